@@ -1,0 +1,1 @@
+//! The resource types that Bowline serves, and their CRDs.

@@ -1,0 +1,3 @@
+//! Keeps Kubernetes clusters equal to Git.
+
+fn main() {}

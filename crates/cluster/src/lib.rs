@@ -1,0 +1,1 @@
+//! The Kubernetes API: discovery, server-side apply, watches and ledger storage.

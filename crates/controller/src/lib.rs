@@ -1,0 +1,1 @@
+//! The long-running controller: queues, dependencies, status and HTTP.

@@ -1,0 +1,1 @@
+//! What each kind of unit means: decide, render, lower and report.

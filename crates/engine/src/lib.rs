@@ -1,0 +1,1 @@
+//! The executor that runs every unit's step graph.

@@ -1,0 +1,1 @@
+//! CEL, variable substitution and version ranges.

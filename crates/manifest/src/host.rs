@@ -1,0 +1,96 @@
+//! The one way in which a renderer reaches the world.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use crate::{Object, ObjectId, Tree, TreePath};
+
+/// What the world said. Only `Absent` may be taken to mean that a thing does not exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer<T> {
+    Found(T),
+    Absent,
+    /// This host cannot know, for the reason given: it has no cluster, say, or may not use the network.
+    Unknown(String),
+    Failed(String),
+}
+
+impl<T> Answer<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Answer<U> {
+        match self {
+            Self::Found(value) => Answer::Found(convert(value)),
+            Self::Absent => Answer::Absent,
+            Self::Unknown(reason) => Answer::Unknown(reason),
+            Self::Failed(reason) => Answer::Failed(reason),
+        }
+    }
+
+    /// `None` only for `Absent`; `Unknown` and `Failed` give their reason as the error.
+    pub fn optional(self) -> Result<Option<T>, String> {
+        match self {
+            Self::Found(value) => Ok(Some(value)),
+            Self::Absent => Ok(None),
+            Self::Unknown(reason) | Self::Failed(reason) => Err(reason),
+        }
+    }
+}
+
+impl<T> From<Option<T>> for Answer<T> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Absent, Self::Found)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum EntryKind {
+    File,
+    Directory,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Entry {
+    pub path: TreePath,
+    pub kind: EntryKind,
+}
+
+/// A read-only file tree.
+pub trait Files {
+    /// What is at `path`. The entry holds the real path, with links resolved.
+    fn stat(&self, path: &TreePath) -> Answer<Entry>;
+
+    fn read(&self, path: &TreePath) -> Answer<Bytes>;
+
+    /// A directory's children, sorted by name.
+    fn list(&self, directory: &TreePath) -> Answer<Vec<Entry>>;
+}
+
+/// A Git repository that an input file names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RemoteGit {
+    pub url: String,
+    /// A branch, tag, full ref or commit; `None` is the remote's `HEAD`.
+    pub reference: Option<String>,
+}
+
+/// Everything that a render may depend on besides its unit's spec. Each default answers for a host without that means.
+pub trait Host {
+    /// The source being rendered.
+    fn files(&self) -> &dyn Files;
+
+    fn fetch_git(&self, _remote: &RemoteGit) -> Answer<Arc<Tree>> {
+        Answer::Unknown("remote bases are turned off".into())
+    }
+
+    fn fetch_url(&self, _url: &str) -> Answer<Bytes> {
+        Answer::Unknown("remote bases are turned off".into())
+    }
+
+    /// Reads a live object from the cluster that holds the unit.
+    fn lookup(&self, _id: &ObjectId) -> Answer<Object> {
+        Answer::Unknown("there is no cluster to read from".into())
+    }
+
+    /// Keeps `value` out of logs, events and status.
+    fn mark_secret(&self, _value: &str) {}
+}

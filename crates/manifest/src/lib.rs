@@ -1,0 +1,17 @@
+//! Kubernetes objects with source positions, YAML, file trees and the renderers' view of the world.
+
+mod diagnostic;
+mod digest;
+mod host;
+mod identity;
+mod object;
+mod path;
+mod tree;
+
+pub use diagnostic::{Diagnostic, Position};
+pub use digest::Digest;
+pub use host::{Answer, Entry, EntryKind, Files, Host, RemoteGit};
+pub use identity::{GroupKind, ObjectId, split_api_version};
+pub use object::{Object, ObjectError};
+pub use path::{PathError, TreePath};
+pub use tree::Tree;

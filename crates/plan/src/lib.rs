@@ -1,0 +1,1 @@
+//! The step graph, the ledger's model, the guards and health verdicts.

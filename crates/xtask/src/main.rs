@@ -1,0 +1,3 @@
+//! Development tasks: set-up, tests, the demo, conformance and benchmarks.
+
+fn main() {}
