@@ -1,1 +1,39 @@
 //! The resource types that Bowline serves, and their CRDs.
+//!
+//! Doc comments on the types become the descriptions that `kubectl explain` shows. An optional text that is empty
+//! decodes as absent, because the Go tools cannot tell the two apart.
+
+mod condition;
+mod crd;
+mod decode;
+mod duration;
+mod git_repository;
+mod inventory;
+mod kinds;
+mod kustomization;
+mod kustomize;
+pub mod names;
+mod reference;
+mod schema;
+mod time;
+
+pub use condition::{Condition, ConditionStatus};
+pub use crd::crds;
+pub use decode::{DecodeError, Spec};
+pub use duration::{Duration, DurationError};
+pub use git_repository::{
+    AccessFrom, Artifact, GitImplementation, GitInclude, GitProvider, GitRef, GitRepositorySpec, GitRepositoryStatus,
+    GitTarget, GitVerification, GitVerificationMode, NamespaceSelector,
+};
+pub use inventory::{Inventory, InventoryEntry, InventoryIdError};
+pub use kinds::{GIT_REPOSITORY, KUSTOMIZATION, SERVED_KINDS, ServedKind};
+pub use kustomization::{
+    Decryption, DecryptionProvider, DeletionPolicy, Dependency, Finalization, HealthCheckExpr, HistoryEntry,
+    IgnoreRule, KubeConfig, KustomizationSpec, KustomizationStatus, PostBuild, Snapshot, SnapshotEntry, SubstituteKind,
+    SubstituteRef, SubstituteStrategy, Validation,
+};
+pub use kustomize::{
+    BuildMetadata, CommonMetadata, Image, Json6902Patch, JsonOperation, JsonOperationKind, Patch, Selector,
+};
+pub use reference::{LocalRef, ObjectRef, SecretKeyRef, SourceKind, SourceRef};
+pub use time::Time;

@@ -1,0 +1,115 @@
+//! The CustomResourceDefinitions of the served kinds.
+
+use bowline_manifest::Object;
+use serde_json::{Value, json};
+
+use crate::{GitRepositorySpec, KustomizationSpec, Spec, schema};
+
+/// One CRD a served kind. All versions share one schema, so a write through an old version drops nothing.
+pub fn crds() -> Vec<Object> {
+    let url = json!({"name": "URL", "type": "string", "jsonPath": ".spec.url"});
+    [crd::<GitRepositorySpec>(vec![url]), crd::<KustomizationSpec>(Vec::new())]
+        .into_iter()
+        .filter_map(|crd| Object::new(crd).ok())
+        .collect()
+}
+
+fn crd<S: Spec>(mut columns: Vec<Value>) -> Value {
+    let kind = S::KIND;
+    columns.extend([
+        json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}),
+        json!({"name": "Ready", "type": "string", "jsonPath": r#".status.conditions[?(@.type=="Ready")].status"#}),
+        json!({"name": "Status", "type": "string", "jsonPath": r#".status.conditions[?(@.type=="Ready")].message"#}),
+    ]);
+    let schema = resource_schema::<S>();
+    let version = |name: &&str| {
+        json!({
+            "name": name,
+            "served": true,
+            "storage": *name == kind.storage_version,
+            "schema": {"openAPIV3Schema": schema},
+            "subresources": {"status": {}},
+            "additionalPrinterColumns": columns,
+        })
+    };
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": kind.crd_name()},
+        "spec": {
+            "group": kind.group,
+            "scope": "Namespaced",
+            "names": {
+                "kind": kind.kind,
+                "listKind": format!("{}List", kind.kind),
+                "singular": kind.kind.to_lowercase(),
+                "plural": kind.plural,
+                "shortNames": kind.short_names,
+                "categories": kind.categories,
+            },
+            "conversion": {"strategy": "None"},
+            "versions": kind.served_versions.iter().map(version).collect::<Vec<_>>(),
+        },
+    })
+}
+
+fn resource_schema<S: Spec>() -> Value {
+    let spec = schema::structural::<S>();
+    let mut status = schema::structural::<S::Status>();
+    // Without it, kstatus takes a resource that no controller has seen yet for ready.
+    status["default"] = json!({"observedGeneration": -1});
+    json!({
+        "type": "object",
+        "description": spec["description"],
+        "properties": {
+            "apiVersion": {"type": "string"},
+            "kind": {"type": "string"},
+            "metadata": {"type": "object"},
+            "spec": spec,
+            "status": status,
+        },
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::SERVED_KINDS;
+
+    fn assert_structural(schema: &Value, path: &str) {
+        let open = schema["x-kubernetes-preserve-unknown-fields"] == true;
+        assert!(open || schema["type"].is_string(), "{path} has no single type: {schema}");
+        for keyword in ["$ref", "anyOf", "oneOf", "allOf", "const"] {
+            assert!(schema.get(keyword).is_none(), "{path} uses {keyword}: {schema}");
+        }
+        for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+            assert!(field["description"].is_string(), "{path}.{name} has no description");
+            assert_structural(field, &format!("{path}.{name}"));
+        }
+        for nested in ["items", "additionalProperties"].into_iter().filter_map(|key| schema.get(key)) {
+            assert_structural(nested, path);
+        }
+    }
+
+    #[test]
+    fn every_served_kind_has_a_structural_described_schema() {
+        let crds = crds();
+        let names: Vec<_> = SERVED_KINDS.iter().map(|kind| kind.crd_name()).collect();
+        assert_eq!(crds.iter().map(Object::name).collect::<Vec<_>>(), names);
+        for crd in &crds {
+            let fields = &crd.json()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"];
+            assert_structural(&fields["spec"], "spec");
+            assert_structural(&fields["status"], "status");
+        }
+    }
+
+    #[test]
+    fn only_what_every_version_requires_is_required() {
+        let git = &resource_schema::<GitRepositorySpec>()["properties"];
+        assert_eq!(git["spec"]["required"], json!(["url", "interval"]));
+        assert_eq!(git["spec"]["properties"]["verify"]["required"], Value::Null);
+        assert_eq!(git["status"]["properties"]["artifact"]["required"], json!(["url", "path", "lastUpdateTime"]));
+        let kustomization = &resource_schema::<KustomizationSpec>()["properties"];
+        assert_eq!(kustomization["spec"]["required"], json!(["sourceRef", "interval", "prune"]));
+    }
+}

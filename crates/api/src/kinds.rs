@@ -1,0 +1,60 @@
+//! The table of the kinds that Bowline serves.
+
+use bowline_manifest::{GroupKind, ObjectId};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct ServedKind {
+    pub group: &'static str,
+    pub kind: &'static str,
+    pub plural: &'static str,
+    pub short_names: &'static [&'static str],
+    pub categories: &'static [&'static str],
+    pub storage_version: &'static str,
+    /// Newest first.
+    pub served_versions: &'static [&'static str],
+}
+
+pub const GIT_REPOSITORY: ServedKind = ServedKind {
+    group: "source.toolkit.fluxcd.io",
+    kind: "GitRepository",
+    plural: "gitrepositories",
+    short_names: &["gitrepo"],
+    categories: &["all", "fluxcd", "fluxcd-sources"],
+    storage_version: "v1",
+    served_versions: &["v1", "v1beta2", "v1beta1"],
+};
+
+pub const KUSTOMIZATION: ServedKind = ServedKind {
+    group: "kustomize.toolkit.fluxcd.io",
+    kind: "Kustomization",
+    plural: "kustomizations",
+    short_names: &["ks"],
+    categories: &["all", "fluxcd", "fluxcd-appliers"],
+    storage_version: "v1",
+    served_versions: &["v1", "v1beta2", "v1beta1"],
+};
+
+pub const SERVED_KINDS: &[&ServedKind] = &[&GIT_REPOSITORY, &KUSTOMIZATION];
+
+impl ServedKind {
+    pub fn of(id: &ObjectId) -> Option<&'static Self> {
+        SERVED_KINDS.iter().copied().find(|served| id.is(served.group, served.kind))
+    }
+
+    /// The `apiVersion` of the storage version.
+    pub fn api_version(&self) -> String {
+        format!("{}/{}", self.group, self.storage_version)
+    }
+
+    pub fn crd_name(&self) -> String {
+        format!("{}.{}", self.plural, self.group)
+    }
+
+    pub fn group_kind(&self) -> GroupKind {
+        GroupKind::new(self.group, self.kind)
+    }
+
+    pub fn id(&self, namespace: &str, name: &str) -> ObjectId {
+        ObjectId::new(self.group, self.kind, namespace, name)
+    }
+}
