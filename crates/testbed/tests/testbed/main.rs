@@ -1,0 +1,5 @@
+//! The testbed's own promises.
+
+#![cfg(test)]
+
+mod git_server;
