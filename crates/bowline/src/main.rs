@@ -1,3 +1,50 @@
 //! Keeps Kubernetes clusters equal to Git.
 
-fn main() {}
+mod commands;
+mod flags;
+mod globals;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+use crate::commands::Command;
+use crate::flags::Misuse;
+use crate::globals::Globals;
+use crate::output::ClosedPipe;
+
+/// Keeps Kubernetes clusters equal to Git
+#[derive(Parser)]
+#[command(name = "bowline", version, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+fn parser() -> clap::Command {
+    flags::with_go_switches(Cli::command())
+}
+
+/// Not async, so that commands which only render start no runtime.
+fn main() -> ExitCode {
+    let cli = Cli::from_arg_matches(&parser().get_matches()).unwrap_or_else(|error| error.exit());
+    match cli.command.run(&cli.globals) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
+        Err(error) => {
+            output::failure(format_args!("{error:#}"));
+            if error.is::<Misuse>() { ExitCode::from(2) } else { ExitCode::FAILURE }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_parser_is_consistent() {
+        super::parser().debug_assert();
+    }
+}
