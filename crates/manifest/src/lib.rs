@@ -2,14 +2,17 @@
 
 mod diagnostic;
 mod digest;
+mod disk;
 mod host;
 mod identity;
 mod object;
 mod path;
 mod tree;
+pub mod yaml;
 
 pub use diagnostic::{Diagnostic, Position};
 pub use digest::Digest;
+pub use disk::DiskFiles;
 pub use host::{Answer, Entry, EntryKind, Files, Host, RemoteGit};
 pub use identity::{GroupKind, ObjectId, split_api_version};
 pub use object::{Object, ObjectError};

@@ -1,0 +1,99 @@
+//! Conversions between YAML trees and JSON values.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Map, Value};
+
+use super::scalar::{self, Number};
+use super::{Data, Field, Node, Rules, Style, Tag, implicit_tag, timestamp};
+
+/// A node that JSON cannot hold.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct JsonError {
+    pub line: u32,
+    pub message: String,
+}
+
+impl Node {
+    pub fn to_json(&self) -> Result<Value, JsonError> {
+        convert(self, false)
+    }
+
+    pub fn from_json(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::null(),
+            Value::Bool(boolean) => Self::scalar(boolean.to_string(), Tag::Bool),
+            Value::Number(number) => {
+                Self::scalar(number.to_string(), if number.is_f64() { Tag::Float } else { Tag::Int })
+            }
+            Value::String(text) => Self::string(text),
+            Value::Array(items) => Self::sequence(items.iter().map(Self::from_json).collect()),
+            Value::Object(map) => {
+                Self::mapping(map.iter().map(|(key, value)| Field::new(key, Self::from_json(value))).collect())
+            }
+        }
+    }
+}
+
+fn convert(node: &Node, in_flow: bool) -> Result<Value, JsonError> {
+    let in_flow = in_flow || node.style == Style::Flow;
+    match &node.data {
+        Data::Scalar(text) => {
+            convert_scalar(node, text, in_flow).map_err(|message| JsonError { line: node.line, message })
+        }
+        Data::Sequence(items) => {
+            let mut values = Vec::with_capacity(items.len());
+            for item in items {
+                values.push(convert(item, in_flow)?);
+            }
+            Ok(Value::Array(values))
+        }
+        Data::Mapping(fields) => {
+            let mut map = Map::new();
+            for Field { key, key_is_string, line, value } in fields {
+                let refuse = |message| Err(JsonError { line: *line, message });
+                if !key_is_string {
+                    return refuse(format!("the key {key} is not a string; put it in quotes"));
+                }
+                if map.insert(key.as_str().to_owned(), convert(value, in_flow)?).is_some() {
+                    return refuse(format!("duplicate key {key:?}; remove one of the two"));
+                }
+            }
+            Ok(Value::Object(map))
+        }
+    }
+}
+
+/// Kustomize prints a tree and reads it again to get JSON, so a scalar that it prints in quotes becomes a string.
+/// Inside brackets it quotes empty scalars and those with a colon.
+fn convert_scalar(node: &Node, text: &str, in_flow: bool) -> Result<Value, String> {
+    if node.tag == Tag::Str {
+        return Ok(text.into());
+    }
+    let implicit = implicit_tag(text, Rules::V3);
+    let tag = if node.tag == Tag::Open { implicit } else { node.tag };
+    if tag == implicit && (node.style.is_quoted() || in_flow && (text.is_empty() || text.contains(':'))) {
+        return Ok(text.into());
+    }
+    let value = match (tag, implicit) {
+        (Tag::Str, _) => Some(text.into()),
+        (Tag::Null, Tag::Null) => Some(Value::Null),
+        (Tag::Bool, _) => scalar::boolean(text, Rules::V3).map(Value::Bool),
+        (Tag::Int, Tag::Int) | (Tag::Float, Tag::Int | Tag::Float) => match scalar::number(text) {
+            Some(Number::Integer(integer)) => serde_json::Number::from_i128(integer).map(Value::Number),
+            Some(Number::Float(float)) if float.is_finite() => {
+                Some(scalar::whole(float).map_or(float.into(), Value::Number))
+            }
+            _ => return Err(format!("{text} is not a number that JSON can hold; put it in quotes")),
+        },
+        (Tag::Timestamp, _) => timestamp::normalize(text).map(Value::String),
+        (Tag::Binary, _) => {
+            let bytes =
+                STANDARD.decode(text.replace(['\n', '\r'], "")).map_err(|_| "a !!binary value is not base64")?;
+            Some(String::from_utf8_lossy(&bytes).into())
+        }
+        _ => None,
+    };
+    value.ok_or_else(|| format!("{text:?} is not {}", if tag == Tag::Timestamp { "a date" } else { node.describe() }))
+}

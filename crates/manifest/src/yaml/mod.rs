@@ -1,0 +1,33 @@
+//! YAML in and out, by the rules of the Go libraries that the Kubernetes tools use.
+
+mod emit;
+mod json;
+mod node;
+mod read;
+mod scalar;
+mod sort;
+#[cfg(test)]
+mod tests;
+mod timestamp;
+
+use serde_json::Value;
+
+pub use emit::{to_string, write_document};
+pub use json::JsonError;
+pub use node::{Data, Field, Node, Style, Tag};
+pub use read::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_DOCUMENTS, MAX_FILE_BYTES, parse};
+pub use scalar::{Rules, implicit_tag};
+pub use smol_str::SmolStr as Text;
+
+use crate::{Diagnostic, Position};
+
+/// Each non-empty document of a file, as `sigs.k8s.io/yaml` converts it to JSON.
+pub fn parse_json(file: &str, bytes: &[u8]) -> Result<Vec<(Value, Position)>, Diagnostic> {
+    let whole = Position::whole_file(file);
+    let at = |line| Position { line, ..whole.clone() };
+    let convert = |node: Node| match node.to_json() {
+        Ok(value) => Ok((value, at(node.line))),
+        Err(error) => Err(Diagnostic::new(error.message).at(at(error.line))),
+    };
+    parse(file, bytes, Rules::V2)?.into_iter().map(convert).collect()
+}

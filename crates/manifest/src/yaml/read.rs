@@ -1,0 +1,314 @@
+//! Bytes to trees, within limits.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle};
+
+use super::scalar::{self, Number};
+use super::{Data, Field, Node, Rules, Style, Tag, Text, implicit_tag};
+use crate::{Diagnostic, Position};
+
+pub const MAX_FILE_BYTES: usize = 64 << 20;
+pub const MAX_DOCUMENTS: usize = 100_000;
+/// Levels of nested collections, aliases expanded.
+pub const MAX_DEPTH: usize = 200;
+/// The [`Node::weight`] that anchors and aliases may add to one file.
+pub const MAX_ALIAS_BYTES: usize = 64 << 20;
+
+/// Each document of a file that is not empty or null. The file is UTF-8, or UTF-16 with a byte-order mark.
+pub fn parse(file: &str, bytes: &[u8], rules: Rules) -> Result<Vec<Node>, Diagnostic> {
+    let mut builder = Builder::new(file, rules);
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(builder.error(0, format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let line_at = |offset: usize| 1 + count_lines(&text[..offset]);
+    if malformed {
+        let line = text.find(char::REPLACEMENT_CHARACTER).map_or(0, line_at);
+        return Err(builder.error(line, "the text is not valid UTF-8 or UTF-16").with_hint("save the file as UTF-8"));
+    }
+    if let Some((offset, control)) = find_control(&text) {
+        let message = format!("the control character U+{:04X} is not allowed in YAML", u32::from(control));
+        return Err(builder.error(line_at(offset), message).with_hint("remove it, or save the file as UTF-8"));
+    }
+    let parts = match rules {
+        Rules::V2 => vec![(0, &*text)],
+        Rules::V3 => builder.split(&text)?,
+    };
+    for (lines_before, part) in parts {
+        builder.read(part, lines_before)?;
+    }
+    Ok(builder.documents)
+}
+
+fn count_lines(text: &str) -> u32 {
+    u32::try_from(memchr::memchr_iter(b'\n', text.as_bytes()).count()).unwrap_or(u32::MAX)
+}
+
+fn find_control(text: &str) -> Option<(usize, char)> {
+    // The pass over bytes has no early exit, so that it is vectorised.
+    let suspect = |byte: u8| (byte < 0x20 && !matches!(byte, b'\t' | b'\n' | b'\r')) | matches!(byte, 0x7f | 0xc2);
+    if !text.bytes().fold(false, |found, byte| found | suspect(byte)) {
+        return None;
+    }
+    text.char_indices().find(|&(_, c)| c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}'))
+}
+
+/// A collection that is still being read. Its children are at the top of the builder's stack, from `start` on.
+struct Open {
+    start: usize,
+    anchor: usize,
+    style: Style,
+    line: u32,
+}
+
+struct Anchored {
+    node: Node,
+    weight: usize,
+    depth: usize,
+}
+
+struct Builder<'a> {
+    file: &'a str,
+    rules: Rules,
+    documents: Vec<Node>,
+    stack: Vec<Node>,
+    open: Vec<Open>,
+    anchors: HashMap<usize, Anchored>,
+    alias_budget: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn new(file: &'a str, rules: Rules) -> Self {
+        let (documents, stack, open, anchors) = Default::default();
+        Self { file, rules, documents, stack, open, anchors, alias_budget: MAX_ALIAS_BYTES }
+    }
+
+    fn error(&self, line: u32, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(message).at(Position::new(self.file, line))
+    }
+
+    fn too_many_documents(&self, line: u32) -> Diagnostic {
+        self.error(line, format!("the file has more documents than the limit of {MAX_DOCUMENTS}"))
+    }
+
+    fn too_deep(&self, line: u32) -> Diagnostic {
+        self.error(line, format!("values are nested deeper than the limit of {MAX_DEPTH} levels"))
+    }
+
+    /// Cuts the text at `---` lines before parsing, as kustomize does. Each part comes with the lines before it.
+    fn split<'t>(&self, text: &'t str) -> Result<Vec<(u32, &'t str)>, Diagnostic> {
+        let (mut parts, mut start, mut lines_before) = (Vec::new(), 0, 0);
+        for newline in memchr::memmem::find_iter(text.as_bytes(), "\n---") {
+            let Some((rest, _)) = text[newline + 4..].split_once('\n') else { break };
+            let part = &text[start..newline + 1];
+            parts.push((lines_before, part));
+            lines_before += count_lines(part) + 1;
+            if !rest.trim().is_empty() && !rest.trim_start().starts_with('#') {
+                let error = self.error(lines_before, "invalid document separator: only a comment may follow ---");
+                return Err(error.with_hint("start the document on the next line"));
+            }
+            if parts.len() > MAX_DOCUMENTS {
+                return Err(self.too_many_documents(lines_before));
+            }
+            start = newline + 4 + rest.len() + 1;
+        }
+        parts.push((lines_before, &text[start..]));
+        Ok(parts)
+    }
+
+    fn read(&mut self, text: &str, lines_before: u32) -> Result<(), Diagnostic> {
+        let options = granit_parser::options! {
+            emit_comments: false,
+            bom_inside_document_as_content: true,
+            block_scalar_eof_without_line_feed: true,
+            block_scalar_indent_at_least_one: true,
+        };
+        for next in Parser::new_from_str_with_options(text, options) {
+            let (event, span) = next.map_err(|error| self.syntax_error(&error, text, lines_before))?;
+            self.accept(event, lines_before.saturating_add(span.start.line() as u32))?;
+        }
+        Ok(())
+    }
+
+    fn syntax_error(&self, error: &ScanError, text: &str, lines_before: u32) -> Diagnostic {
+        let line = lines_before.saturating_add(error.marker().line() as u32);
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+            return self.too_deep(line);
+        }
+        let diagnostic = self.error(line, format!("invalid YAML: {}", error.info()));
+        let source = text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
+        if source.trim_start_matches(' ').starts_with('\t') {
+            diagnostic.with_hint("the line is indented with a tab; use spaces")
+        } else if source.contains("{{") {
+            diagnostic.with_hint("the line looks like a template; render it first or put the value in quotes")
+        } else {
+            diagnostic
+        }
+    }
+
+    fn accept(&mut self, event: Event<'_>, line: u32) -> Result<(), Diagnostic> {
+        match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let node = self.scalar(&value, style, tag, line);
+                self.push(node, anchor_id)?;
+            }
+            Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
+                if self.open.len() >= MAX_DEPTH {
+                    return Err(self.too_deep(line));
+                }
+                let flow = self.rules == Rules::V3 && matches!(style, StructureStyle::Flow { .. });
+                let style = if flow { Style::Flow } else { Style::Plain };
+                self.open.push(Open { start: self.stack.len(), anchor: anchor_id, style, line });
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Open { start, anchor, style, line }) = self.open.pop() else { return Ok(()) };
+                let data = match event {
+                    Event::SequenceEnd { .. } => Data::Sequence(self.stack.drain(start..).collect()),
+                    _ => Data::Mapping(self.fields(start)?),
+                };
+                self.push(Node { data, tag: Tag::Open, style, line }, anchor)?;
+            }
+            Event::Alias { anchor_id, .. } => self.alias(anchor_id, line)?,
+            Event::DocumentEnd { .. } => {
+                self.anchors.clear();
+                self.documents.extend(self.stack.pop().filter(|node| !node.is_null()));
+                if self.documents.len() > MAX_DOCUMENTS {
+                    return Err(self.too_many_documents(line));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn scalar(&self, value: &str, style: ScalarStyle, tag: Option<Cow<'_, granit_parser::Tag>>, line: u32) -> Node {
+        let (mut text, mut style) = match style {
+            ScalarStyle::Plain { implicit: true, .. } => ("", Style::Plain),
+            ScalarStyle::Plain { .. } => (value, Style::Plain),
+            ScalarStyle::SingleQuoted { .. } => (value, Style::SingleQuoted),
+            ScalarStyle::DoubleQuoted { .. } => (value, Style::DoubleQuoted),
+            _ => (value, Style::Block),
+        };
+        let tag = match tag.filter(|tag| tag.original_parts() != ("", "!") && tag.original_parts() != ("!", "")) {
+            None if style == Style::Plain => implicit_tag(text, self.rules),
+            None => Tag::Str,
+            Some(tag) => match tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref() {
+                Some("null") => Tag::Null,
+                Some("bool") => Tag::Bool,
+                Some("int") => Tag::Int,
+                Some("float") => Tag::Float,
+                Some("binary") => Tag::Binary,
+                Some("timestamp") if self.rules == Rules::V3 => Tag::Timestamp,
+                _ => Tag::Str,
+            },
+        };
+        if tag != Tag::Str {
+            style = Style::Plain;
+        }
+        if tag == Tag::Bool && self.rules == Rules::V2 {
+            text = scalar::boolean(text, Rules::V2).map_or(text, |boolean| if boolean { "true" } else { "false" });
+        }
+        Node { data: Data::Scalar(text.into()), tag, style, line }
+    }
+
+    fn spend(&mut self, weight: usize, line: u32) -> Result<(), Diagnostic> {
+        self.alias_budget = self.alias_budget.checked_sub(weight).ok_or_else(|| {
+            self.error(line, format!("aliases expand to more than the limit of {} MiB", MAX_ALIAS_BYTES >> 20))
+        })?;
+        Ok(())
+    }
+
+    fn push(&mut self, node: Node, anchor: usize) -> Result<(), Diagnostic> {
+        if anchor != 0 {
+            let weight = node.weight();
+            self.spend(weight, node.line)?;
+            self.anchors.insert(anchor, Anchored { node: node.clone(), weight, depth: node.depth() });
+        }
+        self.stack.push(node);
+        Ok(())
+    }
+
+    fn alias(&mut self, anchor: usize, line: u32) -> Result<(), Diagnostic> {
+        let Some(&Anchored { weight, depth, .. }) = self.anchors.get(&anchor) else {
+            return Err(self.error(line, "an alias refers to a value that contains it"));
+        };
+        if self.open.len() + depth > MAX_DEPTH {
+            return Err(self.too_deep(line));
+        }
+        self.spend(weight, line)?;
+        self.stack.extend(self.anchors.get(&anchor).map(|anchored| Node { line, ..anchored.node.clone() }));
+        Ok(())
+    }
+
+    fn fields(&mut self, start: usize) -> Result<Vec<Field>, Diagnostic> {
+        let (file, rules) = (self.file, self.rules);
+        let error = |line, message: &str| Diagnostic::new(message).at(Position::new(file, line));
+        let mut fields = Vec::with_capacity((self.stack.len() - start) / 2);
+        let mut merged: Option<Vec<Field>> = None;
+        let mut nodes = self.stack.drain(start..);
+        while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
+            let Node { data: Data::Scalar(text), tag, style, line } = key else {
+                let hint = "if this is a template such as {{ name }}, render it first or put it in quotes";
+                return Err(error(key.line, "a key is a list or a mapping, not a string").with_hint(hint));
+            };
+            if text == "<<" && style == Style::Plain {
+                let sources =
+                    merge_sources(value).ok_or_else(|| error(line, "<< needs a mapping or a list of them"))?;
+                match rules {
+                    Rules::V2 => fields.extend(sources.into_iter().rev().flatten()),
+                    Rules::V3 if merged.is_some() => {
+                        return Err(error(line, "duplicate merge key <<").with_hint("write <<: [*first, *second]"));
+                    }
+                    Rules::V3 => merged = Some(sources.into_iter().flatten().collect()),
+                }
+            } else if rules == Rules::V2 {
+                let key = key_as_string(text, tag).ok_or_else(|| error(line, "a key is null"))?;
+                fields.push(Field { key, key_is_string: true, line, value });
+            } else {
+                fields.push(Field { key: text, key_is_string: tag == Tag::Str, line, value });
+            }
+        }
+        if let Some(merged) = merged {
+            let mut seen: HashSet<Text> = fields.iter().map(|field| field.key.clone()).collect();
+            fields.extend(merged.into_iter().filter(|field| seen.insert(field.key.clone())));
+        }
+        if rules == Rules::V2 {
+            keep_last_of_each_key(&mut fields);
+        }
+        Ok(fields)
+    }
+}
+
+fn merge_sources(value: Node) -> Option<Vec<Vec<Field>>> {
+    let fields = |node: Node| match node.data {
+        Data::Mapping(fields) => Some(fields),
+        _ => None,
+    };
+    match value.data {
+        Data::Sequence(items) => items.into_iter().map(fields).collect(),
+        _ => Some(vec![fields(value)?]),
+    }
+}
+
+fn key_as_string(text: Text, tag: Tag) -> Option<Text> {
+    if !matches!(tag, Tag::Int | Tag::Float) {
+        return (tag != Tag::Null).then_some(text);
+    }
+    Some(match scalar::number(&text) {
+        Some(Number::Integer(integer)) => integer.to_string().into(),
+        Some(Number::Float(float)) if float.is_finite() => scalar::format_float(float as f32).into(),
+        _ => text.to_ascii_lowercase().into(),
+    })
+}
+
+fn keep_last_of_each_key(fields: &mut Vec<Field>) {
+    let repeats = |index: usize| fields[..index].iter().any(|field| field.key == fields[index].key);
+    if fields.len() > 16 || (1..fields.len()).any(repeats) {
+        let mut seen = HashSet::new();
+        fields.reverse();
+        fields.retain(|field| seen.insert(field.key.clone()));
+        fields.reverse();
+    }
+}
