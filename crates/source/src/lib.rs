@@ -1,1 +1,21 @@
 //! Fetches sources into immutable file trees.
+//!
+//! Everything here blocks, so call it from a thread that may: `spawn_blocking` or a render thread.
+
+mod artifact;
+mod cache;
+mod credentials;
+mod error;
+mod fetcher;
+mod git;
+mod http;
+mod limits;
+mod remote_bases;
+
+pub use artifact::{Artifact, Tarball};
+pub use credentials::Credentials;
+pub use error::{Error, ErrorKind};
+pub use fetcher::Fetcher;
+pub use git::{GitReference, GitRemote, GitSource, Revision};
+pub use limits::Limits;
+pub use remote_bases::RemoteBases;

@@ -1,0 +1,114 @@
+//! Flux's ignore rules.
+//!
+//! They look like Git's but are judged file by file: the last pattern that matches the file or any directory above it
+//! decides. So, unlike in Git, a file can be included again below an excluded directory.
+
+use bowline_manifest::{Tree, TreePath};
+
+use super::glob::Glob;
+use crate::{Error, ErrorKind};
+
+const IGNORE_FILE: &str = ".sourceignore";
+
+const ALWAYS: &str = ".git/ .gitignore .gitmodules .gitattributes";
+
+/// These hold only while the user has no pattern at all.
+const DEFAULTS: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip \
+    .github/ .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml \
+    codeship-services.yml codeship-steps.yml **/.goreleaser.yml **/.sops.yaml **/.flux.yaml";
+
+/// Every pattern may be tried on every file, so their total size bounds the work.
+const MAX_PATTERN_BYTES: usize = 256 << 10;
+
+/// Groups of patterns with the directory that each governs, the weakest first.
+pub(super) struct Rules(Vec<(TreePath, Vec<Pattern>)>);
+
+impl Rules {
+    pub(super) fn load(tree: &Tree, spec_ignore: Option<&str>) -> Result<Self, Error> {
+        let mut sources: Vec<_> = tree
+            .iter()
+            .filter(|(path, _)| path.file_name() == IGNORE_FILE)
+            .map(|(path, content)| (path.as_str(), path.parent().unwrap_or_default(), &content[..]))
+            .collect();
+        sources.sort_by_key(|(_, directory, _)| directory.segments().count());
+        sources.extend(spec_ignore.map(|text| ("spec.ignore", TreePath::root(), text.as_bytes())));
+
+        let built_in = |list: &str| (TreePath::root(), list.split(' ').filter_map(Pattern::parse).collect());
+        let mut groups = vec![built_in(ALWAYS)];
+        let mut pattern_bytes = 0;
+        for (name, directory, content) in sources {
+            let (text, ..) = encoding_rs::UTF_8.decode(content);
+            let lines = || text.lines().filter(|line| !line.starts_with('#') && !line.trim().is_empty());
+            pattern_bytes += lines().map(str::len).sum::<usize>();
+            if pattern_bytes > MAX_PATTERN_BYTES {
+                let message = format!(
+                    "{name} brings the ignore patterns to more than {MAX_PATTERN_BYTES} bytes, which is the limit; \
+                     use fewer, broader patterns"
+                );
+                return Err(Error::new(ErrorKind::LimitExceeded, message));
+            }
+            groups.push((directory, lines().filter_map(Pattern::parse).collect()));
+        }
+        if pattern_bytes == 0 {
+            groups.push(built_in(DEFAULTS));
+        }
+        Ok(Self(groups))
+    }
+
+    pub(super) fn ignores(&self, file: &TreePath) -> bool {
+        let verdict = self.0.iter().rev().find_map(|(directory, patterns)| {
+            let names: Vec<_> = file.strip_prefix(directory)?.split('/').collect();
+            patterns.iter().rev().find(|pattern| pattern.matches(&names))
+        });
+        verdict.is_some_and(|pattern| !pattern.includes)
+    }
+}
+
+struct Pattern {
+    steps: Vec<Step>,
+    includes: bool,
+    directories_only: bool,
+}
+
+enum Step {
+    /// The very next name must match.
+    Next(Glob),
+    /// Skips to the first name that matches, and never tries a later one.
+    Seek(Glob),
+}
+
+impl Pattern {
+    /// `None` for a pattern that can match nothing, which Flux passes over too.
+    fn parse(line: &str) -> Option<Self> {
+        let (includes, line) = line.strip_prefix('!').map_or((false, line), |rest| (true, rest));
+        let line = line.strip_suffix('\r').unwrap_or(line);
+        let line = if line.ends_with("\\ ") { line } else { line.trim_end_matches(' ') };
+        let (directories_only, line) = line.strip_suffix('/').map_or((false, line), |rest| (true, rest));
+        let steps = if line.contains('/') { anchored_steps(line)? } else { vec![Step::Seek(Glob::parse(line)?)] };
+        (!steps.is_empty()).then_some(Self { steps, includes, directories_only })
+    }
+
+    fn matches(&self, names: &[&str]) -> bool {
+        let mut names = names.iter();
+        let found = self.steps.iter().all(|step| match step {
+            Step::Next(glob) => names.next().is_some_and(|name| glob.matches(name)),
+            Step::Seek(glob) => names.any(|name| glob.matches(name)),
+        });
+        found && (!self.directories_only || names.next().is_some())
+    }
+}
+
+fn anchored_steps(pattern: &str) -> Option<Vec<Step>> {
+    let mut steps = Vec::new();
+    let mut previous = "";
+    for segment in pattern.split('/') {
+        match segment {
+            "" | "**" => {}
+            _ if segment.contains("**") => return None,
+            _ if previous == "**" => steps.push(Step::Seek(Glob::parse(segment)?)),
+            _ => steps.push(Step::Next(Glob::parse(segment)?)),
+        }
+        previous = segment;
+    }
+    Some(steps)
+}

@@ -1,0 +1,123 @@
+//! Credentials from a Secret with Flux's keys.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use percent_encoding::percent_decode_str;
+use reqwest::Certificate;
+use reqwest::header::HeaderValue;
+use url::Url;
+
+use crate::{Error, ErrorKind};
+
+/// How to prove who we are, and which authority to trust. The default is anonymous. It cannot be printed.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Credentials {
+    username: Vec<u8>,
+    password: Vec<u8>,
+    bearer_token: Vec<u8>,
+    ca: Vec<u8>,
+}
+
+impl fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Credentials").finish_non_exhaustive()
+    }
+}
+
+impl Credentials {
+    /// Reads a Secret's decoded `data`. An empty key counts as absent, and `bearerToken` wins over `username`.
+    pub fn from_secret(data: &BTreeMap<String, Vec<u8>>) -> Result<Self, Error> {
+        let present = |key: &str| data.get(key).filter(|value| !value.is_empty());
+        if let Some((key, feature)) = data.keys().find_map(|key| present(key).and(Some(key).zip(unsupported(key)))) {
+            let message = format!(
+                "the Secret's key {key:?} asks for {feature}, which is not supported; \
+                 use `username` and `password`, or `bearerToken`"
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        let mut credentials = Self::default();
+        if let Some((key, ca)) = ["ca.crt", "caFile"].into_iter().find_map(|key| Some(key).zip(present(key))) {
+            if !Certificate::from_pem_bundle(ca).is_ok_and(|certificates| !certificates.is_empty()) {
+                return Err(invalid(format!("the Secret's key {key:?} must hold certificates in PEM format")));
+            }
+            credentials.ca.clone_from(ca);
+        }
+        if let Some(token) = present("bearerToken") {
+            credentials.bearer_token = token.trim_ascii().to_vec();
+        } else {
+            credentials.username = present("username").cloned().unwrap_or_default();
+            credentials.password = present("password").cloned().unwrap_or_default();
+        }
+        Ok(credentials)
+    }
+
+    /// PEM certificates to trust besides the system's; empty for none.
+    pub(crate) fn ca(&self) -> &[u8] {
+        &self.ca
+    }
+
+    /// Takes from the URL whichever of user name and password the Secret lacks.
+    pub(crate) fn completed_by(&self, url: &Url) -> Self {
+        let or_url = |own: &[u8], text| if own.is_empty() { percent_decode_str(text).collect() } else { own.to_vec() };
+        Self {
+            username: or_url(&self.username, url.username()),
+            password: or_url(&self.password, url.password().unwrap_or_default()),
+            ..self.clone()
+        }
+    }
+
+    /// The `Authorization` header; `None` when anonymous.
+    pub(crate) fn authorization(&self) -> Result<Option<HeaderValue>, Error> {
+        let value = match (&self.bearer_token[..], &self.username[..], &self.password[..]) {
+            ([], [], []) => return Ok(None),
+            ([], [], _) => return Err(invalid("there is a password but no user name; add `username` to the Secret")),
+            ([], _, _) => format!("Basic {}", self.basic()).into_bytes(),
+            (token, [], []) => [b"Bearer ", token].concat(),
+            _ => return Err(invalid("there are both a `bearerToken` and credentials in the URL; remove one")),
+        };
+        let mut header = HeaderValue::from_bytes(&value)
+            .map_err(|_| invalid("the Secret's `bearerToken` holds a line break or control character; remove it"))?;
+        header.set_sensitive(true);
+        Ok(Some(header))
+    }
+
+    /// Every form in which a server might echo these credentials.
+    pub(crate) fn secrets(&self) -> Vec<String> {
+        // A user name is often a token, but a short one is a word that messages need.
+        let token_as_name = self.password.is_empty() || self.username.len() >= 16;
+        let basic = (!self.username.is_empty()).then(|| self.basic());
+        let values = [Some(&self.bearer_token), Some(&self.password), token_as_name.then_some(&self.username)];
+        let texts = values.into_iter().flatten().map(|value| String::from_utf8_lossy(value.trim_ascii()).into_owned());
+        basic.into_iter().chain(texts).filter(|secret| !secret.is_empty()).collect()
+    }
+
+    /// What to do when the server turns these credentials down.
+    pub(crate) fn advice(&self) -> &'static str {
+        if self.username.ends_with(b"\n") || self.password.ends_with(b"\n") {
+            "the user name or password ends with a line break, which is sent as part of it: remove that"
+        } else if self.username.is_empty() && self.bearer_token.is_empty() {
+            "no credentials were given: provide a user name and password, or a bearer token"
+        } else {
+            "check that the credentials are current and may read it"
+        }
+    }
+
+    fn basic(&self) -> String {
+        STANDARD.encode([&self.username[..], b":", &self.password[..]].concat())
+    }
+}
+
+fn unsupported(key: &str) -> Option<&'static str> {
+    match key {
+        "identity" => Some("SSH authentication"),
+        "tls.crt" | "tls.key" => Some("a client certificate"),
+        _ => key.starts_with("githubApp").then_some("GitHub App authentication"),
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Authentication, message)
+}

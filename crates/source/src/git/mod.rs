@@ -1,0 +1,17 @@
+//! Git over HTTP, from the wire straight to a tree in memory.
+
+mod delta;
+mod pack;
+mod packet;
+mod protocol;
+mod remote;
+mod resolve;
+mod source;
+mod tree;
+mod upload_pack;
+
+pub(crate) use protocol::Capabilities;
+pub use remote::GitRemote;
+pub use source::{GitReference, GitSource, Revision};
+
+const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;

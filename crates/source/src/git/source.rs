@@ -1,0 +1,53 @@
+//! What to fetch, and what was found.
+
+use std::fmt;
+use std::time::Duration;
+
+use gix::ObjectId;
+
+use crate::Credentials;
+
+/// Not `Debug`, because the URL may hold credentials.
+#[derive(Clone, PartialEq, Eq)]
+pub struct GitSource {
+    pub url: String,
+    pub reference: GitReference,
+    pub credentials: Credentials,
+    /// Bounds resolving and fetching together.
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GitReference {
+    Branch(String),
+    Tag(String),
+    /// The tag with the highest version in this range.
+    SemVer(String),
+    /// A full ref, such as `refs/pull/7/head`.
+    Name(String),
+    /// A full commit id. The branch names the revision, and is searched if the server does not fetch by id.
+    Commit {
+        id: String,
+        branch: Option<String>,
+    },
+    /// The remote's default branch.
+    Head,
+}
+
+/// A commit and the name that led to it, displayed as Flux does: `main@sha1:<hex>`, or `sha1:<hex>` without a name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Revision {
+    pub(super) name: Option<String>,
+    pub(crate) commit: ObjectId,
+    /// The full ref in whose history the commit lies, if known.
+    pub(super) full_ref: Option<String>,
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.name {
+            write!(f, "{name}@")?;
+        }
+        write!(f, "sha1:{}", self.commit)
+    }
+}

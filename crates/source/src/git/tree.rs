@@ -1,0 +1,67 @@
+//! A commit's files, read from its objects.
+
+use std::collections::HashSet;
+
+use bowline_manifest::{Tree, TreePath};
+use gix::ObjectId;
+use gix::objs::tree::EntryKind;
+use gix::objs::{Kind, TreeRefIter};
+
+use super::HASH;
+use super::pack::Objects;
+use crate::limits::{Budget, exceeded};
+use crate::{Error, ErrorKind, Limits};
+
+/// Linux's limit: other controllers could not unpack a longer path.
+const MAX_PATH_BYTES: usize = 4096;
+
+/// Drops links and submodules. The limits apply again, because a few objects can name one another many times over.
+pub(super) fn read(objects: &Objects, commit: ObjectId, limits: &Limits) -> Result<Tree, Error> {
+    let malformed = |kind: Kind, id: ObjectId| Error::corrupt(format_args!("the {kind} {id} is malformed"));
+    let root = objects.commit(commit)?.tree_id().map_err(|_| malformed(Kind::Commit, commit))?;
+    let mut entries = Budget::new(limits.entries, "files and directories");
+    let mut bytes = Budget::new(limits.unpacked_bytes, "bytes once unpacked");
+    let mut files = Vec::new();
+    // Git knows the empty tree without storing it, so a pack need not hold it.
+    let mut directories = vec![(TreePath::root(), root, 0)];
+    while let Some((directory, id, depth)) = directories.pop() {
+        if id.is_empty_tree() {
+            continue;
+        }
+        if depth > limits.depth {
+            return Err(exceeded(limits.depth as u64, "levels of directories"));
+        }
+        let mut seen = HashSet::new();
+        for entry in TreeRefIter::from_bytes(objects.get(id, Kind::Tree)?, HASH) {
+            let entry = entry.map_err(|_| malformed(Kind::Tree, id))?;
+            let path = child(&directory, entry.filename, &mut seen)?;
+            entries.spend(1)?;
+            bytes.spend(path.as_str().len() as u64)?;
+            match entry.mode.kind() {
+                EntryKind::Tree => directories.push((path, entry.oid.to_owned(), depth + 1)),
+                EntryKind::Blob | EntryKind::BlobExecutable => {
+                    let content = objects.get(entry.oid.to_owned(), Kind::Blob)?;
+                    bytes.spend(content.len() as u64)?;
+                    files.push((path, content.clone()));
+                }
+                EntryKind::Link | EntryKind::Commit => {}
+            }
+        }
+    }
+    Ok(files.into_iter().collect())
+}
+
+fn child(directory: &TreePath, name: &[u8], seen: &mut HashSet<TreePath>) -> Result<TreePath, Error> {
+    if directory.as_str().len() + name.len() >= MAX_PATH_BYTES {
+        return Err(exceeded(MAX_PATH_BYTES as u64, "bytes in one path"));
+    }
+    // One stray name in an old encoding should not keep the whole repository from being deployed.
+    let name = String::from_utf8_lossy(name);
+    let refused = |problem: &str| {
+        let message = format!("the directory {directory} has {problem} {name:?}; remove it in a new commit");
+        Error::new(ErrorKind::Corrupt, message)
+    };
+    let safe = !matches!(&*name, "" | "." | "..") && !name.contains('/') && !name.eq_ignore_ascii_case(".git");
+    let path = directory.join(&name).ok().filter(|_| safe).ok_or_else(|| refused("an entry with the unsafe name"))?;
+    if seen.insert(path.clone()) { Ok(path) } else { Err(refused("a second entry named")) }
+}

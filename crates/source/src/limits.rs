@@ -1,0 +1,82 @@
+//! Bounds on size and time, checked before memory is spent.
+
+use std::time::{Duration, Instant};
+
+use crate::{Error, ErrorKind};
+
+const MIB: u64 = 1 << 20;
+
+/// What one fetch may cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Bytes in one answer of a Git server: a pack, or a list of refs.
+    pub pack_bytes: u64,
+    /// Bytes in a pack's objects once unpacked, and in a tree's files and paths.
+    pub unpacked_bytes: u64,
+    /// Objects in a pack, and files and directories in a tree.
+    pub entries: u64,
+    /// Directories within one another.
+    pub depth: usize,
+    /// Bytes in a file that a kustomization names by URL.
+    pub remote_file_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            pack_bytes: 256 * MIB,
+            unpacked_bytes: 512 * MIB,
+            entries: 250_000,
+            depth: 128,
+            remote_file_bytes: 64 * MIB,
+        }
+    }
+}
+
+/// A running total that may not pass its limit.
+pub(crate) struct Budget {
+    spent: u64,
+    limit: u64,
+    unit: &'static str,
+}
+
+impl Budget {
+    /// `unit` completes the phrase "more than 100 …".
+    pub(crate) fn new(limit: u64, unit: &'static str) -> Self {
+        Self { spent: 0, limit, unit }
+    }
+
+    pub(crate) fn spend(&mut self, amount: u64) -> Result<(), Error> {
+        self.spent = self.spent.saturating_add(amount);
+        if self.spent > self.limit { Err(exceeded(self.limit, self.unit)) } else { Ok(()) }
+    }
+}
+
+pub(crate) fn exceeded(limit: u64, unit: &str) -> Error {
+    Error::new(
+        ErrorKind::LimitExceeded,
+        format!("the source has more than {limit} {unit}, which is the limit; keep what is deployed in a smaller one"),
+    )
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Deadline {
+    start: Instant,
+    timeout: Duration,
+}
+
+impl Deadline {
+    pub(crate) fn after(timeout: Duration) -> Self {
+        // Timers overflow on durations near the maximum.
+        const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+        Self { start: Instant::now(), timeout: timeout.min(YEAR) }
+    }
+
+    /// The time left, or the error to report when there is none.
+    pub(crate) fn remaining(self) -> Result<Duration, Error> {
+        self.timeout.checked_sub(self.start.elapsed()).filter(|left| !left.is_zero()).ok_or_else(|| {
+            let message = format!("timed out after {:?}; check the server, or raise the timeout", self.timeout);
+            Error::new(ErrorKind::Timeout, message)
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Repositories and files that a kustomization names by URL.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_manifest::{Answer, Digest, RemoteGit, Tree};
+use bytes::Bytes;
+use reqwest::header::HeaderMap;
+
+use crate::cache::Cache;
+use crate::http::Session;
+use crate::limits::Budget;
+use crate::{Credentials, Error, Fetcher, GitReference, GitSource};
+
+const CACHE_BYTES: u64 = 128 << 20;
+
+/// The network half of a `Host`. It never answers `Absent`: a base that is missing is a failure.
+pub struct RemoteBases {
+    fetcher: Arc<Fetcher>,
+    timeout: Duration,
+    /// Keyed by commit and by URL with its credentials, so that a hit needs what the fetch needed.
+    trees: Cache<Digest, Arc<Tree>>,
+}
+
+impl RemoteBases {
+    /// `timeout` bounds each call.
+    pub fn new(fetcher: Arc<Fetcher>, timeout: Duration) -> Self {
+        Self { fetcher, timeout, trees: Cache::new(CACHE_BYTES) }
+    }
+
+    /// The whole repository, with no ignore rules applied. A branch or tag is resolved again on every call.
+    pub fn fetch_git(&self, remote: &RemoteGit) -> Answer<Arc<Tree>> {
+        answer(self.tree(remote))
+    }
+
+    pub fn fetch_url(&self, url: &str) -> Answer<Bytes> {
+        answer(self.file(url))
+    }
+
+    fn tree(&self, base: &RemoteGit) -> Result<Arc<Tree>, Error> {
+        let name = base.reference.as_deref().filter(|name| !name.is_empty()).unwrap_or("HEAD");
+        let mut remote = self.fetcher.git(&GitSource {
+            url: base.url.clone(),
+            reference: GitReference::Head,
+            credentials: Credentials::default(),
+            timeout: self.timeout,
+        })?;
+        let revision = remote.resolve_name(name)?;
+        let commit = revision.as_ref().map_or_else(|| name.to_owned(), |revision| revision.commit.to_string());
+        let key = Digest::of_parts([&base.url, &commit]);
+        if let Some(tree) = self.trees.get(&key) {
+            return Ok(tree);
+        }
+        let tree = Arc::new(match revision {
+            Some(revision) => remote.fetch(&revision)?,
+            None => remote.fetch_abbreviated(name)?,
+        });
+        self.trees.insert(key, Arc::clone(&tree), memory_of(&tree));
+        Ok(tree)
+    }
+
+    fn file(&self, url: &str) -> Result<Bytes, Error> {
+        let session = Session::open(&self.fetcher.clients, url, &Credentials::default(), self.timeout)?;
+        let budget = Budget::new(self.fetcher.limits.remote_file_bytes, "bytes to download");
+        let body = session.get(session.url().clone(), &HeaderMap::new(), budget);
+        body.and_then(|body| body.into_bytes()).map(Bytes::from).map_err(|error| session.explain(error))
+    }
+}
+
+/// An estimate, with a floor that also bounds the number of trees kept.
+fn memory_of(tree: &Tree) -> u64 {
+    const PER_FILE: usize = 200;
+    let bytes: usize = tree.iter().map(|(path, content)| PER_FILE + path.as_str().len() + content.len()).sum();
+    (bytes as u64).max(CACHE_BYTES / 256)
+}
+
+fn answer<T>(result: Result<T, Error>) -> Answer<T> {
+    result.map_or_else(|error| Answer::Failed(error.to_string()), Answer::Found)
+}
