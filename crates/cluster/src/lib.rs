@@ -1,1 +1,16 @@
 //! The Kubernetes API: discovery, server-side apply, watches and ledger storage.
+
+mod connect;
+mod discovery;
+mod error;
+mod objects;
+mod query;
+mod transport;
+mod watch;
+
+pub use connect::{Cluster, ConnectError, Connection};
+pub use discovery::{Catalogue, Resource, Scope};
+pub use error::{Error, Refusal};
+pub use objects::{Deletion, Patch, Write};
+pub use query::Query;
+pub use watch::WatchEvent;
