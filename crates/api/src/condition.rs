@@ -43,3 +43,13 @@ pub enum ConditionStatus {
     False,
     Unknown,
 }
+
+impl ConditionStatus {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::True => "True",
+            Self::False => "False",
+            Self::Unknown => "Unknown",
+        }
+    }
+}

@@ -3,7 +3,13 @@
 mod commands;
 mod flags;
 mod globals;
+mod kinds;
+mod operands;
 mod output;
+mod resource;
+mod session;
+mod table;
+mod wait;
 
 use std::process::ExitCode;
 

@@ -1,9 +1,12 @@
 //! Data goes to stdout and progress to stderr.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
+use anyhow::Context;
+use bowline_manifest::yaml;
+use serde_json::Value;
 
 /// The reader of stdout has gone, as `head` does. The program ends quietly.
 #[derive(Debug)]
@@ -24,6 +27,55 @@ pub(crate) fn print(data: impl AsRef<[u8]>) -> anyhow::Result<()> {
         io::ErrorKind::BrokenPipe => ClosedPipe.into(),
         _ => anyhow::Error::new(error).context("cannot write to standard output"),
     })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    Json,
+    Yaml,
+}
+
+pub(crate) fn print_value(value: &Value, format: Format) -> anyhow::Result<()> {
+    match format {
+        Format::Json => print(format!("{value:#}\n")),
+        Format::Yaml => print(yaml::to_string(value)),
+    }
+}
+
+/// Prints YAML documents, each after a `---`, so that the outputs of several commands can be joined.
+pub(crate) fn print_documents<'a>(documents: impl IntoIterator<Item = &'a Value>) -> anyhow::Result<()> {
+    let mut text = String::new();
+    for document in documents {
+        text.push_str("---\n");
+        yaml::write_document(&mut text, document);
+    }
+    print(text)
+}
+
+/// Asks on stderr, and fails unless the line read from stdin says yes.
+pub(crate) fn confirm(question: impl Display) -> anyhow::Result<()> {
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).context("cannot read the answer")?;
+    if !io::stdin().is_terminal() || answer.is_empty() {
+        writeln!(io::stderr())?;
+    }
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => anyhow::bail!("not confirmed, so nothing has changed; --silent skips the question"),
+    }
+}
+
+pub(crate) fn waiting(message: impl Display) {
+    report("◎", AnsiColor::Cyan, message);
+}
+
+pub(crate) fn success(message: impl Display) {
+    report("✔", AnsiColor::Green, message);
+}
+
+pub(crate) fn warning(message: impl Display) {
+    report("!", AnsiColor::Yellow, message);
 }
 
 pub(crate) fn failure(message: impl Display) {

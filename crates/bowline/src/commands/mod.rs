@@ -1,11 +1,41 @@
 //! The commands, a file each.
 
 mod completion;
+mod create;
+mod delete;
+mod export;
+mod get;
+mod install;
+mod reconcile;
+mod resume;
+mod suspend;
+mod tree;
+mod version;
 
 use crate::globals::Globals;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Show resources and their status
+    Get(get::Args),
+    /// Create or update a resource, and wait until it is ready
+    Create(Box<create::Args>),
+    /// Delete a resource, and wait until it has gone
+    Delete(delete::Args),
+    /// Print resources as YAML that can be committed
+    Export(export::Args),
+    /// Ask for a run now, and wait for its outcome
+    Reconcile(reconcile::Args),
+    /// Stop the runs of resources
+    Suspend(suspend::Args),
+    /// Let suspended resources run again
+    Resume(resume::Args),
+    /// Show the objects that a resource has applied
+    Tree(tree::Args),
+    /// Install Bowline in the cluster
+    Install(install::Args),
+    /// Print the versions of Bowline and Kubernetes
+    Version(version::Args),
     /// Print a shell's completion script
     Completion(completion::Args),
 }
@@ -13,6 +43,16 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, globals: &Globals) -> anyhow::Result<()> {
         match self {
+            Self::Get(args) => get::run(&args, globals),
+            Self::Create(args) => create::run(&args, globals),
+            Self::Delete(args) => delete::run(&args, globals),
+            Self::Export(args) => export::run(&args, globals),
+            Self::Reconcile(args) => reconcile::run(&args, globals),
+            Self::Suspend(args) => suspend::run(&args, globals),
+            Self::Resume(args) => resume::run(&args, globals),
+            Self::Tree(args) => tree::run(&args, globals),
+            Self::Install(args) => install::run(&args, globals),
+            Self::Version(args) => version::run(&args, globals),
             Self::Completion(args) => completion::run(&args),
         }
     }

@@ -1,0 +1,28 @@
+//! `bowline suspend`
+
+use serde_json::json;
+
+use crate::globals::Globals;
+use crate::operands::{Many, OfKind};
+use crate::output;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    target: OfKind<Many>,
+    /// Suspend every resource of the kind in the namespace
+    #[arg(long, global = true)]
+    all: bool,
+}
+
+pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
+    args.target.args.check_against_all(args.all)?;
+    Session::run(globals, async |session| {
+        for resource in session.select(&args.target).await? {
+            session.merge(&resource, json!({"spec": {"suspend": true}})).await?;
+            output::success(format_args!("{} suspended", resource.id()));
+        }
+        Ok(())
+    })
+}

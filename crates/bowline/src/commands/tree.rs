@@ -1,0 +1,123 @@
+//! `bowline tree`
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, ensure};
+use bowline_api::InventoryEntry;
+use bowline_manifest::ObjectId;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::globals::Globals;
+use crate::kinds::{KUSTOMIZATIONS, Kind};
+use crate::operands::One;
+use crate::output::{self, Format};
+use crate::resource::Resource;
+use crate::session::Session;
+
+/// Far beyond any real nesting, and well within the stack.
+const MAX_DEPTH: usize = 64;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    root: Root,
+    /// Show only Flux resources
+    #[arg(long, global = true)]
+    compact: bool,
+    /// Print the tree as data
+    #[arg(short, long, global = true, value_name = "FORMAT")]
+    output: Option<Format>,
+}
+
+#[derive(clap::Subcommand)]
+enum Root {
+    /// The objects of a Kustomization and of those nested in it
+    #[command(visible_aliases = KUSTOMIZATIONS.word.aliases)]
+    Kustomization(One),
+}
+
+struct Node {
+    id: ObjectId,
+    children: Vec<Node>,
+}
+
+pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
+    let Root::Kustomization(One { name }) = &args.root;
+    Session::run(globals, async |session| {
+        let root = session.get(&KUSTOMIZATIONS, &session.namespace, name).await?;
+        if root.inventory().is_empty() {
+            output::warning(format_args!(
+                "{} lists no objects; its status says {:?}",
+                root.id(),
+                root.readiness().message
+            ));
+        }
+        let mut walk = Walk { session, compact: args.compact, expanded: BTreeSet::from([root.id()]) };
+        let tree = Node { id: root.id(), children: walk.children(&root, 1).await? };
+        match args.output {
+            Some(format) => output::print_value(&tree.to_json(), format),
+            None => {
+                let mut text = format!("{}\n", tree.id);
+                tree.draw_children("", &mut text);
+                output::print(text)
+            }
+        }
+    })
+}
+
+struct Walk<'a> {
+    session: &'a Session,
+    compact: bool,
+    /// Each resource is expanded once, where it first appears, which also ends cycles.
+    expanded: BTreeSet<ObjectId>,
+}
+
+impl Walk<'_> {
+    async fn children(&mut self, parent: &Resource, depth: usize) -> anyhow::Result<Vec<Node>> {
+        let parent_id = parent.id();
+        ensure!(depth <= MAX_DEPTH, "{parent_id} is nested more than {MAX_DEPTH} deep; start the tree further down");
+        let is_local = parent.object.json()["spec"]["kubeConfig"].is_null();
+        let mut nodes = Vec::new();
+        for entry in parent.inventory() {
+            let read = || anyhow::Ok(InventoryEntry::deserialize(entry)?.object_id()?);
+            let id = read().with_context(|| format!("cannot read the inventory of {parent_id}"))?;
+            if id == parent_id || (self.compact && !id.group.ends_with(".fluxcd.io")) {
+                continue;
+            }
+            let mut children = Vec::new();
+            if let Some(kind) = Kind::of(&id).filter(|kind| is_local && kind.source.is_some())
+                && self.expanded.insert(id.clone())
+            {
+                match self.session.find(kind, &id).await? {
+                    Some(nested) => children = Box::pin(self.children(&nested, depth + 1)).await?,
+                    None => output::warning(format_args!("{parent_id} lists {id}, which does not exist")),
+                }
+            }
+            nodes.push(Node { id, children });
+        }
+        Ok(nodes)
+    }
+}
+
+impl Node {
+    fn draw_children(&self, indent: &str, text: &mut String) {
+        for (index, child) in self.children.iter().enumerate() {
+            let (branch, below) =
+                if index + 1 == self.children.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
+            text.push_str(&format!("{indent}{branch}{}\n", child.id));
+            child.draw_children(&format!("{indent}{below}"), text);
+        }
+    }
+
+    /// The shape, capitals included, that `flux tree -o json` has.
+    fn to_json(&self) -> Value {
+        let ObjectId { group, kind, namespace, name } = &self.id;
+        let resource = json!({"Namespace": namespace, "Name": name, "GroupKind": {"Group": group, "Kind": kind}});
+        let mut json = json!({"resource": resource});
+        if !self.children.is_empty() {
+            json["resources"] = self.children.iter().map(Self::to_json).collect();
+        }
+        json
+    }
+}

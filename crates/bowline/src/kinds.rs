@@ -1,0 +1,74 @@
+//! All that the generic commands know about each kind. A new kind is one more entry of [`KINDS`].
+
+use bowline_api::{Finalization, GIT_REPOSITORY, KUSTOMIZATION, KustomizationSpec, ServedKind, SourceRef, Spec};
+use bowline_manifest::{Object, ObjectId};
+use serde::Deserialize;
+
+/// A word of the command line, and its other spellings.
+pub(crate) struct Word {
+    pub(crate) name: &'static str,
+    pub(crate) aliases: &'static [&'static str],
+}
+
+pub(crate) struct Kind {
+    pub(crate) api: &'static ServedKind,
+    /// The word before this kind's own, as `source` is in `source git`.
+    pub(crate) family: Option<&'static Word>,
+    pub(crate) word: Word,
+    /// A JSON pointer to the revision that `get` shows.
+    pub(crate) revision: &'static str,
+    /// What a run that succeeds has done to that revision.
+    pub(crate) achievement: &'static str,
+    /// JSON pointers to the names of Secrets that `export --with-credentials` includes.
+    pub(crate) credentials: &'static [&'static str],
+    /// The source that a resource reads, for the kinds that read one.
+    pub(crate) source: Option<fn(&Object) -> Option<ObjectId>>,
+    /// Whether deleting a resource deletes what it applied. In doubt, it does.
+    pub(crate) deletes_inventory: fn(&Object) -> bool,
+}
+
+pub(crate) static SOURCES: Word = Word { name: "source", aliases: &["sources"] };
+
+pub(crate) static GIT: Kind = Kind {
+    api: &GIT_REPOSITORY,
+    family: Some(&SOURCES),
+    word: Word { name: "git", aliases: &[] },
+    revision: "/status/artifact/revision",
+    achievement: "fetched",
+    credentials: &["/spec/secretRef/name"],
+    source: None,
+    deletes_inventory: |_| false,
+};
+
+pub(crate) static KUSTOMIZATIONS: Kind = Kind {
+    api: &KUSTOMIZATION,
+    family: None,
+    word: Word { name: "kustomization", aliases: &["kustomizations", "ks"] },
+    revision: "/status/lastAppliedRevision",
+    achievement: "applied",
+    credentials: &[],
+    source: Some(|object| {
+        Some(SourceRef::deserialize(&object.json()["spec"]["sourceRef"]).ok()?.id(object.namespace()))
+    }),
+    deletes_inventory: |object| {
+        !KustomizationSpec::decode(object).is_ok_and(|spec| spec.finalization() == Finalization::Orphan)
+    },
+};
+
+/// In the order in which `get all` prints them.
+pub(crate) static KINDS: [&Kind; 2] = [&GIT, &KUSTOMIZATIONS];
+
+impl Kind {
+    pub(crate) fn of(id: &ObjectId) -> Option<&'static Self> {
+        KINDS.into_iter().find(|kind| id.is(kind.api.group, kind.api.kind))
+    }
+
+    pub(crate) fn family_name(&self) -> Option<&'static str> {
+        self.family.map(|family| family.name)
+    }
+
+    /// The words that choose this kind, such as `source git`.
+    pub(crate) fn words(&self) -> String {
+        self.family_name().into_iter().chain([self.word.name]).collect::<Vec<_>>().join(" ")
+    }
+}

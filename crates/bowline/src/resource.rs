@@ -1,0 +1,114 @@
+//! A live resource of a served kind, read leniently: a spec that the controller refuses must still be shown.
+
+use bowline_api::names::{REQUESTED_AT, condition};
+use bowline_api::{Condition, ConditionStatus};
+use bowline_manifest::{Object, ObjectId};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::kinds::Kind;
+
+pub(crate) struct Resource {
+    pub(crate) kind: &'static Kind,
+    pub(crate) object: Object,
+}
+
+/// The Ready condition as it stands for the spec that the resource has now.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Readiness {
+    pub(crate) status: ConditionStatus,
+    pub(crate) message: String,
+}
+
+impl Resource {
+    pub(crate) fn id(&self) -> ObjectId {
+        self.object.id()
+    }
+
+    fn status(&self) -> &Value {
+        &self.object.json()["status"]
+    }
+
+    pub(crate) fn text_at(&self, pointer: &str) -> Option<&str> {
+        self.object.json().pointer(pointer)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn is_suspended(&self) -> bool {
+        self.object.json()["spec"]["suspend"] == true
+    }
+
+    pub(crate) fn revision(&self) -> Option<&str> {
+        self.text_at(self.kind.revision)
+    }
+
+    pub(crate) fn source(&self) -> Option<ObjectId> {
+        self.kind.source?(&self.object)
+    }
+
+    pub(crate) fn inventory(&self) -> &[Value] {
+        self.status()["inventory"]["entries"].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the controller has answered `request`, or a later one that replaced it.
+    pub(crate) fn has_handled(&self, request: &str) -> bool {
+        let handled = self.status()["lastHandledReconcileAt"].as_str();
+        handled.is_some() && (handled == Some(request) || handled == self.object.annotation(REQUESTED_AT))
+    }
+
+    fn condition_of_any_generation(&self, name: &str) -> Option<Condition> {
+        let conditions = self.status()["conditions"].as_array()?.iter();
+        conditions.filter_map(|json| Condition::deserialize(json).ok()).find(|c| c.type_.eq_ignore_ascii_case(name))
+    }
+
+    /// A condition, unless it describes an older spec. One without a generation has that of the whole status.
+    pub(crate) fn condition(&self, name: &str) -> Option<Condition> {
+        self.condition_of_any_generation(name).filter(|condition| {
+            let own = condition.observed_generation.filter(|generation| *generation > 0);
+            own.or(self.status()["observedGeneration"].as_i64()) == self.object.generation()
+        })
+    }
+
+    pub(crate) fn readiness(&self) -> Readiness {
+        if let Some(Condition { status, message, .. }) = self.condition(condition::READY) {
+            return Readiness { status, message };
+        }
+        let (status, message) = match self.condition_of_any_generation(condition::READY) {
+            None => (ConditionStatus::False, "waiting to be reconciled"),
+            Some(_) if self.is_suspended() => {
+                (ConditionStatus::Unknown, "suspended; the current spec is not reconciled")
+            }
+            Some(_) => (ConditionStatus::Unknown, "waiting for the changed spec to be reconciled"),
+        };
+        Readiness { status, message: message.to_owned() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::kinds::KUSTOMIZATIONS;
+
+    /// A resource at generation 2 whose Ready condition is true.
+    fn ready_as_of(condition: Option<i64>, status: i64) -> ConditionStatus {
+        let ready = json!({
+            "type": "Ready", "status": "True", "reason": "Succeeded", "message": "fine",
+            "lastTransitionTime": "2024-01-01T00:00:00Z", "observedGeneration": condition,
+        });
+        let json = json!({
+            "kind": "Kustomization",
+            "metadata": {"generation": 2},
+            "status": {"observedGeneration": status, "conditions": [ready]},
+        });
+        Resource { kind: &KUSTOMIZATIONS, object: Object::new(json).unwrap() }.readiness().status
+    }
+
+    #[test]
+    fn only_a_condition_of_the_current_generation_counts() {
+        assert_eq!(ready_as_of(Some(2), 1), ConditionStatus::True);
+        assert_eq!(ready_as_of(Some(1), 2), ConditionStatus::Unknown);
+        assert_eq!(ready_as_of(None, 2), ConditionStatus::True);
+        assert_eq!(ready_as_of(None, 1), ConditionStatus::Unknown);
+    }
+}
