@@ -5,9 +5,15 @@
 
 #![expect(clippy::expect_used, clippy::panic, reason = "a fixture that fails has to fail the test")]
 
+mod cluster;
 mod git;
+pub mod kinds;
+mod node;
+mod object;
 mod output;
 mod port;
+mod process;
+mod proxy;
 mod runtime;
 mod scratch;
 mod server;
@@ -15,9 +21,14 @@ mod tls;
 mod tools;
 mod wait;
 
+pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster};
 pub use git::{GitAuth, GitRequest, GitServer, Repository};
+pub use kinds::Kind;
+pub use object::{Fields, parse_yaml, unique_name};
 pub use output::Output;
 pub use port::Port;
+pub use process::Process;
+pub use proxy::{ApiRequest, Fault, Proxy};
 pub use scratch::scratch_folder;
 pub use tools::{Tool, cache_folder, tool};
 pub use wait::{Observation, eventually, eventually_eq};

@@ -19,3 +19,12 @@ pub(crate) fn wait<T: Send + 'static>(future: impl Future<Output = T> + Send + '
 pub(crate) fn spawn(future: impl Future<Output = ()> + Send + 'static) -> JoinHandle<()> {
     RUNTIME.spawn(future)
 }
+
+/// A background task that ends when this is dropped.
+pub(crate) struct Task(pub(crate) JoinHandle<()>);
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}

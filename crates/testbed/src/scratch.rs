@@ -1,5 +1,7 @@
 //! Temporary folders that go away however the process ends.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -12,7 +14,10 @@ const CLEAN_UP: &str = r#"read -r _; sleep 1; rm -rf -- "$1""#;
 
 /// This process's folder, and the shell that removes it once its standard input closes with this process.
 static ROOT: LazyLock<(PathBuf, Child)> = LazyLock::new(|| {
-    let root = TempDir::with_prefix("bowline-testbed-").expect("create a temporary folder").keep();
+    // It holds credentials.
+    let private = Permissions::from_mode(0o700);
+    let root = tempfile::Builder::new().prefix("bowline-testbed-").permissions(private).tempdir();
+    let root = root.expect("create a temporary folder").keep();
     let cleaner = Command::new("sh")
         .args(["-c", CLEAN_UP, "testbed-cleaner"])
         .arg(&root)

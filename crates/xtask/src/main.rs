@@ -1,7 +1,11 @@
 //! Development tasks: set-up, tests, the demo, conformance and benchmarks.
 
+mod cargo;
+mod cluster;
 mod setup;
+mod test;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -13,10 +17,20 @@ use clap::Parser;
 enum Task {
     /// Install the pinned etcd, Kubernetes and kustomize programs that the other tasks run.
     Setup,
+    /// Run all tests, against one cluster. Further arguments go to `cargo test`.
+    Test {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Start a cluster and print the variable with which tests join it.
+    Cluster,
 }
 
 fn main() -> Result<ExitCode> {
     match Task::parse() {
+        // Taken from the command line itself, because the parser drops a leading `--`.
+        Task::Test { .. } => return test::run(&std::env::args_os().skip(2).collect::<Vec<_>>()),
+        Task::Cluster => cluster::run()?,
         Task::Setup => {
             setup::run()?;
             for tool in bowline_testbed::Tool::ALL {

@@ -2,4 +2,7 @@
 
 #![cfg(test)]
 
+mod cluster;
 mod git_server;
+mod node;
+mod proxy;
