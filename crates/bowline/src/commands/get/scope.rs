@@ -48,7 +48,7 @@ impl FromArgMatches for Scope {
     fn from_arg_matches(get: &ArgMatches) -> Result<Self, clap::Error> {
         let all = get.subcommand().and_then(|(word, rest)| match word {
             ALL => Some((None, rest)),
-            family => Some((Some(family), rest.subcommand_matches(ALL)?)),
+            family => rest.subcommand().filter(|(word, _)| *word == ALL).map(|(_, rest)| (Some(family), rest)),
         });
         let Some((family, rest)) = all else {
             let OfKind { kind, args: Many { names } } = OfKind::from_arg_matches(get)?;
