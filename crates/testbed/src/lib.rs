@@ -8,6 +8,7 @@
 mod cluster;
 mod git;
 pub mod kinds;
+pub mod manifests;
 mod node;
 mod object;
 mod output;
@@ -20,6 +21,7 @@ mod server;
 mod tls;
 mod tools;
 mod wait;
+mod world;
 
 pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster};
 pub use git::{GitAuth, GitRequest, GitServer, Repository};
@@ -32,3 +34,4 @@ pub use proxy::{ApiRequest, Fault, Proxy};
 pub use scratch::scratch_folder;
 pub use tools::{Tool, cache_folder, tool};
 pub use wait::{Observation, eventually, eventually_eq};
+pub use world::{Controller, Expect, World, WorldOptions, http_get};

@@ -1,23 +1,7 @@
 use bowline_testbed::kinds::*;
+use bowline_testbed::manifests::{job, workload};
 use bowline_testbed::{Cluster, Fields, eventually, eventually_eq};
 use serde_json::json;
-
-fn workload(kind: &str, name: &str, image: &str) -> String {
-    format!(
-        "{{apiVersion: apps/v1, kind: {kind}, metadata: {{name: {name}}}, spec: {{
-            selector: {{matchLabels: {{app: {name}}}}},
-            template: {{metadata: {{labels: {{app: {name}}}}}, spec: {{containers: [{{name: main, image: '{image}'}}]}}}}
-         }}}}"
-    )
-}
-
-fn job(name: &str, image: &str) -> String {
-    format!(
-        "{{apiVersion: batch/v1, kind: Job, metadata: {{name: {name}}}, spec: {{backoffLimit: 0,
-            template: {{spec: {{restartPolicy: Never, containers: [{{name: main, image: '{image}'}}]}}}}
-         }}}}"
-    )
-}
 
 #[test]
 fn workloads_become_ready_and_their_namespace_can_be_deleted() {

@@ -1,0 +1,22 @@
+//! The `bowline` binary against a real control plane and Git server.
+
+#![cfg(test)]
+
+use std::path::PathBuf;
+
+use bowline_testbed::{World, WorldOptions};
+
+/// The binary under test: the one just built, unless `BOWLINE_TEST_BINARY` gives the absolute path of another.
+fn binary() -> PathBuf {
+    std::env::var_os("BOWLINE_TEST_BINARY").map_or_else(|| env!("CARGO_BIN_EXE_bowline").into(), PathBuf::from)
+}
+
+#[track_caller]
+fn world() -> World {
+    World::start(binary())
+}
+
+#[track_caller]
+fn world_with(options: WorldOptions) -> World {
+    World::start_with(binary(), options)
+}
