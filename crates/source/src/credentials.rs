@@ -6,8 +6,9 @@ use std::fmt;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
-use reqwest::Certificate;
 use reqwest::header::HeaderValue;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject as _;
 use url::Url;
 
 use crate::{Error, ErrorKind};
@@ -18,7 +19,7 @@ pub struct Credentials {
     username: Vec<u8>,
     password: Vec<u8>,
     bearer_token: Vec<u8>,
-    ca: Vec<u8>,
+    ca: Vec<CertificateDer<'static>>,
 }
 
 impl fmt::Debug for Credentials {
@@ -40,10 +41,11 @@ impl Credentials {
         }
         let mut credentials = Self::default();
         if let Some((key, ca)) = ["ca.crt", "caFile"].into_iter().find_map(|key| Some(key).zip(present(key))) {
-            if !Certificate::from_pem_bundle(ca).is_ok_and(|certificates| !certificates.is_empty()) {
-                return Err(invalid(format!("the Secret's key {key:?} must hold certificates in PEM format")));
-            }
-            credentials.ca.clone_from(ca);
+            let certificates = CertificateDer::pem_slice_iter(ca).collect::<Result<Vec<_>, _>>();
+            credentials.ca = certificates
+                .ok()
+                .filter(|certificates| !certificates.is_empty())
+                .ok_or_else(|| invalid(format!("the Secret's key {key:?} must hold certificates in PEM format")))?;
         }
         if let Some(token) = present("bearerToken") {
             credentials.bearer_token = token.trim_ascii().to_vec();
@@ -54,8 +56,8 @@ impl Credentials {
         Ok(credentials)
     }
 
-    /// PEM certificates to trust besides the system's; empty for none.
-    pub(crate) fn ca(&self) -> &[u8] {
+    /// Certificates to trust besides the system's; empty for none.
+    pub(crate) fn ca(&self) -> &[CertificateDer<'static>] {
         &self.ca
     }
 

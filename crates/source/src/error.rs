@@ -66,8 +66,8 @@ impl From<Error> for io::Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(|error: io::Error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => Self::corrupt("the server's answer is truncated"),
-            _ => Self::corrupt(format_args!("the server's answer is damaged: {error}")),
+            io::ErrorKind::UnexpectedEof => Self::corrupt("the download is truncated"),
+            _ => Self::corrupt(format_args!("the download is damaged: {error}")),
         })
     }
 }

@@ -48,15 +48,23 @@ impl Budget {
 
     pub(crate) fn spend(&mut self, amount: u64) -> Result<(), Error> {
         self.spent = self.spent.saturating_add(amount);
-        if self.spent > self.limit { Err(exceeded(self.limit, self.unit)) } else { Ok(()) }
+        if self.spent <= self.limit {
+            return Ok(());
+        }
+        let Self { limit, unit, .. } = self;
+        let message = format!(
+            "the source has more than {limit} {unit}, which is the limit; keep what is deployed in a smaller one"
+        );
+        Err(Error::new(ErrorKind::LimitExceeded, message))
     }
 }
 
-pub(crate) fn exceeded(limit: u64, unit: &str) -> Error {
-    Error::new(
-        ErrorKind::LimitExceeded,
-        format!("the source has more than {limit} {unit}, which is the limit; keep what is deployed in a smaller one"),
-    )
+/// Checks a path of `length` bytes that lies below `depth` directories.
+pub(crate) fn check_path(length: usize, depth: usize, limits: &Limits) -> Result<(), Error> {
+    // Linux's limit: other controllers could not unpack a longer path.
+    const MAX_PATH_BYTES: u64 = 4096;
+    Budget::new(MAX_PATH_BYTES, "bytes in one path").spend(length as u64)?;
+    Budget::new(limits.depth as u64, "levels of directories").spend(depth as u64)
 }
 
 #[derive(Clone, Copy)]

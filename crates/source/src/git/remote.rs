@@ -75,7 +75,10 @@ impl<'a> GitRemote<'a> {
         };
         let mut commits_seen = 0;
         for &depth in depths {
-            let objects = self.server.fetch(Wants { ids: &ids, depth, content: Content::Everything })?;
+            let objects =
+                self.server.fetch(Wants { ids: &ids, depth, content: Content::Everything }).map_err(|error| {
+                    error.map_message(|cause| format!("while searching the history for the commit {commit}: {cause}"))
+                })?;
             if let Some(id) = objects.commit_starting_with(commit)? {
                 return Ok((objects, id));
             }

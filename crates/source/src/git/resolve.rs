@@ -46,7 +46,9 @@ pub(super) fn any_name(server: &mut UploadPack<'_>, name: &str) -> Result<Option
 }
 
 pub(super) fn find(server: &mut UploadPack<'_>, full_ref: &str) -> Result<Ref, Error> {
-    first_of(server, &[full_ref])?.ok_or_else(|| missing(server, &format!("there is no ref {full_ref:?}")))
+    let hint =
+        if full_ref.starts_with("refs/") || full_ref == "HEAD" { "" } else { ", and full names begin with refs/" };
+    first_of(server, &[full_ref])?.ok_or_else(|| missing(server, &format!("there is no ref {full_ref:?}{hint}")))
 }
 
 fn first_of(server: &mut UploadPack<'_>, names: &[&str]) -> Result<Option<Ref>, Error> {

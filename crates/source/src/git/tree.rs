@@ -9,11 +9,8 @@ use gix::objs::{Kind, TreeRefIter};
 
 use super::HASH;
 use super::pack::Objects;
-use crate::limits::{Budget, exceeded};
+use crate::limits::{Budget, check_path};
 use crate::{Error, ErrorKind, Limits};
-
-/// Linux's limit: other controllers could not unpack a longer path.
-const MAX_PATH_BYTES: usize = 4096;
 
 /// Drops links and submodules. The limits apply again, because a few objects can name one another many times over.
 pub(super) fn read(objects: &Objects, commit: ObjectId, limits: &Limits) -> Result<Tree, Error> {
@@ -22,18 +19,16 @@ pub(super) fn read(objects: &Objects, commit: ObjectId, limits: &Limits) -> Resu
     let mut entries = Budget::new(limits.entries, "files and directories");
     let mut bytes = Budget::new(limits.unpacked_bytes, "bytes once unpacked");
     let mut files = Vec::new();
-    // Git knows the empty tree without storing it, so a pack need not hold it.
     let mut directories = vec![(TreePath::root(), root, 0)];
     while let Some((directory, id, depth)) = directories.pop() {
+        // Git knows the empty tree without storing it, so a pack need not hold it.
         if id.is_empty_tree() {
             continue;
-        }
-        if depth > limits.depth {
-            return Err(exceeded(limits.depth as u64, "levels of directories"));
         }
         let mut seen = HashSet::new();
         for entry in TreeRefIter::from_bytes(objects.get(id, Kind::Tree)?, HASH) {
             let entry = entry.map_err(|_| malformed(Kind::Tree, id))?;
+            check_path(directory.as_str().len() + entry.filename.len(), depth, limits)?;
             let path = child(&directory, entry.filename, &mut seen)?;
             entries.spend(1)?;
             bytes.spend(path.as_str().len() as u64)?;
@@ -52,9 +47,6 @@ pub(super) fn read(objects: &Objects, commit: ObjectId, limits: &Limits) -> Resu
 }
 
 fn child(directory: &TreePath, name: &[u8], seen: &mut HashSet<TreePath>) -> Result<TreePath, Error> {
-    if directory.as_str().len() + name.len() >= MAX_PATH_BYTES {
-        return Err(exceeded(MAX_PATH_BYTES as u64, "bytes in one path"));
-    }
     // One stray name in an old encoding should not keep the whole repository from being deployed.
     let name = String::from_utf8_lossy(name);
     let refused = |problem: &str| {

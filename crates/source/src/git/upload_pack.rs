@@ -30,8 +30,10 @@ impl<'a> UploadPack<'a> {
         if self.advertisement.is_none()
             && let Some(capabilities) = self.fetcher.v2_servers.get(&self.base)
         {
-            // Protocol v2 is stateless, so a poll is one request. If that fails, the server may have changed.
-            if let Ok(refs) = self.list(request.clone()) {
+            // Protocol v2 is stateless, so a poll is one request. If that finds nothing, the server may have changed.
+            if let Ok(refs) = self.list(request.clone())
+                && !refs.is_empty()
+            {
                 self.advertisement = Some(Advertisement::V2(capabilities));
                 return Ok(refs);
             }

@@ -1,11 +1,11 @@
 //! HTTP clients, kept between polls.
 
-use reqwest::Certificate;
 use reqwest::blocking::Client;
 use reqwest::redirect::Policy;
+use rustls::pki_types::CertificateDer;
 use url::{Host, Url};
 
-use super::root_cause;
+use super::{root_cause, tls};
 use crate::cache::Cache;
 use crate::{Error, ErrorKind};
 
@@ -14,8 +14,8 @@ const USER_AGENT: &str = concat!("git/2.0 (bowline ", env!("CARGO_PKG_VERSION"),
 
 #[derive(PartialEq, Eq, Hash)]
 struct Settings {
-    /// PEM certificates to trust besides the system's. `None` is for plain HTTP, which loads no roots at all.
-    ca: Option<Vec<u8>>,
+    /// Certificates to trust besides the system's. `None` is for plain HTTP, which loads no roots at all.
+    ca: Option<Vec<CertificateDer<'static>>>,
     /// As in Go, the environment's proxy is not used for this machine.
     loopback: bool,
 }
@@ -28,7 +28,7 @@ impl Clients {
         Self(Cache::new(64))
     }
 
-    pub(super) fn for_url(&self, url: &Url, ca: &[u8]) -> Result<Client, Error> {
+    pub(super) fn for_url(&self, url: &Url, ca: &[CertificateDer<'static>]) -> Result<Client, Error> {
         let loopback = url.host().is_some_and(|host| match host {
             Host::Domain(name) => name == "localhost",
             Host::Ipv4(address) => address.is_loopback(),
@@ -41,7 +41,7 @@ impl Clients {
         let client = build(&settings).map_err(|error| {
             let message = format!(
                 "cannot set up TLS: {}; install the system's CA certificates, or give a valid `ca.crt` in the Secret",
-                root_cause(&error)
+                root_cause(&*error)
             );
             Error::new(ErrorKind::Connection, message)
         })?;
@@ -50,11 +50,12 @@ impl Clients {
     }
 }
 
-fn build(settings: &Settings) -> reqwest::Result<Client> {
+fn build(settings: &Settings) -> Result<Client, Box<dyn std::error::Error>> {
     let builder = Client::builder().user_agent(USER_AGENT).redirect(Policy::none());
     let builder = if settings.loopback { builder.no_proxy() } else { builder };
-    match &settings.ca {
-        Some(ca) => builder.tls_certs_merge(Certificate::from_pem_bundle(ca)?).build(),
-        None => builder.tls_certs_only([]).build(),
-    }
+    let builder = match &settings.ca {
+        Some(ca) => builder.tls_backend_preconfigured(tls::configuration(ca)?),
+        None => builder.tls_certs_only([]),
+    };
+    Ok(builder.build()?)
 }

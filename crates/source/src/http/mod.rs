@@ -2,6 +2,7 @@
 
 mod address;
 mod clients;
+mod tls;
 
 use std::io::{self, Read};
 use std::time::Duration;

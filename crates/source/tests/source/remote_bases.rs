@@ -1,0 +1,89 @@
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use bowline_manifest::{Answer, RemoteGit, Tree};
+use bowline_source::{Fetcher, Limits, RemoteBases};
+use bowline_testbed::{GitAuth, GitRequest, GitServer};
+
+use crate::stub::{Reply, in_every_protocol, serve};
+use crate::support::*;
+
+fn bases() -> RemoteBases {
+    RemoteBases::new(Arc::new(Fetcher::new(Limits { remote_file_bytes: 100, ..Limits::default() })), PATIENCE)
+}
+
+fn base(bases: &RemoteBases, url: &str, reference: Option<&str>) -> Answer<Tree> {
+    let remote = RemoteGit { url: url.to_owned(), reference: reference.map(str::to_owned) };
+    bases.fetch_git(&remote).map(Arc::unwrap_or_clone)
+}
+
+#[track_caller]
+fn assert_failed<T: Debug>(answer: Answer<T>, phrase: &str) {
+    assert!(matches!(&answer, Answer::Failed(reason) if reason.contains(phrase)), "{answer:?}");
+}
+
+#[test]
+fn a_ref_means_what_it_means_to_git() {
+    let server = GitServer::start();
+    let repository = repository(&server);
+    let first = repository.head();
+    repository.write("file", "two").commit("Two");
+    repository.annotated_tag("both").tag("cafe");
+    repository.write("file", "three").commit("Three");
+    repository.git_on_server(&["branch", "both", "main"]);
+    for url in in_every_protocol(&server) {
+        for (reference, content) in [
+            (None, "three"),
+            (Some("HEAD"), "three"),
+            (Some("main"), "three"),
+            (Some("both"), "two"),
+            (Some("refs/heads/both"), "three"),
+            (Some("tags/both"), "two"),
+            (Some("cafe"), "two"),
+            (Some(&*first), "one"),
+            (Some(&first[..7]), "one"),
+        ] {
+            assert_eq!(base(&bases(), &url, reference), Answer::Found(tree(&[("file", content)])), "{reference:?}");
+        }
+        assert_failed(base(&bases(), &url, Some("nothing")), "there is no branch, tag or ref \"nothing\"");
+        assert_failed(base(&bases(), &url, Some("000000000")), "is not in the history");
+    }
+    assert_failed(base(&bases(), "git@localhost:team/app", None), "scp-style");
+    assert_failed(base(&bases(), "file:///srv/app", None), "file://");
+}
+
+#[test]
+fn a_commit_is_fetched_once_and_kept_only_for_the_same_credentials() {
+    let server = GitServer::start();
+    let repository = repository(&server);
+    let (bases, commit) = (bases(), repository.head());
+    server.require(GitAuth::basic("deploy", "hunter2"));
+    let url = repository.url().replace("://", "://deploy:hunter2@");
+    for reference in [None, Some("main"), Some(&*commit)] {
+        assert_eq!(base(&bases, &url, reference), Answer::Found(one()));
+    }
+    assert_eq!(server.take_requests().into_iter().filter(GitRequest::is_fetch).count(), 1);
+    assert_failed(base(&bases, repository.url(), Some(&commit)), "401");
+
+    repository.write("logo.png", "kept").commit("Two");
+    assert_eq!(base(&bases, &url, Some("main")), Answer::Found(tree(&[("file", "one"), ("logo.png", "kept")])));
+}
+
+#[test]
+fn a_file_by_url_arrives_whole_or_fails() {
+    let url = serve(|request| match request.path.as_str() {
+        "/moved" => Reply::redirect("/app.yaml?raw=1".into()),
+        "/app.yaml?raw=1" => Reply::text(200, "kind: A"),
+        "/large" => Reply::text(200, &"x".repeat(101)),
+        "/unchanged" => Reply::text(304, ""),
+        _ => Reply::text(404, ""),
+    });
+    let bases = bases();
+    assert_eq!(bases.fetch_url(&format!("{url}/moved")), Answer::Found("kind: A".into()));
+    assert_failed(bases.fetch_url(&format!("{url}/large")), "more than 100 bytes");
+    assert_failed(bases.fetch_url(&format!("{url}/unchanged")), "304");
+    assert_failed(bases.fetch_url(&format!("{url}/gone?key=secret")), "/gone: the server answered 404");
+
+    let cut = crate::stub::serve_raw(None, |_, stream| write!(stream, "{}kind", Reply::text(200, "kind: A").head()));
+    assert_failed(bases.fetch_url(&cut), "broke off");
+}
