@@ -1,1 +1,3 @@
 //! What each kind of unit means: decide, render, lower and report.
+
+pub mod flux;

@@ -1,0 +1,5 @@
+//! Flux's `Kustomization`.
+
+mod render;
+
+pub use render::{RenderError, Rendered, render};
