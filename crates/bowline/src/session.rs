@@ -124,6 +124,9 @@ pub(crate) fn explain(error: Error) -> anyhow::Error {
         Error::UnknownKind { kind, .. } if SERVED_KINDS.iter().any(|served| served.group_kind() == *kind) => {
             anyhow!("{error}; run `bowline install --crds-only`")
         }
+        Error::Refused(refusal) if refusal.code == 404 && refusal.message.starts_with("namespaces ") => {
+            anyhow!("{error}; make it with `kubectl create namespace`, or choose another with -n")
+        }
         _ => error.into(),
     }
 }
