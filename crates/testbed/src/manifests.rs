@@ -67,6 +67,29 @@ pub fn namespace(name: &str) -> String {
     format!("apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {name}\n---\n")
 }
 
+/// The CRD of the namespaced kind `Widget` in `GROUP/v1`, which takes any fields and has a status subresource.
+pub fn widget_definition(group: &str) -> String {
+    format!(
+        "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: widgets.{group}
+spec:
+  group: {group}
+  scope: Namespaced
+  names: {{kind: Widget, plural: widgets}}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {{status: {{}}}}
+      schema:
+        openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+"
+    )
+}
+
 /// One of these manifests with a line added to its metadata, such as `annotations: {a: b}`.
 pub fn with_metadata(manifest: &str, line: &str) -> String {
     manifest.replacen("\nmetadata:\n", &format!("\nmetadata:\n  {line}\n"), 1)

@@ -1,7 +1,11 @@
 //! Running Cargo from within a task.
 
 use std::env;
-use std::process::Command;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 /// The Cargo that runs this task, in the task's own folder so that a relative `CARGO_TARGET_DIR` keeps its meaning.
 pub(crate) fn command() -> Command {
@@ -13,4 +17,14 @@ pub(crate) fn command() -> Command {
         }
     }
     command
+}
+
+/// Builds the `bowline` binary as the tests do, and returns its path.
+pub(crate) fn build_bowline() -> Result<PathBuf> {
+    let arguments = ["build", "--bin", "bowline", "--message-format=json-render-diagnostics"];
+    let output = command().args(arguments).stderr(Stdio::inherit()).output().context("cannot run cargo")?;
+    ensure!(output.status.success(), "cannot build bowline");
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let binary = messages.map_while(Result::ok).find_map(|message| message["executable"].as_str().map(PathBuf::from));
+    binary.context("cargo named no executable")
 }

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod cluster;
+mod demo;
 mod setup;
 mod test;
 
@@ -22,6 +23,12 @@ enum Task {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
+    /// Sync an example repository to a local cluster, and show changes being put right.
+    Demo {
+        /// Stay up afterwards, and print how to reach the cluster and the repository.
+        #[arg(long)]
+        keep: bool,
+    },
     /// Start a cluster and print the variable with which tests join it.
     Cluster,
 }
@@ -30,6 +37,7 @@ fn main() -> Result<ExitCode> {
     match Task::parse() {
         // Taken from the command line itself, because the parser drops a leading `--`.
         Task::Test { .. } => return test::run(&std::env::args_os().skip(2).collect::<Vec<_>>()),
+        Task::Demo { keep } => demo::run(keep)?,
         Task::Cluster => cluster::run()?,
         Task::Setup => {
             setup::run()?;

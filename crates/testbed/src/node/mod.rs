@@ -14,7 +14,7 @@ use crate::runtime::{self, Task};
 use crate::{ApiError, Client, Fields};
 
 /// On a Pod: `unready`, `fail` or `run`. On a claim or a LoadBalancer Service: `unready`.
-const BEHAVIOUR: &str = "testbed.bowline.dev/behaviour";
+pub(crate) const BEHAVIOUR: &str = "testbed.bowline.dev/behaviour";
 const NODE: &str = "testbed";
 
 const FIXTURES: &str = r#"

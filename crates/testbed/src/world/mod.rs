@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use self::controller::isolated;
 pub use self::controller::{Controller, http_get};
 pub use self::expect::Expect;
-use crate::kinds::{EVENT, GIT_REPOSITORY, KUSTOMIZATION, Kind};
+use crate::kinds::{EVENT, GIT_REPOSITORY, KUSTOMIZATION, Kind, POD};
 use crate::{Client, Cluster, Fields, GitServer, Output, Proxy, Repository, eventually, parse_yaml};
 use crate::{scratch_folder, unique_name};
 
@@ -208,6 +208,14 @@ impl World {
             let found = events.iter().find(|event| event.text("/message").contains(part)).cloned();
             found.ok_or_else(|| format!("{:#?}", events.iter().map(|it| it.text("/message")).collect::<Vec<_>>()))
         })
+    }
+
+    /// Waits for a Pod to exist, then tells the stand-in node how all Pods here behave: `run`, `unready` or `fail`.
+    #[track_caller]
+    pub fn set_pod_behaviour(&self, behaviour: &str) {
+        for pod in eventually("a Pod", || Some(self.list(POD)).filter(|pods| !pods.is_empty())) {
+            self.patch(POD, pod.name(), json!({"metadata": {"annotations": {crate::node::BEHAVIOUR: behaviour}}}));
+        }
     }
 
     /// See [`Client::wait`].
