@@ -2,6 +2,16 @@
 
 #![cfg(test)]
 
+mod annotations;
+mod bad_input;
+mod cli;
+mod dependencies;
+mod drift;
+mod git_repository;
+mod health;
+mod kustomization_spec;
+mod sync;
+
 use std::path::PathBuf;
 
 use bowline_testbed::{World, WorldOptions};
