@@ -69,7 +69,7 @@ fn a_field_added_with_kubectl_goes_and_one_added_by_a_controller_stays() {
 #[test]
 fn an_object_made_with_kubectl_apply_is_taken_over_whole() {
     let world = world();
-    let by_hand = config_map("settings", "by hand").replace("data:", "data:\n  extra: here");
+    let by_hand = config_map("settings", "by hand").replace("\ndata:", "\ndata:\n  extra: here");
     world.cluster.kubectl_with_input(&["apply", "-n", &world.namespace, "-f", "-"], &by_hand).success();
     let before = world.get(CONFIG_MAP, "settings");
     let world = deploy_settings(world);

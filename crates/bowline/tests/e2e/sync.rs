@@ -77,7 +77,7 @@ fn kubectl_can_wait_for_ready() {
 #[test]
 fn a_commit_changes_objects_in_place_and_drops_fields() {
     let world = world();
-    world.repo.write("app.yaml", config_map("settings", "red").replace("data:", "data:\n  extra: here"));
+    world.repo.write("app.yaml", config_map("settings", "red").replace("\ndata:", "\ndata:\n  extra: here"));
     world.deploy("app", "");
     let before = world.get(CONFIG_MAP, "settings");
     assert_eq!(before["data"]["extra"], "here");
