@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use bowline_api::KustomizationSpec;
-use bowline_manifest::{Diagnostic, Files, Object};
+use bowline_manifest::{Diagnostic, Object};
 
-use super::origin::Origins;
 use super::text_fields::is_built_in;
 
 /// Generators can read encrypted files, and nothing in their output would show it.
@@ -44,25 +43,4 @@ pub(super) fn require_identities(objects: &[Object]) -> Result<(), Diagnostic> {
         }
     }
     Ok(())
-}
-
-/// `targetNamespace` renames Namespace objects too, which makes the unit the owner of its target.
-pub(super) fn renamed_namespaces(objects: &[Object], spec: &KustomizationSpec, files: &dyn Files) -> Vec<Diagnostic> {
-    let Some(target) = &spec.target_namespace else { return Vec::new() };
-    let mut origins = Origins::new(files);
-    let warn = |object: &Object| {
-        let written = origins.written(object)?.get("metadata")?.text_of("name");
-        (written != target).then(|| {
-            Diagnostic::new(format!(
-                "spec.targetNamespace renames the Namespace {written} to {target}, so this Kustomization owns {target}"
-            ))
-            .at(object.origin().cloned())
-            .with_hint("if that is not meant, move the Namespace to a Kustomization without targetNamespace")
-        })
-    };
-    objects
-        .iter()
-        .filter(|object| object.kind() == "Namespace" && object.api_version() == "v1")
-        .filter_map(warn)
-        .collect()
 }

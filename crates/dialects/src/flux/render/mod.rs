@@ -4,7 +4,6 @@ mod checks;
 mod edits;
 mod normalize;
 mod origin;
-mod overlay;
 mod post_build;
 mod root;
 mod text_fields;
@@ -15,7 +14,7 @@ use bowline_manifest::{Diagnostic, Host, Object};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rendered {
-    /// In kustomize's order, each with its origin. Each has an `apiVersion`, a name and an identity of its own.
+    /// In the order read, each with its origin. Each has an `apiVersion`, a name and an identity of its own.
     pub objects: Vec<Object>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -34,12 +33,10 @@ pub enum RenderError {
 pub fn render(unit_namespace: &str, spec: &KustomizationSpec, host: &dyn Host) -> Result<Rendered, RenderError> {
     let root = root::locate(spec.path.as_deref(), host.files()).map_err(RenderError::Path)?;
     checks::refuse_decryption(spec)?;
-    let mut warnings = Vec::new();
-    let mut objects = root::build(&root, spec, host, &mut warnings)?;
+    let Rendered { mut objects, mut warnings } = root::build(&root, spec, host)?;
     // A kustomization that is listed as a resource is no object of the cluster's.
     objects.retain(|object| !(object.kind() == "Kustomization" && object.id().group == "kustomize.config.k8s.io"));
     objects.iter().try_for_each(checks::refuse_ciphertext)?;
-    warnings.extend(checks::renamed_namespaces(&objects, spec, host.files()));
     if let Some(post_build) = &spec.post_build {
         objects = post_build::apply(objects, post_build, unit_namespace, host, &mut warnings)?;
     }
@@ -47,3 +44,6 @@ pub fn render(unit_namespace: &str, spec: &KustomizationSpec, host: &dyn Host) -
     let finish = |object| normalize::finish(object, spec.common_metadata.as_ref());
     Ok(Rendered { objects: objects.into_iter().map(finish).collect::<Result<_, _>>()?, warnings })
 }
+
+#[cfg(test)]
+mod tests;

@@ -18,7 +18,7 @@ impl<'a> Origins<'a> {
     }
 
     /// `None` for an object that is generated or comes from a remote base.
-    pub(super) fn written(&mut self, object: &Object) -> Option<&Node> {
+    fn written(&mut self, object: &Object) -> Option<&Node> {
         let origin = object.origin()?;
         let documents = self.documents.entry(origin.file.clone()).or_insert_with(|| {
             match TreePath::parse(&origin.file).map(|path| self.files.read(&path)) {

@@ -1,13 +1,11 @@
 //! Finds or generates the kustomization at `spec.path`, and builds it with the spec's edits.
 
 use bowline_api::KustomizationSpec;
-use bowline_manifest::{Diagnostic, Entry, EntryKind, Files, Host, Object, Position, TreePath, yaml};
-use serde_json::{Map, Value, json};
+use bowline_kustomize::{KUSTOMIZATION_FILES, LoadRestriction, Options, Order, RootKustomization};
+use bowline_manifest::{Diagnostic, Entry, EntryKind, Files, Host, TreePath};
+use serde_json::json;
 
-use super::edits;
-use super::overlay::Overlay;
-
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+use super::{Rendered, edits};
 
 /// As in Flux, `..` stops at the top of the source.
 pub(super) fn locate(path: Option<&str>, files: &dyn Files) -> Result<Entry, Diagnostic> {
@@ -20,61 +18,62 @@ pub(super) fn locate(path: Option<&str>, files: &dyn Files) -> Result<Entry, Dia
     })
 }
 
-pub(super) fn build(
-    root: &Entry,
-    spec: &KustomizationSpec,
-    host: &dyn Host,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<Object>, Diagnostic> {
+pub(super) fn build(root: &Entry, spec: &KustomizationSpec, host: &dyn Host) -> Result<Rendered, Diagnostic> {
     let (directory, files) = (&root.path, host.files());
     if root.kind == EntryKind::File {
         return Err(Diagnostic::new(format!("spec.path names the file {directory}")).with_hint("name its directory"));
     }
-    let (file, written) = match find_kustomization(files, directory)? {
-        Some(file) => (file.clone(), Some(read_kustomization(files, &file)?)),
-        None => (child(directory, FILE_NAMES[0])?, None),
+    let mut kustomization = match RootKustomization::read(files, directory)? {
+        Some(mut written) => {
+            // Flux sets this so that kustomize accepts an empty file, and it shows on any object that is built.
+            if written.get("resources").as_array().is_none_or(Vec::is_empty) {
+                written.set("buildMetadata", &json!(["originAnnotations"]));
+            }
+            written
+        }
+        None => {
+            let mut generated = RootKustomization::empty(directory);
+            generated.set("resources", &json!(scan(files, directory)?));
+            generated
+        }
     };
-    let mut kustomization = match &written {
-        Some(written) => edits::read_as_flux_does(written.clone(), &file, warnings),
-        None => Map::from_iter([("resources".to_owned(), json!(scan(files, directory)?))]),
-    };
+    let has_resources = !kustomization.get("resources").is_null();
     edits::apply(&mut kustomization, spec, directory, files)?;
-    if written.as_ref() == Some(&kustomization) {
-        return kustomize(host, directory);
+    let options = Options {
+        load_restriction: LoadRestriction::None,
+        order: Order::Fifo,
+        root_kustomization: Some(kustomization),
+        keep_builtin_schemas: true,
+        ..Options::default()
+    };
+    let mut built =
+        bowline_kustomize::build(host, directory, &options).map_err(|error| blame_spec(error, directory))?;
+    built.warnings = built.warnings.into_iter().map(|warning| blame_spec(warning, directory)).collect();
+    // An unknown field only earns a warning, but a misspelt `resources` must not read as "nothing wanted".
+    if let Some(doubt) = built.warnings.first().filter(|_| built.objects.is_empty() && !has_resources) {
+        return Err(doubt
+            .clone()
+            .with_hint("nothing was built; correct this, or write `resources: []` if that is meant"));
     }
-    let overlay = Overlay::new(host, file.clone(), yaml::to_string(&kustomization.into()));
-    // Lines of the edited text are not those of any file that a person can open.
-    let relocate = |position: Option<&Position>| match position {
-        Some(position) if *position.file != *file.as_str() => Some(position.clone()),
-        _ => Some(Position::whole_file(if written.is_some() { file.to_string() } else { directory.to_string() })),
-    };
-    let objects = kustomize(&overlay, directory)
-        .map_err(|error| Diagnostic { position: relocate(error.position.as_ref()), ..error })?;
-    let relocate_object = |object: Object| {
-        let origin = relocate(object.origin());
-        object.with_origin(origin)
-    };
-    Ok(objects.into_iter().map(relocate_object).collect())
+    Ok(Rendered { objects: built.objects, warnings: built.warnings })
 }
 
-fn kustomize(host: &dyn Host, directory: &TreePath) -> Result<Vec<Object>, Diagnostic> {
-    let _ = (host, directory);
-    Err(Diagnostic::new("kustomize builds are not implemented"))
-}
-
-fn read_kustomization(files: &dyn Files, file: &TreePath) -> Result<Map<String, Value>, Diagnostic> {
-    let bytes = files.read(file).optional().map_err(Diagnostic::new)?.ok_or_else(|| vanished(file))?;
-    match yaml::parse_json(file.as_str(), &bytes)?.into_iter().next() {
-        Some((Value::Object(fields), _)) => Ok(fields),
-        Some((_, position)) => Err(Diagnostic::new("a kustomization must be a mapping").at(position)),
-        None => Ok(Map::new()),
+/// What the spec added to the root kustomization has no line, and the file itself may not exist.
+fn blame_spec(mut diagnostic: Diagnostic, directory: &TreePath) -> Diagnostic {
+    let is_root = |file: &str| {
+        KUSTOMIZATION_FILES.iter().any(|name| directory.join(name).is_ok_and(|root| root.as_str() == file))
+    };
+    if diagnostic.position.take_if(|position| position.line == 0 && is_root(&position.file)).is_some() {
+        diagnostic.message = format!("in the Kustomization's spec or its path {directory}: {}", diagnostic.message);
     }
+    diagnostic
 }
 
 /// The YAML files below `top`, as `resources` lists them. A directory with a kustomization is listed, not entered.
 fn scan(files: &dyn Files, top: &TreePath) -> Result<Vec<String>, Diagnostic> {
     let list = |directory: &TreePath| {
-        let entries = files.list(directory).optional().map_err(Diagnostic::new)?.ok_or_else(|| vanished(directory))?;
+        let vanished = || Diagnostic::new(format!("{directory} disappeared while it was being read"));
+        let entries = files.list(directory).optional().map_err(Diagnostic::new)?.ok_or_else(vanished)?;
         Ok::<_, Diagnostic>(entries.into_iter().rev())
     };
     let mut pending: Vec<Entry> = list(top)?.collect();
@@ -84,7 +83,7 @@ fn scan(files: &dyn Files, top: &TreePath) -> Result<Vec<String>, Diagnostic> {
             EntryKind::File => path.as_str().ends_with(".yaml") || path.as_str().ends_with(".yml"),
             // A link on a local disk could lead in a circle, and a source's artifact would not hold it.
             EntryKind::Directory if stat(files, &path)?.is_some_and(|real| real.path != path) => false,
-            EntryKind::Directory if find_kustomization(files, &path)?.is_some() => true,
+            EntryKind::Directory if has_kustomization(files, &path)? => true,
             EntryKind::Directory => {
                 pending.extend(list(&path)?);
                 false
@@ -95,14 +94,13 @@ fn scan(files: &dyn Files, top: &TreePath) -> Result<Vec<String>, Diagnostic> {
     Ok(resources)
 }
 
-fn find_kustomization(files: &dyn Files, directory: &TreePath) -> Result<Option<TreePath>, Diagnostic> {
-    for name in FILE_NAMES {
-        let file = child(directory, name)?;
-        if stat(files, &file)?.is_some_and(|entry| entry.kind == EntryKind::File) {
-            return Ok(Some(file));
+fn has_kustomization(files: &dyn Files, directory: &TreePath) -> Result<bool, Diagnostic> {
+    for name in KUSTOMIZATION_FILES {
+        if stat(files, &child(directory, name)?)?.is_some_and(|entry| entry.kind == EntryKind::File) {
+            return Ok(true);
         }
     }
-    Ok(None)
+    Ok(false)
 }
 
 pub(super) fn stat(files: &dyn Files, path: &TreePath) -> Result<Option<Entry>, Diagnostic> {
@@ -111,8 +109,4 @@ pub(super) fn stat(files: &dyn Files, path: &TreePath) -> Result<Option<Entry>, 
 
 pub(super) fn child(directory: &TreePath, path: &str) -> Result<TreePath, Diagnostic> {
     directory.join(path).map_err(|error| Diagnostic::new(error.to_string()))
-}
-
-fn vanished(path: &TreePath) -> Diagnostic {
-    Diagnostic::new(format!("{path} disappeared while it was being read"))
 }
