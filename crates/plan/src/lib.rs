@@ -1,3 +1,32 @@
 //! The step graph, the ledger's model, the guards and health verdicts.
+//!
+//! Every decision about who writes or deletes an object is made here, with no I/O; the engine carries it out.
 
+pub mod apply;
+mod diff;
+mod graph;
+pub mod guards;
 pub mod health;
+mod ledger;
+pub mod marks;
+mod outcome;
+mod redact;
+pub mod registry;
+mod step;
+
+pub use apply::Contest;
+pub use diff::changed_fields;
+pub use graph::{Edge, End, Graph, StepId, Walk};
+pub use guards::{Fate, Guards, Hold, Installation, Sample};
+pub use ledger::{Claim, Claims, Departure, Doubt, Entry, FormatError, Ledger, Lineage, Occasion, OrphanReason, State};
+pub use marks::{Nonce, OwnerMark};
+pub use outcome::{Action, Change, Failure, Held, Outcome, Phase, Terminating};
+pub use redact::Redactor;
+pub use registry::{Conflict, Obstacle, Registry};
+pub use step::{
+    Apply, Await, Cause, Check, Conventions, Delete, Desired, Disposal, Flag, Nested, Recreate, Role, Step, Target,
+    Until, When,
+};
+
+/// A unit goes by the identity of its resource, such as a Flux `Kustomization`.
+pub type UnitId = bowline_manifest::ObjectId;

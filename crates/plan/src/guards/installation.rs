@@ -1,0 +1,75 @@
+//! Recognising the controller's own installation, whoever installed it and however it is labelled.
+
+use std::collections::BTreeSet;
+
+use bowline_manifest::{Object, ObjectId};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+#[derive(Clone, Debug, Default)]
+pub struct Installation {
+    namespace: String,
+    /// The ServiceAccount that the controller runs as, when it is one.
+    account: Option<ObjectId>,
+    /// Its namespace, its CRDs, its account and the roles bound to that.
+    parts: BTreeSet<ObjectId>,
+}
+
+impl Installation {
+    pub fn new(namespace: &str, username: &str, definitions: impl IntoIterator<Item = ObjectId>) -> Self {
+        let account = username.strip_prefix("system:serviceaccount:").and_then(|rest| rest.split_once(':'));
+        let account = account.map(|(namespace, name)| ObjectId::new("", "ServiceAccount", namespace, name));
+        let namespaces = [namespace].into_iter().chain(account.as_ref().map(|it| it.namespace.as_str()));
+        let namespaces: Vec<_> = namespaces.map(|name| ObjectId::new("", "Namespace", "", name)).collect();
+        let parts = definitions.into_iter().chain(namespaces).chain(account.clone()).collect();
+        Self { namespace: namespace.to_owned(), account, parts }
+    }
+
+    pub fn has_account(&self) -> bool {
+        self.account.is_some()
+    }
+
+    /// Counts in the roles that these bindings give to the controller's account.
+    pub fn add_roles<'a>(&mut self, bindings: impl IntoIterator<Item = &'a Object>) {
+        for binding in bindings {
+            let role = &binding.json()["roleRef"];
+            if let (true, Some(kind), Some(name)) =
+                (self.is_bound(binding), role["kind"].as_str(), role["name"].as_str())
+            {
+                let namespace = if kind == "Role" { binding.namespace() } else { "" };
+                self.parts.insert(ObjectId::new(RBAC, kind, namespace, name));
+            }
+        }
+    }
+
+    pub fn includes(&self, live: &Object) -> bool {
+        let is_labelled = matches!(live.label("app.kubernetes.io/part-of"), Some("bowline" | "flux"));
+        let is_at_home = live.namespace().is_empty() || live.namespace() == self.namespace;
+        self.parts.contains(&live.id())
+            || self.is_bound(live)
+            || self.runs_controller(live)
+            || (is_labelled && is_at_home)
+    }
+
+    fn is_bound(&self, binding: &Object) -> bool {
+        let (Some(account), Some(subjects)) = (&self.account, binding.json()["subjects"].as_array()) else {
+            return false;
+        };
+        binding.id().group == RBAC
+            && subjects.iter().any(|subject| {
+                let namespace = subject["namespace"].as_str().unwrap_or(binding.namespace());
+                subject["kind"] == "ServiceAccount" && subject["name"] == account.name && namespace == account.namespace
+            })
+    }
+
+    fn runs_controller(&self, workload: &Object) -> bool {
+        let pod = &workload.json()["spec"]["template"]["spec"];
+        let has_account = self.account.as_ref().is_some_and(|account| {
+            account.namespace == workload.namespace() && pod["serviceAccountName"] == account.name
+        });
+        let is_bowline =
+            |image: &str| image.rsplit('/').next().and_then(|it| it.split([':', '@']).next()) == Some("bowline");
+        let mut images = pod["containers"].as_array().into_iter().flatten().filter_map(|it| it["image"].as_str());
+        has_account || (workload.namespace() == self.namespace && images.any(is_bowline))
+    }
+}

@@ -1,0 +1,129 @@
+//! What a unit wants, as of the newest revision that it could render.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bowline_manifest::{Digest, ObjectId};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Departure, Ledger, codec};
+use crate::{Apply, Desired, Disposal, Nested, When};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Claims {
+    /// Empty until the first render.
+    pub revision: String,
+    /// Stands for the repository and ref. Units with one origin are siblings.
+    pub origin: Option<Digest>,
+    /// When `revision` was first seen.
+    pub arrived: Timestamp,
+    /// Of everything that the last attempt to render read, whether or not it succeeded.
+    pub inputs: Option<Digest>,
+    /// When the revision that last changed `inputs` arrived.
+    pub inputs_since: Timestamp,
+    #[serde(with = "codec::by_object")]
+    pub objects: BTreeMap<ObjectId, Claim>,
+}
+
+impl Claims {
+    pub(super) fn is_equivalent(&self, other: &Self) -> bool {
+        (self.origin, self.inputs) == (other.origin, other.inputs) && self.objects == other.objects
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Claim {
+    pub digest: Digest,
+    pub when: When,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    /// In seconds: when the change that made this claim reached the cluster. The older of two claims is the senior.
+    pub since: i64,
+    /// The manifest itself is not stored, so these two are known only once this process has rendered the unit.
+    #[serde(skip)]
+    pub(crate) desired: Option<Arc<Desired>>,
+    #[serde(skip)]
+    pub(crate) nested: Option<Nested>,
+}
+
+impl PartialEq for Claim {
+    fn eq(&self, other: &Self) -> bool {
+        (self.digest, self.when, &self.origin, self.since) == (other.digest, other.when, &other.origin, other.since)
+    }
+}
+
+/// The circumstances of a change to a unit's claims.
+#[derive(Clone, Debug)]
+pub struct Occasion {
+    pub revision: String,
+    pub origin: Option<Digest>,
+    pub arrived: Timestamp,
+    pub now: Timestamp,
+    /// When the unit came to be: its parent's claim on it, or else the creation of its resource.
+    pub born: i64,
+    /// Whether another unit declares this one, so that a change to its spec is part of some revision.
+    pub has_parent: bool,
+}
+
+impl Ledger {
+    /// Replaces the claims with those of a successful render.
+    pub fn claim<'a>(&mut self, steps: impl Iterator<Item = &'a Apply>, inputs: Digest, occasion: &Occasion) {
+        let since = match self.claims.revision.as_str() {
+            "" => occasion.born,
+            revision if revision == occasion.revision => occasion.now.as_second(),
+            _ => occasion.arrived.as_second(),
+        };
+        let claim = |step: &Apply| Claim {
+            digest: step.desired.digest,
+            when: step.when,
+            origin: step.desired.origin(),
+            since: self.claims.objects.get(&step.desired.id).map_or(since, |claim| claim.since),
+            desired: Some(step.desired.clone()),
+            nested: step.nested.clone(),
+        };
+        let objects = steps.map(|step| (step.desired.id.clone(), claim(step))).collect();
+        if objects != self.claims.objects {
+            self.remember_revision(&occasion.revision);
+        }
+        self.replace_claims(objects, occasion);
+        self.note_inputs(inputs, occasion);
+        self.claims.revision.clone_from(&occasion.revision);
+        (self.claims.origin, self.claims.arrived) = (occasion.origin, occasion.arrived);
+    }
+
+    /// Notes what a render read. After a failed one, the claims stay as they were.
+    pub fn note_inputs(&mut self, inputs: Digest, occasion: &Occasion) {
+        if self.claims.inputs != Some(inputs) {
+            (self.claims.inputs, self.claims.inputs_since) = (Some(inputs), occasion.arrived);
+        }
+    }
+
+    /// The unit's resource is being deleted: it wants nothing any more.
+    pub fn retire(&mut self, disposal: Disposal, occasion: &Occasion) {
+        self.retirement = Some(disposal);
+        self.replace_claims(BTreeMap::new(), occasion);
+    }
+
+    fn replace_claims(&mut self, objects: BTreeMap<ObjectId, Claim>, occasion: &Occasion) {
+        let last_wanted = if self.claims.revision != occasion.revision {
+            self.claims.arrived
+        } else if occasion.has_parent {
+            // The unit saw this revision before its parent changed it, but the change belongs to this revision.
+            self.claims.arrived.checked_sub(SignedDuration::from_millis(1)).unwrap_or(self.claims.arrived)
+        } else {
+            occasion.now
+        };
+        let departure = Departure { last_wanted, out_of: self.claims.objects.len() };
+        for (id, entry) in &mut self.entries {
+            if objects.contains_key(id) {
+                entry.approved &= entry.departure.take().is_none();
+            } else {
+                entry.departure.get_or_insert(departure);
+            }
+        }
+        self.claims.objects = objects;
+    }
+}

@@ -1,0 +1,196 @@
+//! What a unit wants and what it owns. These types are the stored format: see `codec` before changing one.
+
+mod claims;
+mod codec;
+mod entry;
+
+use std::collections::BTreeMap;
+
+use bowline_manifest::{Digest, Object, ObjectId};
+use serde::{Deserialize, Serialize};
+
+pub use self::claims::{Claim, Claims, Occasion};
+pub use self::codec::FormatError;
+pub(crate) use self::entry::file_of;
+pub use self::entry::{Departure, Doubt, Entry, OrphanReason, State};
+use crate::{Apply, Conventions, Disposal, Fate, Flag, Hold, Nonce, OwnerMark, Role, UnitId};
+
+const REVISIONS_KEPT: usize = 10;
+
+/// What a unit deploys. Two resources with one name are the same unit only if this is equal too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lineage {
+    pub source: ObjectId,
+    pub path: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ledger {
+    pub unit: UnitId,
+    /// The cluster in which the UIDs were seen.
+    pub cluster: String,
+    pub lineage: Option<Lineage>,
+    /// The revisions that changed what the unit wants, newest first.
+    pub revisions: Vec<String>,
+    pub claims: Claims,
+    #[serde(with = "codec::by_object")]
+    pub entries: BTreeMap<ObjectId, Entry>,
+    /// Set from the moment that the unit's resource is deleted: what becomes of its objects.
+    pub retirement: Option<Disposal>,
+}
+
+impl Ledger {
+    pub fn new(unit: UnitId, cluster: String) -> Self {
+        Self {
+            unit,
+            cluster,
+            lineage: None,
+            revisions: Vec::new(),
+            claims: Claims::default(),
+            entries: BTreeMap::new(),
+            retirement: None,
+        }
+    }
+
+    /// After the cluster's id changes, nothing is deleted on the strength of the old record alone.
+    pub fn move_to(&mut self, cluster: &str) {
+        if self.cluster != cluster {
+            cluster.clone_into(&mut self.cluster);
+            for entry in self.entries.values_mut() {
+                entry.doubt = Some(Doubt::ClusterChanged);
+                entry.approved = false;
+            }
+        }
+    }
+
+    /// Enters an object that was found in the cluster after the ledger was lost.
+    pub fn recover(&mut self, live: &Object) {
+        let entry = Entry::new(live.version(), Role::Managed, State::Owned { uid: live.uid().to_owned() });
+        self.entries.insert(live.id(), Entry { doubt: Some(Doubt::LedgerLost), ..entry });
+    }
+
+    /// The unit's resource exists, again perhaps. The same source and path inherit what the deleted unit still owned.
+    pub fn revive(&mut self, lineage: &Lineage) {
+        let retired = self.retirement.take().is_some();
+        let inherits = self.lineage.as_ref() == Some(lineage);
+        self.lineage = Some(lineage.clone());
+        if !(retired && inherits) {
+            return;
+        }
+        for entry in self.entries.values_mut() {
+            if let State::Orphan { uid, reason: OrphanReason::UnitDeleted } = &entry.state {
+                entry.state = State::Owned { uid: uid.clone() };
+            }
+        }
+    }
+
+    /// The entries that the unit no longer claims.
+    pub fn unwanted(&self) -> impl Iterator<Item = (&ObjectId, &Entry)> {
+        self.entries.iter().filter(|(id, _)| !self.claims.objects.contains_key(id))
+    }
+
+    pub fn holds(&self) -> impl Iterator<Item = (&ObjectId, &Entry, &Hold)> {
+        self.entries.iter().filter_map(|(id, entry)| match &entry.state {
+            State::Held { hold, .. } => Some((id, entry, hold)),
+            _ => None,
+        })
+    }
+
+    /// Names exactly the objects held now, by UID, so that an approval left in Git cannot release a later hold.
+    pub fn approval_token(&self) -> Option<String> {
+        let uids: Vec<_> = self.holds().filter_map(|(_, entry, _)| entry.state.uid()).collect();
+        (!uids.is_empty()).then(|| Digest::of_parts(uids).to_hex().chars().take(12).collect())
+    }
+
+    /// Applies an approval annotation: a comma-separated list of tokens and of objects as `Kind/namespace/name`.
+    pub fn approve(&mut self, annotation: &str) {
+        let words: Vec<_> = annotation.split(',').map(str::trim).collect();
+        let all = self.approval_token().is_some_and(|token| words.contains(&token.as_str()));
+        for (id, entry) in &mut self.entries {
+            if matches!(entry.state, State::Held { .. }) && (all || words.contains(&id.to_string().as_str())) {
+                entry.approved = true;
+            }
+        }
+    }
+
+    /// Notes that the object is about to be created or marked. This must be stored before the write.
+    pub fn intend(&mut self, step: &Apply, nonce: Nonce) {
+        let (id, state) = (&step.desired.id, State::Intended { nonce });
+        let (digest, revision) =
+            self.entries.remove(id).map(|entry| (entry.digest, entry.revision)).unwrap_or_default();
+        let entry = Entry::new(step.desired.object.version(), step.role, state);
+        self.entries.insert(id.clone(), Entry { origin: step.desired.origin(), digest, revision, ..entry });
+    }
+
+    /// Notes that the object with this UID carries the unit's marks and is as the step wants it.
+    pub fn own(&mut self, step: &Apply, conventions: &Conventions, uid: &str) {
+        let desired = &step.desired;
+        let unchanged = self.entries.get(&desired.id).filter(|entry| entry.digest == Some(desired.digest));
+        let entry = Entry {
+            digest: Some(desired.digest),
+            origin: desired.origin(),
+            revision: unchanged.map_or_else(|| Some(self.claims.revision.clone()), |entry| entry.revision.clone()),
+            keep: Flag::any_on(conventions.keep, &desired.object),
+            ..Entry::new(desired.object.version(), step.role, State::Owned { uid: uid.to_owned() })
+        };
+        self.entries.insert(desired.id.clone(), entry);
+    }
+
+    /// Notes that a wanted object was left as it is. If it is still the unit's, it is no longer on its way out.
+    pub fn leave(&mut self, step: &Apply, conventions: &Conventions, live: Option<&Object>) {
+        let Some(entry) = self.entries.get_mut(&step.desired.id) else { return };
+        let is_ours = |live: &&Object| match OwnerMark::read(live) {
+            Some(mark) => mark.unit == self.unit,
+            None => entry.state.uid() == Some(live.uid()),
+        };
+        match live.filter(is_ours) {
+            Some(live) => {
+                entry.state = State::Owned { uid: live.uid().to_owned() };
+                entry.keep = Flag::any_on(conventions.keep, &step.desired.object);
+                (entry.doubt, entry.approved) = (None, false);
+            }
+            None => drop(self.entries.remove(&step.desired.id)),
+        }
+    }
+
+    /// Writes down what was decided about an object that is on its way out.
+    pub fn settle(&mut self, id: &ObjectId, fate: &Fate, live: Option<&Object>) {
+        let (Some(entry), Some(live)) = (self.entries.get_mut(id), live) else {
+            self.entries.remove(id);
+            return;
+        };
+        let uid = live.uid().to_owned();
+        entry.approved &= entry.state.uid() == Some(live.uid()) && matches!(fate, Fate::Delete(_) | Fate::Terminating);
+        entry.state = match fate {
+            Fate::Gone | Fate::Taken(_) => {
+                self.entries.remove(id);
+                return;
+            }
+            Fate::Handover(_) => return,
+            // A hold that needs a look at the cluster stands until that look has been taken.
+            Fate::Delete(_) if matches!(entry.state, State::Held { .. } | State::Orphan { .. }) => return,
+            Fate::Delete(_) | Fate::Terminating => State::Deleting { uid },
+            Fate::Hold(hold) => State::Held { uid, hold: hold.clone() },
+            Fate::Orphan(reason) => State::Orphan { uid, reason: *reason },
+        };
+    }
+
+    /// Whether the two need not be stored apart. A revision that changes nothing for a unit costs it no write.
+    pub fn is_equivalent(&self, other: &Self) -> bool {
+        (&self.cluster, &self.lineage, self.retirement) == (&other.cluster, &other.lineage, other.retirement)
+            && self.claims.is_equivalent(&other.claims)
+            && self.entries == other.entries
+    }
+
+    /// A deleted unit's ledger goes when it has nothing left to say.
+    pub fn is_spent(&self) -> bool {
+        self.retirement.is_some() && self.entries.is_empty()
+    }
+
+    fn remember_revision(&mut self, revision: &str) {
+        self.revisions.retain(|known| known != revision);
+        self.revisions.insert(0, revision.to_owned());
+        self.revisions.truncate(REVISIONS_KEPT);
+    }
+}

@@ -1,0 +1,75 @@
+//! Removing secret values from text.
+
+use std::collections::BTreeSet;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use bowline_manifest::Object;
+
+/// A shorter value is removed only where it stands as a word, or `on` would blank half of every message.
+const DISTINCTIVE_LENGTH: usize = 8;
+const SHORTEST: usize = 3;
+
+/// Secret values in the forms in which a message might quote them. It has no `Debug`, so it cannot be logged.
+#[derive(Clone, Default)]
+pub struct Redactor {
+    /// Longest first, so that no value is left half removed.
+    values: BTreeSet<(std::cmp::Reverse<usize>, String)>,
+}
+
+impl Redactor {
+    /// Knows the values of a Secret; of any other object, nothing.
+    pub fn for_object(object: &Object) -> Self {
+        let mut redactor = Self::default();
+        if object.id().is("", "Secret") {
+            for value in
+                ["data", "stringData"].iter().filter_map(|it| object.json()[it].as_object()).flat_map(|it| it.values())
+            {
+                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                redactor.add(&text);
+                STANDARD.decode(&text).iter().for_each(|bytes| redactor.add(&String::from_utf8_lossy(bytes)));
+            }
+        }
+        redactor
+    }
+
+    pub fn add(&mut self, value: &str) {
+        let escaped = serde_json::Value::from(value).to_string();
+        let forms = [value.trim(), &value.replace('\n', ""), escaped.trim_matches('"'), &STANDARD.encode(value)];
+        for form in forms.into_iter().filter(|form| form.len() >= SHORTEST) {
+            self.values.insert((std::cmp::Reverse(form.len()), form.to_owned()));
+        }
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.values.iter().fold(text.to_owned(), |text, (_, value)| remove(&text, value))
+    }
+}
+
+fn remove(text: &str, value: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once(value) {
+        kept.push_str(before);
+        let is_word = !kept.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
+        kept.push_str(if is_word || value.len() >= DISTINCTIVE_LENGTH { "*****" } else { value });
+        rest = after;
+    }
+    kept + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn values_go_in_every_form_and_the_reason_stays_readable() {
+        let secret =
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": {}, "data": {"a": STANDARD.encode("hunter2\"x")}});
+        let mut redactor = Redactor::for_object(&Object::new(secret).unwrap());
+        redactor.add("for");
+        let message = r#"forbidden for user: "hunter2\"x" (aHVudGVyMiJ4), xhunter2"xx"#;
+        assert_eq!(redactor.redact(message), r#"forbidden ***** user: "*****" (*****), x*****x"#);
+    }
+}

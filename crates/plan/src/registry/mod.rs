@@ -1,0 +1,321 @@
+//! What all units want and own, and how far each has got with the newest revision.
+
+mod ownership;
+mod siblings;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use bowline_manifest::{Digest, ObjectId};
+use jiff::Timestamp;
+
+pub use self::ownership::{Conflict, Dispute, Standing};
+pub use self::siblings::Obstacle;
+use crate::{Ledger, Lineage, Nested, Occasion, State, UnitId};
+
+/// One state of a resource's spec.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Incarnation {
+    pub uid: String,
+    pub generation: i64,
+}
+
+impl Incarnation {
+    fn has_reached(&self, other: &Self) -> bool {
+        self.uid == other.uid && self.generation >= other.generation
+    }
+}
+
+/// A unit's resource, as last seen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct UnitResource {
+    pub incarnation: Incarnation,
+    pub created: Timestamp,
+    /// `None` when the spec cannot be read.
+    pub lineage: Option<Lineage>,
+    /// The unit that holds this resource.
+    pub parent: Option<UnitId>,
+    pub depends_on: Vec<ObjectId>,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Active,
+    Suspended,
+    Terminating,
+}
+
+/// A source's resource, as last seen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SourceResource {
+    pub incarnation: Incarnation,
+    /// `None` when it follows nothing: it is suspended, or its spec cannot be used.
+    pub origin: Option<Digest>,
+    /// The Secret without which it cannot fetch.
+    pub credentials: Option<ObjectId>,
+}
+
+/// The files that a source offers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edition {
+    pub origin: Digest,
+    pub revision: String,
+    /// Of the files, which ignore rules can change within one revision.
+    pub content: Digest,
+}
+
+/// A unit's last attempt to render.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attempt {
+    pub incarnation: Incarnation,
+    pub edition: Edition,
+    pub succeeded: bool,
+}
+
+/// Whether a unit is getting on with its claims.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Activity {
+    Deploying,
+    #[default]
+    Idle,
+}
+
+#[derive(Default)]
+struct Member {
+    resource: Option<UnitResource>,
+    ledger: Option<Arc<Ledger>>,
+    attempt: Option<Attempt>,
+    activity: Activity,
+}
+
+struct Source {
+    resource: SourceResource,
+    first_seen: Timestamp,
+    edition: Option<Edition>,
+    failing: bool,
+}
+
+/// The newest revision that any source has seen at an origin.
+struct Head {
+    revision: String,
+    arrived: Timestamp,
+    checked: Timestamp,
+}
+
+/// A unit or source that a parent has rendered and that is not yet seen as rendered.
+struct Announcement {
+    parent: UnitId,
+    since: Timestamp,
+    applied: Option<Incarnation>,
+}
+
+#[derive(Default)]
+pub struct Registry {
+    members: HashMap<UnitId, Member>,
+    sources: HashMap<ObjectId, Source>,
+    heads: HashMap<Digest, Head>,
+    announcements: HashMap<ObjectId, Announcement>,
+    /// For each object, the units that claim it or have it in their ledgers.
+    concerned: HashMap<ObjectId, BTreeSet<UnitId>>,
+    /// Units for which something has changed, until they are collected to be woken.
+    affected: BTreeSet<UnitId>,
+}
+
+impl Registry {
+    pub fn ledger(&self, unit: &UnitId) -> Option<&Arc<Ledger>> {
+        self.members.get(unit)?.ledger.as_ref()
+    }
+
+    pub fn resource(&self, unit: &UnitId) -> Option<&UnitResource> {
+        self.members.get(unit)?.resource.as_ref()
+    }
+
+    /// The units whose decisions the changes since the last call may alter.
+    pub fn take_affected(&mut self) -> BTreeSet<UnitId> {
+        std::mem::take(&mut self.affected)
+    }
+
+    /// Records a unit's resource, or that it has gone.
+    pub fn observe_unit(&mut self, unit: &UnitId, resource: Option<UnitResource>) {
+        if self.resource(unit) == resource.as_ref() {
+            return;
+        }
+        self.see(unit, resource.as_ref().map(|it| &it.incarnation));
+        self.members.entry(unit.clone()).or_default().resource = resource;
+        self.affect_rivals(unit);
+        self.forget_if_empty(unit);
+    }
+
+    /// Records a source's resource, or that it has gone.
+    pub fn observe_source(&mut self, id: &ObjectId, resource: Option<SourceResource>, now: Timestamp) {
+        self.see(id, resource.as_ref().map(|it| &it.incarnation));
+        match (self.sources.get_mut(id), resource) {
+            (Some(source), Some(resource)) => {
+                source.failing &= source.resource == resource;
+                source.resource = resource;
+            }
+            (None, Some(resource)) => {
+                self.sources.insert(id.clone(), Source { resource, first_seen: now, edition: None, failing: false });
+            }
+            (_, None) => drop(self.sources.remove(id)),
+        }
+        let followed: BTreeSet<_> = self.sources.values().filter_map(|source| source.resource.origin).collect();
+        self.heads.retain(|origin, _| followed.contains(origin));
+    }
+
+    /// Records what a source found in a check that began at `checked`. Returns the sources that are now behind.
+    pub fn source_fetched(&mut self, id: &ObjectId, edition: Edition, checked: Timestamp) -> Vec<ObjectId> {
+        let fresh = || Head { revision: edition.revision.clone(), arrived: checked, checked };
+        let head = self.heads.entry(edition.origin).or_insert_with(fresh);
+        let moved = checked >= head.checked && head.revision != edition.revision;
+        if moved {
+            *head = fresh();
+        }
+        head.checked = head.checked.max(checked);
+        let (origin, newest) = (edition.origin, head.revision.clone());
+        if let Some(source) = self.sources.get_mut(id) {
+            (source.edition, source.failing) = (Some(edition), false);
+        }
+        let is_behind = |source: &Source| {
+            source.resource.origin == Some(origin) && source.edition.as_ref().is_some_and(|it| it.revision != newest)
+        };
+        let behind = self.sources.iter().filter(|(other, source)| (moved || *other == id) && is_behind(source));
+        behind.map(|(id, _)| id.clone()).collect()
+    }
+
+    pub fn source_failed(&mut self, id: &ObjectId) {
+        if let Some(source) = self.sources.get_mut(id) {
+            source.failing = true;
+        }
+    }
+
+    /// The circumstances in which `unit` renders `edition`, or with `None`, is deleted.
+    pub fn occasion(&self, unit: &UnitId, edition: Option<&Edition>, now: Timestamp) -> Occasion {
+        let resource = self.resource(unit);
+        let parent = resource.and_then(|it| it.parent.as_ref());
+        let declared = parent.and_then(|parent| self.ledger(parent)?.claims.objects.get(unit));
+        let claims = self.ledger(unit).map(|ledger| &ledger.claims);
+        let revision = edition.map(|it| &it.revision).or(claims.map(|it| &it.revision)).cloned().unwrap_or_default();
+        let origin = edition.map(|it| it.origin);
+        let head = origin.and_then(|origin| self.heads.get(&origin)).filter(|head| head.revision == revision);
+        let seen = claims.filter(|claims| claims.revision == revision).map(|claims| claims.arrived);
+        Occasion {
+            arrived: seen.or(head.map(|head| head.arrived)).unwrap_or(now),
+            born: declared.map_or_else(|| resource.map_or(now, |it| it.created).as_second(), |claim| claim.since),
+            has_parent: parent.is_some(),
+            revision,
+            origin,
+            now,
+        }
+    }
+
+    /// Makes a unit's ledger known to the others, or with `None`, that it has none any more.
+    pub fn publish(&mut self, unit: &UnitId, ledger: Option<Arc<Ledger>>) {
+        let previous = std::mem::replace(&mut self.members.entry(unit.clone()).or_default().ledger, ledger.clone());
+        let touched = |ledger: &Ledger, id| {
+            let claim = ledger.claims.objects.get(id).map(|claim| (claim.digest, claim.when, claim.desired.is_some()));
+            (claim, ledger.entries.get(id).map(|entry| (entry.state.clone(), entry.digest)))
+        };
+        for id in previous.iter().chain(&ledger).flat_map(|it| it.claims.objects.keys().chain(it.entries.keys())) {
+            let [before, after] = [&previous, &ledger].map(|it| it.as_ref().map_or((None, None), |it| touched(it, id)));
+            if before != after {
+                self.index(unit, id, after != (None, None));
+            }
+        }
+        let claims = |id: &ObjectId| ledger.as_ref().is_some_and(|ledger| ledger.claims.objects.contains_key(id));
+        self.announcements.retain(|id, announcement| announcement.parent != *unit || claims(id));
+        self.forget_if_empty(unit);
+    }
+
+    /// Records an attempt to render, whose claims have been published. Nested units that it changes are announced.
+    pub fn attempted(&mut self, unit: &UnitId, attempt: Attempt) {
+        let member = self.members.entry(unit.clone()).or_default();
+        if member.attempt.replace(attempt.clone()).as_ref() == Some(&attempt) {
+            return;
+        }
+        let Some(ledger) = member.ledger.clone() else { return };
+        for (id, claim) in &ledger.claims.objects {
+            let applied =
+                |entry: &crate::Entry| entry.digest == Some(claim.digest) && matches!(entry.state, State::Owned { .. });
+            if matches!(claim.nested, Some(Nested::Unit(_) | Nested::Source))
+                && !ledger.entries.get(id).is_some_and(applied)
+            {
+                let announcement =
+                    Announcement { parent: unit.clone(), since: ledger.claims.inputs_since, applied: None };
+                self.announcements.insert(id.clone(), announcement);
+            }
+        }
+        self.affect_rivals(unit);
+    }
+
+    pub fn set_activity(&mut self, unit: &UnitId, activity: Activity) {
+        if let Some(member) = self.members.get_mut(unit) {
+            member.activity = activity;
+        }
+    }
+
+    /// A parent has dealt with a nested unit or source: it wrote this incarnation, or with `None`, left it alone.
+    pub fn nested_applied(&mut self, id: &ObjectId, written: Option<Incarnation>) {
+        let seen = self.resource(id).map(|it| &it.incarnation);
+        let seen = seen.or(self.sources.get(id).map(|it| &it.resource.incarnation));
+        match written.filter(|written| !seen.is_some_and(|seen| seen.has_reached(written))) {
+            Some(written) => {
+                self.announcements.get_mut(id).into_iter().for_each(|it| it.applied = Some(written.clone()))
+            }
+            None => drop(self.announcements.remove(id)),
+        }
+    }
+
+    /// The objects that `unit` cannot work without: its own and its ancestors' resources, sources and credentials.
+    pub fn lifeline(&self, unit: &UnitId) -> (Vec<UnitId>, Vec<ObjectId>) {
+        let units = self.ancestry(unit);
+        let lineage =
+            |unit| self.resource(unit).and_then(|it| it.lineage.as_ref()).or(self.ledger(unit)?.lineage.as_ref());
+        let mut sources: Vec<_> = units.iter().filter_map(lineage).map(|lineage| lineage.source.clone()).collect();
+        let credentials: Vec<_> =
+            sources.iter().filter_map(|id| self.sources.get(id)?.resource.credentials.clone()).collect();
+        sources.extend(credentials);
+        (units, sources)
+    }
+
+    /// The unit, its parent, and so on.
+    fn ancestry(&self, unit: &UnitId) -> Vec<UnitId> {
+        let mut line = vec![unit.clone()];
+        while let Some(parent) = line.last().and_then(|last| self.resource(last)?.parent.as_ref())
+            && !line.contains(parent)
+        {
+            line.push(parent.clone());
+        }
+        line
+    }
+
+    fn see(&mut self, id: &ObjectId, seen: Option<&Incarnation>) {
+        let awaited = self.announcements.get(id).and_then(|announcement| announcement.applied.as_ref());
+        if awaited.is_some_and(|awaited| seen.is_none_or(|seen| seen.has_reached(awaited))) {
+            self.announcements.remove(id);
+        }
+    }
+
+    fn index(&mut self, unit: &UnitId, id: &ObjectId, is_concerned: bool) {
+        let units = self.concerned.entry(id.clone()).or_default();
+        self.affected.extend(units.iter().filter(|other| *other != unit).cloned());
+        if is_concerned {
+            units.insert(unit.clone());
+        } else if units.remove(unit) && units.is_empty() {
+            self.concerned.remove(id);
+        }
+    }
+
+    fn affect_rivals(&mut self, unit: &UnitId) {
+        let Some(ledger) = self.ledger(unit).cloned() else { return };
+        let rivals = ledger.claims.objects.keys().filter_map(|id| self.concerned.get(id)).flatten();
+        self.affected.extend(rivals.filter(|other| *other != unit).cloned());
+    }
+
+    fn forget_if_empty(&mut self, unit: &UnitId) {
+        if self.members.get(unit).is_some_and(|member| member.resource.is_none() && member.ledger.is_none()) {
+            self.members.remove(unit);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Whom a unit must hear from before it deletes: any unit that the same revision may have moved the object to.
+
+use std::fmt;
+
+use bowline_manifest::{Digest, ObjectId};
+use jiff::Timestamp;
+
+use super::{Activity, Member, Phase, Registry};
+use crate::{Departure, State, UnitId};
+
+/// A unit whose claims for the newest revision are not known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Obstacle {
+    subject: ObjectId,
+    cause: Cause,
+    /// When the change that it is stuck on arrived; `None` while it is making progress.
+    stuck_since: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Cause {
+    Rendering,
+    CannotRender,
+    Fetching(ObjectId),
+    CannotFetch(ObjectId),
+    NotApplied(UnitId),
+}
+
+impl Obstacle {
+    /// Whether it will clear by itself in a moment, and so is worth waiting for.
+    pub fn is_passing(&self) -> bool {
+        self.stuck_since.is_none()
+    }
+
+    /// A unit that was stuck already while the object was still wanted cannot be where the object has moved.
+    pub fn blocks(&self, departure: Option<Departure>) -> bool {
+        self.stuck_since.zip(departure).is_none_or(|(since, departure)| since > departure.last_wanted)
+    }
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = &self.subject;
+        match &self.cause {
+            Cause::Rendering => write!(f, "{subject} (has not rendered this revision yet)"),
+            Cause::CannotRender => write!(f, "{subject} (has changed and cannot be rendered)"),
+            Cause::Fetching(source) => write!(f, "{subject} ({source} has not fetched this revision yet)"),
+            Cause::CannotFetch(source) => write!(f, "{subject} ({source} cannot fetch this revision)"),
+            Cause::NotApplied(parent) => write!(f, "{subject} ({parent} has not applied it yet)"),
+        }
+    }
+}
+
+impl Registry {
+    /// Everything that keeps the claims of `unit`'s origin from being complete, the unit itself included.
+    pub fn obstacles(&self, unit: &UnitId) -> Vec<Obstacle> {
+        let origin_of = |unit| self.ledger(unit).and_then(|ledger| ledger.claims.origin);
+        let origin = origin_of(unit);
+        let parent = self.resource(unit).and_then(|resource| resource.parent.as_ref());
+
+        let siblings = self.members.iter().filter(|(_, member)| origin.is_some() && self.followed_by(member) == origin);
+        let mut obstacles: Vec<_> = siblings.filter_map(|(id, member)| self.obstacle(id, member)).collect();
+        for (id, announcement) in &self.announcements {
+            let announcer = &announcement.parent;
+            if id != unit && (Some(announcer) == parent || (origin.is_some() && origin_of(announcer) == origin)) {
+                let working = self.members.get(announcer).is_some_and(|it| it.activity == Activity::Deploying);
+                obstacles.push(Obstacle {
+                    subject: id.clone(),
+                    cause: Cause::NotApplied(announcer.clone()),
+                    stuck_since: (!working && announcement.applied.is_none()).then_some(announcement.since),
+                });
+            }
+        }
+        obstacles.sort_by(|a, b| a.subject.cmp(&b.subject));
+        obstacles
+    }
+
+    /// Whether the unit is about to publish new claims.
+    pub fn is_catching_up(&self, unit: &UnitId) -> bool {
+        self.members.get(unit).and_then(|member| self.obstacle(unit, member)).is_some_and(|it| it.is_passing())
+    }
+
+    /// Whether the unit is being deleted, or its parent has dropped it and is about to delete it.
+    pub fn is_leaving(&self, unit: &UnitId) -> bool {
+        let Some(resource) = self.resource(unit) else { return true };
+        let dropped = |parent: &UnitId| {
+            let ledger = self.ledger(parent)?;
+            let state = &ledger.entries.get(unit)?.state;
+            let pending = matches!(state, State::Owned { .. } | State::Deleting { .. });
+            Some(pending && !ledger.claims.objects.contains_key(unit) && self.wanted_by(parent, unit).is_none())
+        };
+        resource.phase == Phase::Terminating
+            || resource.parent.as_ref().filter(|parent| *parent != unit).and_then(dropped).unwrap_or(false)
+    }
+
+    /// Whether a deleted unit has objects that are on their way out and not yet gone.
+    pub fn is_draining(&self, unit: &UnitId) -> bool {
+        let retired = self.ledger(unit).filter(|ledger| ledger.retirement.is_some());
+        retired.is_some_and(|ledger| ledger.entries.values().any(|entry| matches!(entry.state, State::Deleting { .. })))
+    }
+
+    /// The existing units that name `unit` as a dependency.
+    pub fn dependents(&self, unit: &UnitId) -> Vec<UnitId> {
+        let depends = |member: &Member| member.resource.as_ref().is_some_and(|it| it.depends_on.contains(unit));
+        self.members.iter().filter(|(_, member)| depends(member)).map(|(id, _)| id.clone()).collect()
+    }
+
+    /// A chain of dependencies that leads from `unit` back to it, with `unit` at both ends.
+    pub fn dependency_cycle(&self, unit: &UnitId) -> Option<Vec<UnitId>> {
+        let mut reached_from = std::collections::HashMap::new();
+        let mut frontier = std::collections::VecDeque::from([unit]);
+        while let Some(current) = frontier.pop_front() {
+            for next in self.resource(current).into_iter().flat_map(|resource| &resource.depends_on) {
+                if next == unit {
+                    let back = std::iter::successors(Some(current), |step| reached_from.get(*step).copied());
+                    let mut path: Vec<_> = std::iter::once(unit).chain(back).cloned().collect();
+                    path.reverse();
+                    return Some(path);
+                }
+                if !reached_from.contains_key(next) {
+                    reached_from.insert(next, current);
+                    frontier.push_back(next);
+                }
+            }
+        }
+        None
+    }
+
+    fn followed_by(&self, member: &Member) -> Option<Digest> {
+        self.sources.get(&member.resource.as_ref()?.lineage.as_ref()?.source)?.resource.origin
+    }
+
+    fn obstacle(&self, unit: &UnitId, member: &Member) -> Option<Obstacle> {
+        let resource = member.resource.as_ref().filter(|resource| resource.phase != Phase::Terminating)?;
+        let source_id = &resource.lineage.as_ref()?.source;
+        let source = self.sources.get(source_id)?;
+        let head = self.heads.get(&source.resource.origin?);
+        let is_newest = |edition: &&super::Edition| {
+            Some(edition.origin) == source.resource.origin && head.is_some_and(|head| head.revision == edition.revision)
+        };
+        let (cause, stuck_since) = match (source.edition.as_ref().filter(is_newest), &member.attempt) {
+            (None, _) if source.failing => {
+                (Cause::CannotFetch(source_id.clone()), Some(head.map_or(source.first_seen, |head| head.arrived)))
+            }
+            (None, _) => (Cause::Fetching(source_id.clone()), None),
+            (Some(edition), Some(it)) if it.edition == *edition && it.incarnation == resource.incarnation => {
+                let since = member.ledger.as_ref().filter(|_| !it.succeeded)?.claims.inputs_since;
+                (Cause::CannotRender, Some(since))
+            }
+            (Some(_), _) => (Cause::Rendering, None),
+        };
+        Some(Obstacle { subject: unit.clone(), cause, stuck_since })
+    }
+}

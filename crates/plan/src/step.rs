@@ -1,0 +1,195 @@
+//! The steps that dialects lower to and the executor runs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_manifest::{Digest, Object, ObjectId};
+use serde::{Deserialize, Serialize};
+
+use crate::Lineage;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Apply(Apply),
+    Delete(Delete),
+    Await(Await),
+    /// Does nothing: it joins edges, so that a stage needs one edge a step.
+    Barrier,
+    /// Writes a dialect's own bookkeeping. It carries no marks and is never pruned.
+    WriteRecord(Arc<Object>),
+}
+
+/// A rendered object whose identity is settled, without any unit's labels or marks.
+#[derive(Debug, PartialEq)]
+pub struct Desired {
+    pub id: ObjectId,
+    pub digest: Digest,
+    pub object: Object,
+}
+
+impl Desired {
+    pub fn new(object: Object) -> Arc<Self> {
+        Arc::new(Self { id: object.id(), digest: Digest::of_json(object.json()), object })
+    }
+
+    /// The file and line, as the ledger keeps them.
+    pub fn origin(&self) -> Option<String> {
+        self.object.origin().map(ToString::to_string)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Apply {
+    pub desired: Arc<Desired>,
+    pub role: Role,
+    pub when: When,
+    pub recreate: Recreate,
+    pub check: Check,
+    /// JSON pointers to fields that are set on creation and then left to others.
+    pub ignore: Vec<String>,
+    /// Set when the object is itself a unit or a source.
+    pub nested: Option<Nested>,
+}
+
+impl Apply {
+    pub fn new(desired: Arc<Desired>) -> Self {
+        Self {
+            desired,
+            role: Role::Managed,
+            when: When::Always,
+            recreate: Recreate::Never,
+            check: Check::Full,
+            ignore: Vec::new(),
+            nested: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Role {
+    Managed,
+    /// Made for one run: it is owned and guarded, but drift in it wakes no one.
+    Hook,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum When {
+    Always,
+    IfAbsent,
+    /// Wanted, so never pruned, but not written.
+    Never,
+}
+
+/// What to do when the server accepts the object as new but not as a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recreate {
+    Never,
+    /// Delete and create it, unless the deletion is dangerous.
+    Guarded,
+}
+
+/// How much of the preflight's verdict counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    Full,
+    /// An earlier hook or barrier may make the object acceptable, so only its schema is checked in advance.
+    Schema,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Nested {
+    /// A unit that this controller serves, with what it deploys if its spec can be read.
+    Unit(Option<Lineage>),
+    /// A source that this controller serves.
+    Source,
+    /// A unit that some other controller serves.
+    Elsewhere,
+}
+
+#[derive(Clone, Debug)]
+pub struct Delete {
+    pub id: ObjectId,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The ledger has the object and the unit wants it no more.
+    Unwanted(Disposal),
+    /// The user named it, as in a hook's delete policy.
+    Declared,
+}
+
+/// What a unit does with the objects that it lets go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Disposal {
+    Delete,
+    Orphan,
+}
+
+#[derive(Clone, Debug)]
+pub struct Await {
+    pub targets: Vec<Target>,
+    pub until: Until,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub id: ObjectId,
+    /// `None` is the version that the server prefers.
+    pub version: Option<String>,
+}
+
+impl From<&Desired> for Target {
+    fn from(desired: &Desired) -> Self {
+        Self { id: desired.id.clone(), version: Some(desired.object.version().to_owned()) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Until {
+    /// Blocks until all are healthy; fails when one fails or the time is up.
+    Healthy(Duration),
+    /// Blocks until those that are being deleted have gone; fails when the time is up.
+    Gone(Duration),
+    /// Never blocks: reports health as it is now, and wakes the unit whenever it changes.
+    Followed,
+}
+
+/// A label or annotation that counts in any letter case.
+#[derive(Clone, Copy, Debug)]
+pub struct Flag {
+    pub key: &'static str,
+    pub value: &'static str,
+}
+
+impl Flag {
+    pub fn any_on(flags: &[Self], object: &Object) -> bool {
+        flags.iter().any(|flag| {
+            let values = [object.label(flag.key), object.annotation(flag.key)];
+            values.into_iter().flatten().any(|value| value.eq_ignore_ascii_case(flag.value))
+        })
+    }
+}
+
+/// How a dialect signs objects, and which of its users' flags on them the executor honours.
+#[derive(Clone, Debug, Default)]
+pub struct Conventions {
+    pub field_manager: &'static str,
+    /// Added to each object. One that has lost them is not deleted.
+    pub owner_labels: BTreeMap<&'static str, String>,
+    /// On a live object: neither write nor delete it.
+    pub hands_off: &'static [Flag],
+    /// On a live or desired object: never delete it.
+    pub keep: &'static [Flag],
+    /// On a live or desired object: recreate it when it cannot be changed, even if it holds data.
+    pub recreate: &'static [Flag],
+    /// On a live or desired object: leave alone the fields that people added by hand.
+    pub merge: &'static [Flag],
+    /// Prefixes of the labels and annotations that are instructions to the dialect, and so are never drift.
+    pub control_prefixes: &'static [&'static str],
+}
