@@ -3,6 +3,7 @@
 mod connect;
 mod discovery;
 mod error;
+mod ledgers;
 mod objects;
 mod query;
 mod transport;
@@ -11,6 +12,7 @@ mod watch;
 pub use connect::{Cluster, ConnectError, Connection};
 pub use discovery::{Catalogue, Resource, Scope};
 pub use error::{Error, Refusal};
+pub use ledgers::{LedgerStore, Receipt, StoredLedger};
 pub use objects::{Deletion, Patch, Write};
 pub use query::Query;
 pub use watch::WatchEvent;

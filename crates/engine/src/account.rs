@@ -1,0 +1,140 @@
+//! One unit's ledger: the working copy, and keeping the stored one and the registry in step with it.
+
+use std::sync::Arc;
+
+use bowline_cluster::{Receipt, StoredLedger};
+use bowline_plan::{FormatError, Ledger, UnitId};
+use parking_lot::Mutex;
+
+use crate::Engine;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LedgerError {
+    #[error("the unit's ledger cannot be opened: {0}")]
+    Format(FormatError),
+    #[error("the unit's ledger was changed by someone else, and will be read again")]
+    Outdated,
+    #[error("the unit's ledger cannot be read or written: {0}")]
+    Storage(#[from] bowline_cluster::Error),
+}
+
+#[derive(Default)]
+struct Storage {
+    receipt: Option<Receipt>,
+    /// What the stored ledger is known to say. `None` when there is none, or it is damaged.
+    content: Option<Arc<Ledger>>,
+    /// Someone else has written it, so the working copy must not be stored.
+    outdated: bool,
+}
+
+/// What was found where the ledger should be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Found {
+    Ledger,
+    Nothing,
+    Unreadable(FormatError),
+}
+
+pub(crate) struct Account {
+    engine: Engine,
+    unit: UnitId,
+    working: Mutex<Arc<Ledger>>,
+    storage: tokio::sync::Mutex<Storage>,
+}
+
+impl Account {
+    pub(crate) fn new(engine: Engine, unit: UnitId) -> Self {
+        let working = Mutex::new(Arc::new(Ledger::new(unit.clone(), engine.0.cluster_id.clone())));
+        Self { engine, unit, working, storage: tokio::sync::Mutex::default() }
+    }
+
+    pub(crate) fn ledger(&self) -> Arc<Ledger> {
+        self.working.lock().clone()
+    }
+
+    pub(crate) fn read<T>(&self, read: impl FnOnce(&Ledger) -> T) -> T {
+        read(&self.working.lock())
+    }
+
+    pub(crate) fn edit<T>(&self, edit: impl FnOnce(&mut Ledger) -> T) -> T {
+        edit(Arc::make_mut(&mut self.working.lock()))
+    }
+
+    /// Starts again from a stored ledger. Without a readable one, the working copy stays, to be stored anew.
+    pub(crate) fn adopt(&mut self, stored: Option<StoredLedger>) -> Found {
+        let storage = self.storage.get_mut();
+        let (receipt, ledger) = stored.map(|stored| (stored.receipt, stored.ledger)).unzip();
+        *storage = Storage { receipt, content: None, outdated: false };
+        match ledger {
+            None => Found::Nothing,
+            Some(Err(error)) => Found::Unreadable(error),
+            Some(Ok(ledger)) => {
+                *self.working.get_mut() = storage.content.insert(Arc::new(ledger)).clone();
+                if self.read(|ledger| ledger.cluster != self.engine.0.cluster_id) {
+                    self.edit(|ledger| ledger.move_to(&self.engine.0.cluster_id));
+                }
+                Found::Ledger
+            }
+        }
+    }
+
+    /// Whether the stored ledger, last seen at this version or with `None` seen to be gone, may not be ours any more.
+    pub(crate) fn is_outdated(&mut self, seen: Option<Option<&str>>) -> bool {
+        let storage = self.storage.get_mut();
+        let own = storage.receipt.as_ref().map(Receipt::resource_version);
+        storage.outdated || seen.is_some_and(|seen| seen != own)
+    }
+
+    pub(crate) fn mark_outdated(&mut self) {
+        self.storage.get_mut().outdated = true;
+    }
+
+    /// Shows the working copy to the other units.
+    pub(crate) fn publish(&self) {
+        let ledger = Some(self.ledger()).filter(|ledger| !ledger.is_spent());
+        let is_known = |known: Option<&Arc<Ledger>>| known.map(Arc::as_ptr) == ledger.as_ref().map(Arc::as_ptr);
+        if !self.engine.read(|registry| is_known(registry.ledger(&self.unit))) {
+            self.engine.update(|registry| registry.publish(&self.unit, ledger.clone()));
+        }
+    }
+
+    /// Stores the working copy unless the stored one says the same.
+    pub(crate) async fn save(&self) -> Result<(), LedgerError> {
+        self.store(|stored, working| Arc::ptr_eq(stored, working) || stored.is_equivalent(working)).await
+    }
+
+    /// Stores the working copy in any case, which fails if another process has written the ledger since we read it.
+    pub(crate) async fn swap(&self) -> Result<(), LedgerError> {
+        self.store(|_, _| false).await
+    }
+
+    async fn store(&self, is_current: impl Fn(&Arc<Ledger>, &Arc<Ledger>) -> bool) -> Result<(), LedgerError> {
+        let mut storage = self.storage.lock().await;
+        let (ledger, store) = (self.ledger(), &self.engine.0.store);
+        let written = if storage.outdated {
+            return Err(LedgerError::Outdated);
+        } else if ledger.is_spent() {
+            match &storage.receipt {
+                Some(receipt) => store.remove(receipt).await.map(|()| None),
+                None => Ok(None),
+            }
+        } else if storage.content.as_ref().is_some_and(|stored| is_current(stored, &ledger)) {
+            Ok(storage.receipt.clone())
+        } else {
+            store.save(&ledger, storage.receipt.as_ref()).await.map(Some)
+        };
+        match written {
+            Ok(receipt) => {
+                storage.content = receipt.as_ref().map(|_| ledger);
+                storage.receipt = receipt;
+                self.publish();
+                Ok(())
+            }
+            Err(error) if error.is_conflict() => {
+                storage.outdated = true;
+                Err(LedgerError::Outdated)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+}

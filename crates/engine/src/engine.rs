@@ -1,0 +1,151 @@
+//! What all units of one process share.
+
+use std::collections::HashMap;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_cluster::{Cluster, Error, LedgerStore, Query, StoredLedger};
+use bowline_manifest::{GroupKind, Object, ObjectId};
+use bowline_plan::{Installation, Obstacle, Registry, UnitId};
+use bowline_source::RemoteBases;
+use parking_lot::Mutex;
+use tokio::sync::{OnceCell, Semaphore, mpsc, watch};
+
+use crate::Unit;
+use crate::tracker::Tracker;
+
+pub struct Options {
+    /// Where the ledgers are kept.
+    pub namespace: String,
+    /// The CRDs that this process cannot work without.
+    pub definitions: Vec<ObjectId>,
+    /// `None` turns remote bases off.
+    pub remote_bases: Option<RemoteBases>,
+}
+
+pub struct Started {
+    pub engine: Engine,
+    /// The units that have a ledger, whether or not their resources still exist.
+    pub units: Vec<UnitId>,
+    /// A unit arrives here when something that its last run relied on has changed.
+    pub wakes: mpsc::UnboundedReceiver<UnitId>,
+}
+
+#[derive(Clone)]
+pub struct Engine(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) cluster: Cluster,
+    pub(crate) cluster_id: String,
+    pub(crate) store: LedgerStore,
+    pub(crate) installation: Installation,
+    pub(crate) tracker: Tracker,
+    pub(crate) remote_bases: Option<RemoteBases>,
+    pub(crate) render_slots: Arc<Semaphore>,
+    /// Marked objects by holder, listed the first time that a ledger is missing.
+    pub(crate) marked: OnceCell<Mutex<HashMap<UnitId, Vec<Object>>>>,
+    /// Ledgers read at the start, until their units are opened.
+    loaded: Mutex<HashMap<UnitId, StoredLedger>>,
+    registry: Mutex<Registry>,
+    registry_changed: watch::Sender<()>,
+    /// Units with deletions on hold for their siblings, and what each last found in the way.
+    waiting: Mutex<HashMap<UnitId, Vec<Obstacle>>>,
+    wake: mpsc::UnboundedSender<UnitId>,
+}
+
+impl Engine {
+    /// Reads every ledger first, so that no unit acts without knowing what the others own.
+    pub async fn start(cluster: Cluster, options: Options) -> Result<Started, Error> {
+        let cluster_id = cluster.id().await?;
+        let installation = find_installation(&cluster, &options).await?;
+        let loaded = LedgerStore::find(&cluster, Some(&options.namespace)).await?;
+        let mut registry = Registry::default();
+        for stored in &loaded {
+            registry.publish(&stored.unit, stored.ledger.clone().ok().map(Arc::new));
+        }
+        registry.take_affected();
+
+        let units = loaded.iter().map(|stored| stored.unit.clone()).collect();
+        let (wake, wakes) = mpsc::unbounded_channel();
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let shared = Shared {
+            store: LedgerStore::new(cluster.clone(), &options.namespace),
+            tracker: Tracker::new(cluster.clone(), wake.clone()),
+            remote_bases: options.remote_bases,
+            // More than the cores, because a render may be waiting for a remote base.
+            render_slots: Arc::new(Semaphore::new(cores * 2)),
+            marked: OnceCell::new(),
+            loaded: Mutex::new(loaded.into_iter().map(|stored| (stored.unit.clone(), stored)).collect()),
+            registry: Mutex::new(registry),
+            registry_changed: watch::Sender::new(()),
+            waiting: Mutex::default(),
+            cluster,
+            cluster_id,
+            installation,
+            wake,
+        };
+        Ok(Started { engine: Self(Arc::new(shared)), units, wakes })
+    }
+
+    pub fn cluster(&self) -> &Cluster {
+        &self.0.cluster
+    }
+
+    pub fn ledgers(&self) -> &LedgerStore {
+        &self.0.store
+    }
+
+    /// The handle through which one unit works. There must be one at a time for each unit.
+    pub fn unit(&self, id: &UnitId) -> Unit {
+        Unit::new(self.clone(), id.clone(), self.0.loaded.lock().remove(id))
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&Registry) -> T) -> T {
+        read(&self.0.registry.lock())
+    }
+
+    /// Changes the registry, and wakes the units for which that matters.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Registry) -> T) -> T {
+        let mut registry = self.0.registry.lock();
+        let result = change(&mut registry);
+        let mut affected = registry.take_affected();
+        let mut waiting = self.0.waiting.lock();
+        affected.extend(waiting.extract_if(|unit, seen| registry.obstacles(unit) != *seen).map(|(unit, _)| unit));
+        for unit in affected {
+            // Nobody listens when the engine runs a single deploy.
+            let _ = self.0.wake.send(unit);
+        }
+        self.0.registry_changed.send_replace(());
+        result
+    }
+
+    /// Waits until the registry satisfies `is_met`, for at most `limit`. Returns whether it does.
+    pub async fn wait_until(&self, limit: Duration, is_met: impl Fn(&Registry) -> bool) -> bool {
+        let mut changes = self.0.registry_changed.subscribe();
+        let met = async { while !self.read(&is_met) && changes.changed().await.is_ok() {} };
+        tokio::time::timeout(limit, met).await.is_ok()
+    }
+
+    /// Wakes `unit` as soon as what is in its way is no longer `obstacles`.
+    pub(crate) fn wake_when_obstacles_change(&self, unit: &UnitId, obstacles: Vec<Obstacle>) {
+        self.0.waiting.lock().insert(unit.clone(), obstacles);
+        self.update(|_| ());
+    }
+}
+
+async fn find_installation(cluster: &Cluster, options: &Options) -> Result<Installation, Error> {
+    let username = cluster.username().await?;
+    let mut installation = Installation::new(&options.namespace, &username, options.definitions.iter().cloned());
+    if installation.has_account() {
+        for kind in ["ClusterRoleBinding", "RoleBinding"] {
+            match cluster.list(&Query::new(GroupKind::new("rbac.authorization.k8s.io", kind))).await {
+                Ok(bindings) => installation.add_roles(&bindings),
+                // An account that may not see its bindings is in no position to delete its roles.
+                Err(error) if error.has_code(403) => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+    Ok(installation)
+}

@@ -1,0 +1,132 @@
+//! Running a dialect's render, and reusing its result while everything that it read is unchanged.
+
+mod host;
+mod identify;
+
+use std::cell::RefCell;
+use std::sync::{Arc, Weak};
+
+use bowline_manifest::{Diagnostic, Digest, Host, Object, Tree, TreePath};
+use bowline_plan::{Desired, Redactor};
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+
+use self::host::{Reads, RecordingHost};
+use crate::{Depth, Unit};
+
+/// Address space, not memory. The renderers' depth limits keep them far below it.
+const STACK_BYTES: usize = 256 << 20;
+
+pub struct RenderRequest {
+    pub tree: Arc<Tree>,
+    /// Stands for everything that the render function has captured.
+    pub spec: Digest,
+    /// The unit's own folder. A failed render has not read all that it would have, so all of this counts as its input.
+    pub folder: TreePath,
+    pub depth: Depth,
+}
+
+pub struct Render<E> {
+    pub objects: Result<Vec<Arc<Desired>>, E>,
+    pub warnings: Vec<Diagnostic>,
+    /// Of the objects.
+    pub digest: Digest,
+    /// Of the spec and of all that was read.
+    pub inputs: Digest,
+    pub secrets: Redactor,
+}
+
+struct Cached<E> {
+    render: Arc<Render<E>>,
+    reads: Reads,
+    spec: Digest,
+    /// The last tree in which the reads were found unchanged.
+    tree: Weak<Tree>,
+}
+
+/// One unit's last render.
+pub struct RenderCache<E>(Option<Cached<E>>);
+
+impl<E> Default for RenderCache<E> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
+    pub async fn render(
+        &mut self,
+        unit: &Unit,
+        request: RenderRequest,
+        render: impl FnOnce(&dyn Host) -> Result<(Vec<Object>, Vec<Diagnostic>), E> + Send + 'static,
+    ) -> Arc<Render<E>> {
+        if let Some(render) = self.reuse(unit, &request) {
+            return render;
+        }
+        let (result, mut reads) = on_render_thread(unit, request.tree.clone(), render).await;
+        let (objects, warnings) = match result {
+            Ok((objects, warnings)) => {
+                let identified = identify::identify(unit.engine.cluster(), objects).await;
+                reads.incomplete |= !identified.as_ref().is_ok_and(|identified| !identified.provisional);
+                (identified.map(|identified| identified.objects).map_err(E::from), warnings)
+            }
+            Err(error) => (Err(error), Vec::new()),
+        };
+        let folder =
+            request.tree.iter().filter(|(path, _)| objects.is_err() && path.strip_prefix(&request.folder).is_some());
+        let folder = folder.map(|(path, bytes)| Digest::of_parts([path.as_str().as_bytes(), bytes]));
+        let render = Arc::new(Render {
+            inputs: Digest::of_parts([request.spec].into_iter().chain(reads.digests()).chain(folder)),
+            digest: Digest::of_parts(objects.iter().flatten().map(|desired| desired.digest)),
+            secrets: std::mem::take(&mut reads.secrets),
+            objects,
+            warnings,
+        });
+        let tree = Arc::downgrade(&request.tree);
+        self.0 = (!reads.incomplete).then(|| Cached { render: render.clone(), reads, spec: request.spec, tree });
+        render
+    }
+
+    fn reuse(&mut self, unit: &Unit, request: &RenderRequest) -> Option<Arc<Render<E>>> {
+        let cached = self.0.as_mut().filter(|cached| cached.spec == request.spec)?;
+        let reads = &cached.reads;
+        let same_tree = std::ptr::eq(cached.tree.as_ptr(), Arc::as_ptr(&request.tree));
+        let files_hold = same_tree || (cached.render.objects.is_ok() && reads.files_unchanged_in(&request.tree));
+        let remote_holds = !reads.remote || (same_tree && request.depth == Depth::Changes);
+        let lookups_hold = !(reads.has_lookups() && request.depth == Depth::Everything)
+            && reads.lookups_unchanged(&unit.engine, &unit.id);
+        (files_hold && remote_holds && lookups_hold).then(|| {
+            cached.tree = Arc::downgrade(&request.tree);
+            cached.render.clone()
+        })
+    }
+}
+
+/// A render gets a thread of its own, so that neither its depth nor a bug in it can take down other units.
+async fn on_render_thread<T: Send + 'static, E: From<Diagnostic> + Send + 'static>(
+    unit: &Unit,
+    tree: Arc<Tree>,
+    render: impl FnOnce(&dyn Host) -> Result<T, E> + Send + 'static,
+) -> (Result<T, E>, Reads) {
+    let slot = unit.engine.0.render_slots.clone().acquire_owned().await;
+    let (engine, unit, runtime) = (unit.engine.clone(), unit.id.clone(), Handle::current());
+    let (sender, receiver) = oneshot::channel();
+    let started = std::thread::Builder::new().name("render".into()).stack_size(STACK_BYTES).spawn(move || {
+        let host = RecordingHost { engine, unit, tree, runtime, reads: RefCell::default() };
+        let result = render(&host);
+        drop(slot);
+        let _ = sender.send((result, host.reads.into_inner()));
+    });
+    let problem = match started {
+        Ok(_) => match receiver.await {
+            Ok(done) => return done,
+            Err(_) => {
+                Diagnostic::new("the renderer crashed").with_hint("this is a bug in Bowline: see the controller's log")
+            }
+        },
+        Err(error) => Diagnostic::new(format!("cannot start a thread to render on: {error}")),
+    };
+    let mut reads = Reads::default();
+    reads.incomplete = true;
+    (Err(problem.into()), reads)
+}

@@ -1,0 +1,152 @@
+//! The first look at a wanted object: is it the unit's to write at all?
+
+use bowline_cluster::Error;
+use bowline_manifest::{Digest, Object};
+use bowline_plan::health::Health;
+use bowline_plan::registry::Standing;
+use bowline_plan::{Apply, Conflict, Flag, OwnerMark, Phase, State, Target, UnitId, When, marks};
+use jiff::Timestamp;
+
+use super::{CLAIMS_WAIT, Depth, Run, Stop, failure};
+use crate::tracker::{Channel, Reading};
+
+pub(super) enum Examined {
+    Left(Reason, Option<Object>),
+    Candidate(Box<Candidate>),
+}
+
+/// Why a wanted object is not written.
+pub(super) enum Reason {
+    /// The manifest or the live object says so.
+    Excluded,
+    Paused(Timestamp),
+    /// A Job that finished and was removed by its TTL.
+    Expired,
+    /// Another unit holds it, and it is as both want it.
+    Shared,
+    Conflict(Box<Conflict>),
+    /// Repairs are backing off from a fight.
+    Contested,
+}
+
+pub(super) struct Candidate {
+    pub(super) live: Option<Object>,
+    /// The mark to write.
+    pub(super) mark: OwnerMark,
+    pub(super) claim: Claim,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Claim {
+    Holder,
+    Successor(UnitId),
+    /// The marks stay the holder's. The unit writes only if the holder has not brought the object up to date.
+    Sharer,
+    /// A unit of another controller holds it, so the unit never writes it.
+    Outsider,
+}
+
+impl Candidate {
+    pub(super) fn is_holder(&self) -> bool {
+        matches!(self.claim, Claim::Holder | Claim::Successor(_))
+    }
+}
+
+impl Run<'_> {
+    /// Stands for everything that decides whether an unchanged live object needs a write.
+    pub(super) fn expectation(step: &Apply) -> Digest {
+        Digest::of_parts([step.desired.digest.as_ref()].into_iter().chain(step.ignore.iter().map(String::as_bytes)))
+    }
+
+    pub(super) fn is_current(&self, step: &Apply) -> bool {
+        let id = &step.desired.id;
+        let verified =
+            self.lens(&Target::from(&*step.desired), Channel::Managed).recall_verified(Self::expectation(step));
+        let is_recorded = |uid: String| {
+            let is_it = |entry: &bowline_plan::Entry| {
+                entry.state == State::Owned { uid } && entry.doubt.is_none() && entry.origin == step.desired.origin()
+            };
+            self.account.read(|ledger| ledger.entries.get(id).is_some_and(is_it))
+        };
+        self.options.depth < Depth::Everything && verified.is_some_and(is_recorded)
+    }
+
+    pub(super) async fn examine(&self, step: &Apply, phase: Phase) -> Result<Examined, Stop> {
+        let fail = |error| Stop::Failed(failure(phase, &step.desired.object, error));
+        let mut patience = CLAIMS_WAIT;
+        loop {
+            let live = match self.read(&Target::from(&*step.desired), Channel::Managed).await {
+                // Its CRD exists and is not served yet. The write will say so, or find it served.
+                Err(Error::UnknownKind { .. }) => None,
+                live => live.map_err(fail)?,
+            };
+            if let Some(reason) = self.reason_to_leave(step, live.as_ref()) {
+                return Ok(Examined::Left(reason, live));
+            }
+            let id = &step.desired.id;
+            let claim = match self.engine.read(|it| it.standing(&self.unit, id, live.as_ref(), Timestamp::now())) {
+                Standing::Holder => Claim::Holder,
+                Standing::Successor(from) => Claim::Successor(from),
+                Standing::Sharer => Claim::Sharer,
+                Standing::Conflict(conflict) => return Ok(Examined::Left(Reason::Conflict(conflict), live)),
+                Standing::Stranger(holder) => match self.cluster().get(&holder).await {
+                    Ok(Some(resource)) if !resource.is_terminating() => Claim::Outsider,
+                    Ok(_) | Err(Error::UnknownKind { .. } | Error::BadName(_)) => Claim::Successor(holder),
+                    Err(error) => return Err(fail(error)),
+                },
+                Standing::Undecided(other) => {
+                    let (limit, began) = (patience, tokio::time::Instant::now());
+                    let caught_up = self.engine.wait_until(limit, |registry| !registry.is_catching_up(&other));
+                    if !self.interruptible(caught_up).await? {
+                        let cause = format!("{other} may want it too, and has not rendered its newest revision yet");
+                        return Err(Stop::Failed(failure(phase, &step.desired.object, cause)));
+                    }
+                    patience = patience.saturating_sub(began.elapsed());
+                    continue;
+                }
+            };
+            let mark = self.mark_for(step, live.as_ref(), &claim);
+            return Ok(Examined::Candidate(Box::new(Candidate { live, mark, claim })));
+        }
+    }
+
+    fn reason_to_leave(&self, step: &Apply, live: Option<&Object>) -> Option<Reason> {
+        match (step.when, live) {
+            (When::Never, _) | (When::IfAbsent, Some(_)) => Some(Reason::Excluded),
+            (_, Some(live)) if Flag::any_on(self.graph.conventions.hands_off, live) => Some(Reason::Excluded),
+            (_, Some(live)) => marks::paused_until(live, Timestamp::now()).map(Reason::Paused),
+            (_, None) => self.has_expired(step).then_some(Reason::Expired),
+        }
+    }
+
+    /// Restoring such a Job as drift would run it in a loop, so it returns only at the interval.
+    fn has_expired(&self, step: &Apply) -> bool {
+        let desired = &step.desired;
+        let has_run = |entry: &bowline_plan::Entry| entry.digest == Some(desired.digest) && entry.state.uid().is_some();
+        let was_cut_short = || {
+            let reading = self.lens(&Target::from(&**desired), Channel::Managed).recall();
+            matches!(reading, Some(Reading::Absent { last_health: Some(Health::InProgress(_)) }))
+        };
+        self.options.depth == Depth::Changes
+            && expires(&desired.object)
+            && self.account.read(|ledger| ledger.entries.get(&desired.id).is_some_and(has_run))
+            && !was_cut_short()
+    }
+
+    /// A nonce that is on the object or in the ledger already is kept, so that an unchanged object is not written.
+    fn mark_for(&self, step: &Apply, live: Option<&Object>, claim: &Claim) -> OwnerMark {
+        let keeps_mark = |mark: &OwnerMark| mark.unit == self.unit || matches!(claim, Claim::Sharer | Claim::Outsider);
+        live.and_then(OwnerMark::read).filter(keeps_mark).unwrap_or_else(|| {
+            let intended = self.account.read(|ledger| match &ledger.entries.get(&step.desired.id)?.state {
+                State::Intended { nonce } => Some(nonce.clone()),
+                _ => None,
+            });
+            OwnerMark { unit: self.unit.clone(), nonce: intended.unwrap_or_else(|| self.nonce.clone()) }
+        })
+    }
+}
+
+/// Whether Kubernetes removes the object by itself once it has finished.
+pub(super) fn expires(object: &Object) -> bool {
+    object.id().is("batch", "Job") && object.json()["spec"]["ttlSecondsAfterFinished"].is_number()
+}

@@ -1,0 +1,110 @@
+//! Listing what a deletion would take with it. A listing that fails holds the deletion.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use bowline_cluster::{Catalogue, Error, Query, Scope};
+use bowline_manifest::{GroupKind, Object, ObjectId};
+use bowline_plan::guards::{Look, crd_instances, is_bound_claim, namespace_contents, owners, volume_claims};
+use bowline_plan::{Hold, Target};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use super::{Run, in_parallel, read_live};
+
+/// For the UID of each object that owns bound volume claims at any remove, those claims.
+type Dependents = HashMap<String, Vec<ObjectId>>;
+
+/// What serves all the deletions of one run.
+#[derive(Default)]
+pub(super) struct Cache {
+    catalogue: OnceCell<Catalogue>,
+    /// By namespace; the empty one stands for all.
+    dependents: Mutex<HashMap<String, Arc<OnceCell<Result<Dependents, Error>>>>>,
+}
+
+fn claim_kind() -> GroupKind {
+    GroupKind::new("", "PersistentVolumeClaim")
+}
+
+impl Run<'_> {
+    pub(super) async fn look_before_deleting(&self, live: &Object) -> Option<Hold> {
+        let found = match Look::for_deleting(live) {
+            Look::Namespace => self.look_into_namespace(live.name()).await,
+            Look::Instances(kind) => self.look_for_instances(kind).await,
+            Look::Dependents => self.look_for_dependents(live).await,
+        };
+        found.unwrap_or_else(|error| Some(Hold::Unverified { cause: error.to_string() }))
+    }
+
+    async fn look_into_namespace(&self, namespace: &str) -> Result<Option<Hold>, Error> {
+        let catalogue = self.looks.catalogue.get_or_try_init(|| self.cluster().catalogue()).await?;
+        if let Some((group, error)) = catalogue.failures.first() {
+            return Ok(Some(Hold::Unverified { cause: format!("the API group {group} does not answer: {error}") }));
+        }
+        let stored = catalogue.resources.iter().filter(|it| it.scope == Scope::Namespaced && it.is_stored());
+        let queries: Vec<_> = (stored.filter(|resource| resource.kind.kind != "Event"))
+            .map(|resource| {
+                let query = Query::new(resource.kind.clone()).namespace(namespace);
+                if resource.kind == claim_kind() { query } else { query.metadata_only() }
+            })
+            .collect();
+        let mut contents = Vec::new();
+        for listed in in_parallel(queries.iter().map(|query| self.cluster().list(query)).collect()).await {
+            match listed {
+                Err(Error::UnknownKind { kind, .. }) if self.cluster().is_kind_removed(&kind).await? => {}
+                listed => contents.extend(listed?),
+            }
+        }
+
+        let mut outside_owners = BTreeSet::new();
+        let is_outside = |id: &ObjectId| {
+            catalogue.resources.iter().any(|it| it.scope == Scope::Cluster && it.kind == id.group_kind())
+        };
+        let references: BTreeSet<_> = contents.iter().flat_map(owners).filter(|(id, _)| is_outside(id)).collect();
+        for (id, uid) in references {
+            let is_this_namespace = id.is("", "Namespace") && id.name == namespace;
+            let owner = self.cluster().get(&id).await?;
+            if !is_this_namespace && owner.is_some_and(|owner| owner.uid() == uid && !owner.is_terminating()) {
+                outside_owners.insert(uid.to_owned());
+            }
+        }
+        Ok(namespace_contents(&contents, &outside_owners))
+    }
+
+    async fn look_for_instances(&self, kind: GroupKind) -> Result<Option<Hold>, Error> {
+        Ok(crd_instances(&self.cluster().list(&Query::new(kind).metadata_only()).await?))
+    }
+
+    async fn look_for_dependents(&self, live: &Object) -> Result<Option<Hold>, Error> {
+        let cell = self.looks.dependents.lock().entry(live.namespace().to_owned()).or_default().clone();
+        let dependents =
+            cell.get_or_init(|| self.list_dependents(live.namespace())).await.as_ref().map_err(Error::clone)?;
+        Ok(volume_claims(dependents.get(live.uid()).into_iter().flatten()))
+    }
+
+    async fn list_dependents(&self, namespace: &str) -> Result<Dependents, Error> {
+        let mut dependents = Dependents::new();
+        let mut parents = HashMap::<String, Vec<(ObjectId, String)>>::new();
+        let owned_by = |object: &Object| owners(object).map(|(id, uid)| (id, uid.to_owned())).collect::<Vec<_>>();
+        let claims = self.cluster().list(&Query::new(claim_kind()).namespace(namespace)).await?;
+        for claim in claims.iter().filter(|claim| is_bound_claim(claim)) {
+            let (mut ancestors, mut seen) = (owned_by(claim), BTreeSet::new());
+            while let Some((id, uid)) = ancestors.pop() {
+                if !seen.insert(uid.clone()) {
+                    continue;
+                }
+                dependents.entry(uid.clone()).or_default().push(claim.id());
+                if !parents.contains_key(&uid) {
+                    let owner = read_live(self.cluster(), &Target { id, version: None }).await?;
+                    parents.insert(
+                        uid.clone(),
+                        owner.filter(|it| it.uid() == uid).as_ref().map(owned_by).unwrap_or_default(),
+                    );
+                }
+                ancestors.extend(parents.get(&uid).into_iter().flatten().cloned());
+            }
+        }
+        Ok(dependents)
+    }
+}

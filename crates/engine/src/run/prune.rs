@@ -1,0 +1,118 @@
+//! The review of all that a unit no longer wants, made once, before the first of it is deleted.
+
+use std::collections::HashMap;
+
+use bowline_manifest::{Object, ObjectId};
+use bowline_plan::guards::Review;
+use bowline_plan::{Action, Cause, Disposal, Fate, Hold, Obstacle, Phase, State, Step, Target};
+
+use super::{CLAIMS_WAIT, Depth, Run, Stop, in_parallel, stop_at};
+use crate::tracker::Channel;
+
+/// For each object that was reviewed: how it was read, or why it could not be.
+pub(super) struct Verdicts {
+    pub(super) fates: HashMap<ObjectId, Result<(Fate, Option<Object>), String>>,
+    pub(super) obstacles: Vec<Obstacle>,
+}
+
+impl Run<'_> {
+    pub(super) async fn verdicts(&self) -> Result<&Verdicts, Stop> {
+        let review = self.review.get_or_init(|| async {
+            self.review_unwanted().await.map_err(|stop| match stop {
+                Stop::Failed(failure) => Some(failure),
+                _ => None,
+            })
+        });
+        review.await.as_ref().map_err(|failure| failure.clone().map_or(Stop::Interrupted, Stop::Failed))
+    }
+
+    pub(super) fn judge<T>(&self, obstacles: &[Obstacle], judge: impl FnOnce(&Review<'_>) -> T) -> T {
+        self.account.read(|ledger| {
+            self.engine.read(|registry| {
+                let (installation, conventions) = (&self.engine.0.installation, &self.graph.conventions);
+                judge(&Review { ledger, registry, installation, conventions, obstacles, guards: self.options.guards })
+            })
+        })
+    }
+
+    /// The object at the version that the ledger has for it.
+    pub(super) fn recorded(&self, id: &ObjectId) -> Target {
+        Target { id: id.clone(), version: self.account.read(|ledger| Some(ledger.entries.get(id)?.version.clone())) }
+    }
+
+    /// Writes a fate into the ledger and the outcome.
+    pub(super) fn settle(&self, id: &ObjectId, fate: &Fate, live: Option<&Object>) {
+        let Some(before) = self.account.read(|ledger| Some(ledger.entries.get(id)?.state.clone())) else { return };
+        self.account.edit(|ledger| ledger.settle(id, fate, live));
+        match (fate, before, live) {
+            (Fate::Gone, State::Deleting { .. }, _) => self.report(id, Action::Deleted),
+            (Fate::Orphan(_), State::Orphan { .. }, _) => {}
+            (Fate::Orphan(reason), ..) => self.report(id, Action::Orphaned(*reason)),
+            (Fate::Terminating, _, Some(live)) => drop(self.terminating.lock().insert(id.clone(), live.clone())),
+            _ => {}
+        }
+    }
+
+    async fn review_unwanted(&self) -> Result<Verdicts, Stop> {
+        let unwanted: Vec<_> = (self.graph.steps())
+            .filter_map(|(_, step)| match step {
+                Step::Delete(delete) => match delete.cause {
+                    Cause::Unwanted(disposal) if !self.is_settled_orphan(&delete.id) => {
+                        Some((self.recorded(&delete.id), disposal))
+                    }
+                    _ => None,
+                },
+                _ => None,
+            })
+            .collect();
+        let reads = in_parallel(unwanted.iter().map(|(target, _)| self.read(target, Channel::Managed)).collect()).await;
+        let mut subjects: Vec<(&ObjectId, Disposal, Option<&Object>)> = Vec::new();
+        for ((target, disposal), live) in unwanted.iter().zip(&reads) {
+            match live {
+                Ok(live) => subjects.push((&target.id, *disposal, live.as_ref())),
+                // Without this one the size of the loss is not known, so none of them goes.
+                Err(error @ bowline_cluster::Error::Unreachable { .. }) => {
+                    return Err(stop_at(Phase::Delete, &target.id, error));
+                }
+                Err(_) => {}
+            }
+        }
+
+        let judge_all = || {
+            let obstacles = self.engine.read(|registry| registry.obstacles(&self.unit));
+            (self.judge(&obstacles, |review| review.judge_all(&subjects)), obstacles)
+        };
+        let is_waiting = |fates: &[Fate]| fates.iter().any(|fate| matches!(fate, Fate::Hold(Hold::Waiting { .. })));
+        let (mut fates, mut obstacles) = judge_all();
+        let deadline = tokio::time::Instant::now() + CLAIMS_WAIT;
+        while is_waiting(&fates) && obstacles.iter().any(Obstacle::is_passing) && tokio::time::Instant::now() < deadline
+        {
+            let is_clear =
+                |registry: &bowline_plan::Registry| !registry.obstacles(&self.unit).iter().any(Obstacle::is_passing);
+            let limit = deadline.saturating_duration_since(tokio::time::Instant::now());
+            self.interruptible(self.engine.wait_until(limit, is_clear)).await?;
+            (fates, obstacles) = judge_all();
+        }
+        if is_waiting(&fates) {
+            self.engine.wake_when_obstacles_change(&self.unit, obstacles.clone());
+        }
+
+        let mut verdicts = HashMap::new();
+        for ((id, _, live), fate) in subjects.into_iter().zip(fates) {
+            self.settle(id, &fate, live);
+            verdicts.insert(id.clone(), Ok((fate, live.cloned())));
+        }
+        let unread = unwanted.iter().zip(&reads).filter_map(|((target, _), read)| Some((target, read.as_ref().err()?)));
+        verdicts.extend(unread.map(|(target, error)| (target.id.clone(), Err(error.to_string()))));
+        Ok(Verdicts { fates: verdicts, obstacles })
+    }
+
+    /// An orphan is read again only when its watch says that something has happened to it.
+    fn is_settled_orphan(&self, id: &ObjectId) -> bool {
+        let is_orphan = |entry: &bowline_plan::Entry| matches!(entry.state, State::Orphan { .. }) && !entry.approved;
+        self.options.depth < Depth::Everything
+            && self.account.read(|ledger| ledger.entries.get(id).is_some_and(is_orphan))
+            && !self.engine.read(|registry| registry.is_shared(&self.unit, id))
+            && self.lens(&self.recorded(id), Channel::Managed).recall().is_some()
+    }
+}

@@ -1,0 +1,178 @@
+//! The dry run of one object: would the server take it, and would that change anything?
+
+use bowline_cluster::{Error, Query, Refusal};
+use bowline_manifest::{GroupKind, Object};
+use bowline_plan::apply::{Managers, content, payload, scaled_workload};
+use bowline_plan::registry::Dispute;
+use bowline_plan::{Action, Apply, Contest, Flag, OwnerMark, Recreate, changed_fields};
+use jiff::Timestamp;
+
+use super::Run;
+use super::examine::{Candidate, Claim, Reason};
+
+/// An apply with this version can only create. The server does not document that, so a test pins it.
+const CREATE_ONLY: &str = "1";
+
+pub(super) enum Rehearsed {
+    Unchanged,
+    Left(Reason),
+    Create,
+    Update(Box<Update>),
+    /// The server takes the object as new, and not as a change.
+    Recreate,
+    /// The live object's field owners must be restated at the new API version first.
+    Migrate,
+    /// The object changed between the read and the dry run.
+    Raced,
+}
+
+pub(super) struct Update {
+    /// `None` when only the ownership of fields changes.
+    pub(super) action: Option<Action>,
+    /// The field owners to store first, if they must change.
+    pub(super) managers: Option<Managers>,
+    /// Set when fields added by hand are removed: the owners to fall back on, should the server not let those go.
+    pub(super) fallback: Option<Managers>,
+}
+
+impl Run<'_> {
+    pub(super) fn payload(&self, step: &Apply, candidate: &Candidate) -> Object {
+        payload(step, &self.graph.conventions, candidate.live.as_ref(), &candidate.mark, candidate.is_holder())
+    }
+
+    pub(super) fn creation(&self, step: &Apply, mark: &OwnerMark) -> Object {
+        let mut object = payload(step, &self.graph.conventions, None, mark, true);
+        object.set_metadata("resourceVersion", Some(CREATE_ONLY.into()));
+        object
+    }
+
+    pub(super) async fn rehearse(&self, step: &Apply, candidate: &Candidate) -> Result<Rehearsed, Error> {
+        let dry_run = self.write().dry_run();
+        let Some(live) = &candidate.live else {
+            return match self.cluster().apply(&self.creation(step, &candidate.mark), dry_run).await {
+                Err(error) if error.is_conflict() => Ok(Rehearsed::Raced),
+                result => result.map(|_| Rehearsed::Create),
+            };
+        };
+        match self.cluster().apply(&self.payload(step, candidate), dry_run).await {
+            Ok(result) => self.compare(step, candidate, live, &result).await,
+            Err(error) if error.refusal().is_some_and(Refusal::is_stale_owner_version) => Ok(Rehearsed::Migrate),
+            Err(error) if self.may_recreate(step, candidate, live) && refuses_change(&error) => {
+                self.check_as_new(step, &candidate.mark).await.map(|()| Rehearsed::Recreate)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Whether the server would create the object if its namesake were gone. It validates before it looks for one.
+    pub(super) async fn check_as_new(&self, step: &Apply, mark: &OwnerMark) -> Result<(), Error> {
+        let object = payload(step, &self.graph.conventions, None, mark, true);
+        let holds_own_address = |refusal: &Refusal| refusal.message.contains("is already allocated");
+        match self.cluster().create(&object, self.write().dry_run()).await {
+            Err(error) if !error.is_conflict() && !error.refusal().is_some_and(holds_own_address) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn asks_to_be_recreated(&self, step: &Apply, live: &Object) -> bool {
+        [live, &step.desired.object].into_iter().any(|it| Flag::any_on(self.graph.conventions.recreate, it))
+    }
+
+    fn may_recreate(&self, step: &Apply, candidate: &Candidate, live: &Object) -> bool {
+        candidate.is_holder() && (step.recreate == Recreate::Guarded || self.asks_to_be_recreated(step, live))
+    }
+
+    async fn compare(
+        &self,
+        step: &Apply,
+        candidate: &Candidate,
+        live: &Object,
+        result: &Object,
+    ) -> Result<Rehearsed, Error> {
+        let conventions = &self.graph.conventions;
+        let (manager, before, after) = (conventions.field_manager, Managers::of(live), Managers::of(result));
+        let mut fields = changed_fields(&content(live), &content(result));
+        let is_changed = !fields.is_empty() || before.differ_for(manager, &after, live, &step.ignore);
+        if is_changed && result.resource_version() != live.resource_version() {
+            return Ok(Rehearsed::Raced);
+        }
+        if !candidate.is_holder() {
+            return Ok(self.as_guest(step, candidate, fields));
+        }
+
+        let mut managers = before.clone();
+        if OwnerMark::read(live).as_ref() != Some(&candidate.mark) {
+            managers.displace_predecessors(manager, &after);
+        }
+        if before.would_reset_replicas(manager, &after) && self.is_autoscaled(live).await? {
+            managers.release_replicas();
+        }
+        let without_undoing = managers.clone();
+        let by_hand = managers.undo_hand_edits(live, &step.desired.object, conventions, &step.ignore);
+        if !is_changed && managers == before {
+            return Ok(Rehearsed::Unchanged);
+        }
+
+        let is_applied = |entry: &bowline_plan::Entry| {
+            entry.digest == Some(step.desired.digest) && entry.state.uid() == Some(live.uid())
+        };
+        let is_drift = self.account.read(|ledger| ledger.entries.get(&step.desired.id).is_some_and(is_applied));
+        fields.extend(by_hand.iter().flat_map(|edits| after.not_applied(manager, edits)));
+        let action = match &candidate.claim {
+            Claim::Successor(from) => Some(Action::TakenOver { from: from.clone() }),
+            _ if fields.is_empty() => None,
+            _ if is_drift => {
+                let editor = before.last_editor(manager, &after);
+                let contest = Contest { object: live.id(), fields: fields.clone(), manager: editor.clone() };
+                if self.options.depth < super::Depth::Everything
+                    && !self.fights.lock().may_repair(contest, Timestamp::now())
+                {
+                    return Ok(Rehearsed::Left(Reason::Contested));
+                }
+                Some(Action::Reverted { fields, manager: editor })
+            }
+            _ => Some(Action::Configured),
+        };
+        let fallback = by_hand.map(|taken| without_undoing.disowning(manager, &taken));
+        Ok(Rehearsed::Update(Box::new(Update { action, managers: (managers != before).then_some(managers), fallback })))
+    }
+
+    fn as_guest(&self, step: &Apply, candidate: &Candidate, fields: Vec<String>) -> Rehearsed {
+        if fields.is_empty() {
+            return Rehearsed::Left(Reason::Shared);
+        }
+        let (id, holder) = (&step.desired.id, &candidate.mark.unit);
+        if candidate.claim == Claim::Outsider {
+            let mut conflict = self.engine.read(|registry| registry.conflict(id, Some(holder), &self.unit));
+            conflict.dispute = Dispute::Fields(fields);
+            return Rehearsed::Left(Reason::Conflict(Box::new(conflict)));
+        }
+        // If the holder has applied this manifest, the difference is drift, and that is the holder's to repair.
+        let applied = self.engine.read(|registry| registry.ledger(holder)?.entries.get(id)?.digest);
+        if applied == Some(step.desired.digest) {
+            return Rehearsed::Left(Reason::Shared);
+        }
+        Rehearsed::Update(Box::new(Update { action: Some(Action::Configured), managers: None, fallback: None }))
+    }
+
+    async fn is_autoscaled(&self, workload: &Object) -> Result<bool, Error> {
+        let scales_it = |autoscaler: &Object| scaled_workload(autoscaler) == Some(workload.id());
+        if self.graph.applies().any(|step| scales_it(&step.desired.object)) {
+            return Ok(true);
+        }
+        let autoscalers =
+            Query::new(GroupKind::new("autoscaling", "HorizontalPodAutoscaler")).namespace(workload.namespace());
+        match self.cluster().list(&autoscalers).await {
+            Err(error) if error.has_code(403) => Ok(false),
+            listed => Ok(listed?.iter().any(scales_it)),
+        }
+    }
+}
+
+/// Whether the refusal may be about the change rather than the object. A policy must say so in as many words.
+pub(super) fn refuses_change(error: &Error) -> bool {
+    error.refusal().is_some_and(|refusal| match refusal.is_policy_denial() {
+        true => refusal.message.to_lowercase().contains("immutable"),
+        false => refusal.code == 422 && !refusal.message.contains("Duplicate value"),
+    })
+}

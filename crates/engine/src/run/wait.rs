@@ -1,0 +1,147 @@
+//! The `Await` step.
+
+use std::time::Duration;
+
+use bowline_cluster::Error;
+use bowline_manifest::ObjectId;
+use bowline_plan::health::Health;
+use bowline_plan::{Action, Await, Fate, Phase, Sample, Target, Until};
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::delete::describe;
+use super::{Depth, Presence, Run, Stop, examine, in_parallel, read_live, stop_at};
+use crate::tracker::{Channel, Interest, Reading};
+
+/// A wait reads again this often when no watch says that it should, in case there is no watch.
+const FIRST_POLL: Duration = Duration::from_millis(100);
+const LONGEST_POLL: Duration = Duration::from_secs(2);
+
+impl Run<'_> {
+    pub(super) async fn wait(&self, step: &Await) -> Result<(), Stop> {
+        match step.until {
+            Until::Healthy(limit) => self.await_healthy(&step.targets, limit).await,
+            Until::Gone(limit) => self.await_gone(&step.targets, limit).await,
+            Until::Followed => {
+                let unhealthy = self.unhealthy(&step.targets, self.options.depth).await?;
+                self.outcome.lock().unhealthy.get_or_insert_default().extend(unhealthy);
+                Ok(())
+            }
+        }
+    }
+
+    async fn await_healthy(&self, targets: &[Target], limit: Duration) -> Result<(), Stop> {
+        let mut clock = self.clock(Instant::now() + limit);
+        loop {
+            let unhealthy = self.unhealthy(targets, Depth::Changes).await?;
+            let failed = unhealthy.iter().find(|(_, health)| matches!(health, Health::Failed(_)));
+            match failed.or(unhealthy.first()) {
+                None | Some((_, Health::Current)) => return Ok(()),
+                Some((id, Health::Failed(reason))) => {
+                    return Err(stop_at(Phase::Await, id, format!("it failed: {reason}")));
+                }
+                Some((id, Health::InProgress(reason))) if !self.interruptible(clock.tick()).await? => {
+                    return Err(stop_at(Phase::Await, id, format!("it is not ready after {limit:?}: {reason}")));
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// The time allowed runs from each object's deletion, so one that is stuck does not delay every later run.
+    pub(super) async fn await_gone(&self, targets: &[Target], limit: Duration) -> Result<(), Stop> {
+        for target in targets {
+            let id = &target.id;
+            let Some(live) = self.terminating.lock().get(id).cloned() else { continue };
+            let state = describe(&live);
+            let elapsed = Duration::try_from(Timestamp::now().duration_since(state.since)).unwrap_or_default();
+            let mut clock = self.clock(Instant::now() + limit.saturating_sub(elapsed));
+            let target = Target { id: id.clone(), version: Some(live.version().to_owned()) };
+            loop {
+                let now =
+                    self.read(&target, Channel::Managed).await.map_err(|error| stop_at(Phase::Await, id, error))?;
+                if now.is_none_or(|now| now.uid() != live.uid()) {
+                    break;
+                }
+                if !self.interruptible(clock.tick()).await? {
+                    let cause =
+                        format!("it is still being deleted after {limit:?}, kept by {}", Sample::of(&state.finalizers));
+                    return Err(stop_at(Phase::Await, id, cause));
+                }
+            }
+            self.terminating.lock().remove(id);
+            self.account.edit(|ledger| ledger.settle(id, &Fate::Gone, None));
+            self.report(id, Action::Deleted);
+        }
+        // A nested unit has gone only when its objects have, and those may need what is deleted next.
+        let drained = self.engine.wait_until(limit, |registry| targets.iter().all(|it| !registry.is_draining(&it.id)));
+        self.interruptible(drained).await.map(|_| ())
+    }
+
+    async fn unhealthy(&self, targets: &[Target], depth: Depth) -> Result<Vec<(ObjectId, Health)>, Stop> {
+        let verdicts = in_parallel(targets.iter().map(|target| self.health(target, depth)).collect()).await;
+        let mut unhealthy = Vec::new();
+        for (target, verdict) in targets.iter().zip(verdicts) {
+            match verdict.map_err(|error| stop_at(Phase::Await, &target.id, error))? {
+                Health::Current => {}
+                health => unhealthy.push((target.id.clone(), health)),
+            }
+        }
+        Ok(unhealthy)
+    }
+
+    async fn health(&self, target: &Target, depth: Depth) -> Result<Health, Error> {
+        let applied = self.applied.lock().get(&target.id).cloned();
+        let (channel, target) = match &applied {
+            Some((Presence::Managed, applied)) => (Channel::Managed, applied),
+            Some((Presence::Exempt | Presence::Lost, _)) => return Ok(Health::Current),
+            _ => (Channel::Named, target),
+        };
+        let lens = self.engine.0.tracker.lens(&self.unit, target, channel, Interest::Health, &self.graph.health);
+        // Some verdicts change with time alone, so a deeper run takes only good news on trust.
+        let is_trusted = |reading: &Reading| {
+            depth == Depth::Changes || matches!(reading, Reading::Present { health: Health::Current, .. })
+        };
+        let reading = match lens.recall().filter(is_trusted) {
+            Some(reading) => reading,
+            None => {
+                let start = lens.start_read();
+                match read_live(self.cluster(), target).await {
+                    Err(Error::UnknownKind { .. }) => lens.record(start, None),
+                    live => lens.record(start, live?.as_ref()),
+                }
+            }
+        };
+        let expires =
+            || self.graph.applies().any(|it| it.desired.id == target.id && examine::expires(&it.desired.object));
+        Ok(match reading {
+            Reading::Present { health, .. } => health,
+            Reading::Absent { last_health: Some(failed @ Health::Failed(_)) } if expires() => failed,
+            Reading::Absent { .. } if expires() => Health::Current,
+            Reading::Absent { .. } => Health::InProgress("not found".into()),
+        })
+    }
+
+    fn clock(&self, deadline: Instant) -> Clock {
+        Clock { changes: self.engine.0.tracker.changes(&self.unit), deadline, poll: FIRST_POLL }
+    }
+}
+
+struct Clock {
+    changes: tokio::sync::watch::Receiver<()>,
+    deadline: Instant,
+    poll: Duration,
+}
+
+impl Clock {
+    /// Waits until it is worth looking again. False when the time is up.
+    async fn tick(&mut self) -> bool {
+        let now = Instant::now();
+        if now >= self.deadline {
+            return false;
+        }
+        let _ = tokio::time::timeout_at(self.deadline.min(now + self.poll), self.changes.changed()).await;
+        self.poll = (self.poll * 2).min(LONGEST_POLL);
+        true
+    }
+}

@@ -1,0 +1,188 @@
+//! One unit's way through the engine: open the ledger, claim, execute.
+
+use std::sync::Arc;
+
+use bowline_cluster::{Error, StoredLedger};
+use bowline_manifest::{Digest, ObjectId};
+use bowline_plan::apply::Fights;
+use bowline_plan::health::{Health, HealthRules};
+use bowline_plan::registry::{Activity, Attempt};
+use bowline_plan::{Disposal, FormatError, Graph, Ledger, Lineage, Outcome, Target, UnitId};
+use jiff::Timestamp;
+
+use crate::account::{Account, Found};
+use crate::run::{Run, read_live};
+use crate::tracker::{Channel, Interest, Reading};
+use crate::{Engine, LedgerError, RunOptions, Traces, recovery};
+
+/// How far the ledger has been read.
+enum Opening {
+    /// With what was read when the engine started.
+    Pending(Option<StoredLedger>),
+    Open,
+}
+
+pub struct Unit {
+    pub(crate) engine: Engine,
+    pub(crate) id: UnitId,
+    account: Account,
+    opening: Opening,
+    fights: Fights,
+    /// The last render whose claims were published, so that a pass which changes nothing publishes nothing.
+    claimed: Option<(Attempt, Digest, Option<Digest>)>,
+}
+
+impl Unit {
+    pub(crate) fn new(engine: Engine, id: UnitId, stored: Option<StoredLedger>) -> Self {
+        let account = Account::new(engine.clone(), id.clone());
+        Self { engine, id, account, opening: Opening::Pending(stored), fights: Fights::default(), claimed: None }
+    }
+
+    pub fn ledger(&self) -> Arc<Ledger> {
+        self.account.ledger()
+    }
+
+    /// Begins a pass: reads the ledger if that is needed, or rebuilds it.
+    ///
+    /// `traces` is given when the unit may have deployed before. `seen` is the stored ledger's version, if a watch has
+    /// reported one since the last pass; the inner `None` means that it was deleted.
+    pub async fn open(&mut self, traces: Option<&Traces>, seen: Option<Option<&str>>) -> Result<(), LedgerError> {
+        self.engine.0.tracker.begin_pass(&self.id);
+        let is_first = match &mut self.opening {
+            Opening::Pending(stored) => {
+                let found = self.account.adopt(stored.take());
+                if found == Found::Ledger || (found == Found::Nothing && traces.is_none()) {
+                    self.opening = Opening::Open;
+                }
+                matches!(self.opening, Opening::Pending(_))
+            }
+            Opening::Open => false,
+        };
+        if !is_first && !self.account.is_outdated(seen) {
+            return Ok(());
+        }
+        // Until the read below succeeds, the stored ledger counts as changed.
+        self.account.mark_outdated();
+        let found = self.account.adopt(self.engine.0.store.load(&self.id).await?);
+        self.claimed = None;
+        match found {
+            Found::Ledger => {}
+            Found::Unreadable(error @ FormatError::Newer(_)) => {
+                self.account.mark_outdated();
+                return Err(LedgerError::Format(error));
+            }
+            _ if is_first => {
+                let objects =
+                    recovery::find_objects(&self.engine, &self.id, &traces.cloned().unwrap_or_default()).await?;
+                self.account.edit(|ledger| objects.iter().for_each(|live| ledger.recover(live)));
+            }
+            // The working copy is whole, and the next save puts it back.
+            _ => tracing::warn!(unit = %self.id, "the stored ledger is missing or damaged; restoring it from memory"),
+        }
+        self.opening = Opening::Open;
+        Ok(())
+    }
+
+    /// Notes that the unit's resource exists, and what it deploys.
+    pub fn revive(&mut self, lineage: &Lineage) {
+        if self.account.read(|ledger| ledger.retirement.is_some() || ledger.lineage.as_ref() != Some(lineage)) {
+            self.account.edit(|ledger| ledger.revive(lineage));
+            self.claimed = None;
+        }
+    }
+
+    /// Tells the other units what this one wants. `rendered` is `None` if it could not render, or else the graph and
+    /// the digest of its objects; `inputs` stands for what the render read.
+    pub fn claim(&mut self, attempt: Attempt, inputs: Digest, rendered: Option<(&Graph, Digest)>, activity: Activity) {
+        let key = (attempt.clone(), inputs, rendered.map(|(_, digest)| digest));
+        let is_new = self.claimed.replace(key.clone()) != Some(key);
+        if is_new {
+            let occasion = self.engine.read(|it| it.occasion(&self.id, Some(&attempt.edition), Timestamp::now()));
+            self.account.edit(|ledger| match rendered {
+                Some((graph, _)) => ledger.claim(graph.applies(), inputs, &occasion),
+                None => ledger.note_inputs(inputs, &occasion),
+            });
+        }
+        let ledger = self.ledger();
+        self.engine.update(|registry| {
+            if is_new {
+                registry.publish(&self.id, Some(ledger));
+                registry.attempted(&self.id, attempt);
+            }
+            registry.set_activity(&self.id, activity);
+        });
+    }
+
+    /// Withdraws all claims, because the unit's resource is being deleted or has gone.
+    pub fn retire(&mut self, disposal: Disposal) {
+        if self.account.read(|ledger| ledger.retirement != Some(disposal)) {
+            let occasion = self.engine.read(|registry| registry.occasion(&self.id, None, Timestamp::now()));
+            self.account.edit(|ledger| ledger.retire(disposal, &occasion));
+            self.claimed = None;
+        }
+        self.account.publish();
+    }
+
+    /// Runs a graph whose claims have been published.
+    pub async fn execute(&mut self, graph: &Graph, options: &RunOptions) -> Outcome {
+        self.approve(options);
+        let mut outcome = Run::new(&self.engine, &self.account, &mut self.fights, graph, options).execute().await;
+        // An approval by name may have come with the very commit that caused the hold.
+        if outcome.completed && self.approve(options) {
+            let earlier = outcome.changes;
+            outcome = Run::new(&self.engine, &self.account, &mut self.fights, graph, options).execute().await;
+            outcome.changes.splice(..0, earlier);
+        }
+        if outcome.completed {
+            self.engine.0.tracker.drop_unused(&self.id);
+        }
+        outcome
+    }
+
+    /// Ends a pass: stores what the ledger has learnt, and tells the others that the unit is not deploying.
+    pub async fn close(&mut self) -> Result<(), LedgerError> {
+        self.engine.update(|registry| registry.set_activity(&self.id, Activity::Idle));
+        let is_blank = self.account.read(|it| it.claims.inputs.is_none() && it.entries.is_empty() && !it.is_spent());
+        if matches!(self.opening, Opening::Pending(_)) || is_blank { Ok(()) } else { self.account.save().await }
+    }
+
+    /// The health of any object, or `None` if it does not exist. The unit is woken when that changes.
+    pub async fn probe(&self, id: &ObjectId) -> Result<Option<Health>, Error> {
+        let target = Target { id: id.clone(), version: None };
+        let lens =
+            self.engine.0.tracker.lens(&self.id, &target, Channel::Named, Interest::Health, &HealthRules::default());
+        let reading = match lens.recall() {
+            Some(reading) => reading,
+            None => lens.record(lens.start_read(), read_live(self.engine.cluster(), &target).await?.as_ref()),
+        };
+        Ok(match reading {
+            Reading::Present { health, .. } => Some(health),
+            Reading::Absent { .. } => None,
+        })
+    }
+
+    /// Stops watching on the unit's behalf.
+    pub fn stop_watching(&self) {
+        self.engine.0.tracker.forget(&self.id);
+    }
+
+    fn approve(&self, options: &RunOptions) -> bool {
+        let approved = |ledger: &Ledger| ledger.holds().filter(|(_, entry, _)| entry.approved).count();
+        let Some(annotation) =
+            options.approval.as_ref().filter(|_| self.account.read(|it| it.holds().next().is_some()))
+        else {
+            return false;
+        };
+        self.account.edit(|ledger| {
+            let before = approved(ledger);
+            ledger.approve(annotation);
+            approved(ledger) > before
+        })
+    }
+}
+
+impl Drop for Unit {
+    fn drop(&mut self) {
+        self.stop_watching();
+    }
+}
