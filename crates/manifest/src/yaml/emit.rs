@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use serde_json::{Map, Number, Value};
 
-use super::{Rules, Tag, implicit_tag, scalar, sort, timestamp};
+use super::{Rules, Style, Tag, implicit_tag, scalar, sort, timestamp};
 
 /// A line that has passed this column is folded at its next space.
 const WIDTH: usize = 80;
@@ -66,6 +66,18 @@ fn has_indicator(text: &str) -> bool {
             b':' => bytes.get(at + 1) == Some(&b' '),
             _ => bytes[..at].ends_with(b" "),
         })
+}
+
+impl Style {
+    /// How a string is written so that it reads back as itself.
+    pub fn for_string(text: &str) -> Self {
+        match choose_quoting(text) {
+            Quoting::Plain => Self::Plain,
+            Quoting::Single => Self::SingleQuoted,
+            Quoting::Double => Self::DoubleQuoted,
+            Quoting::Literal => Self::Literal,
+        }
+    }
 }
 
 fn choose_quoting(text: &str) -> Quoting {

@@ -20,6 +20,11 @@ impl Node {
         convert(self, false)
     }
 
+    /// Gives the tree the types and styles that it would have after `to_json` and `from_json`. Lines are kept.
+    pub fn normalize(&mut self) -> Result<(), JsonError> {
+        normalize(self, false)
+    }
+
     pub fn from_json(value: &Value) -> Self {
         match value {
             Value::Null => Self::null(),
@@ -27,13 +32,61 @@ impl Node {
             Value::Number(number) => {
                 Self::scalar(number.to_string(), if number.is_f64() { Tag::Float } else { Tag::Int })
             }
-            Value::String(text) => Self::string(text),
+            Value::String(text) => Self { style: Style::for_string(text), ..Self::string(text) },
             Value::Array(items) => Self::sequence(items.iter().map(Self::from_json).collect()),
             Value::Object(map) => {
                 Self::mapping(map.iter().map(|(key, value)| Field::new(key, Self::from_json(value))).collect())
             }
         }
     }
+}
+
+fn normalize(node: &mut Node, in_flow: bool) -> Result<(), JsonError> {
+    let in_flow = in_flow || node.style == Style::Flow;
+    node.mark = 0;
+    match &mut node.data {
+        Data::Scalar(text) if node.tag == Tag::Str && node.style != Style::Folded => {
+            node.style = Style::for_string(text)
+        }
+        Data::Scalar(_) => *node = Node { line: node.line, ..Node::from_json(&convert(node, in_flow)?) },
+        Data::Sequence(items) => {
+            node.style = Style::Plain;
+            items.iter_mut().try_for_each(|item| normalize(item, in_flow))?;
+        }
+        Data::Mapping(fields) => {
+            node.style = Style::Plain;
+            for field in fields {
+                check_key(field)?;
+                normalize(&mut field.value, in_flow)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_key(field: &Field) -> Result<(), JsonError> {
+    let message = || format!("the key {} is not a string; put it in quotes", field.key);
+    if field.key_is_string { Ok(()) } else { Err(JsonError { line: field.line, message: message() }) }
+}
+
+/// Kustomize prints a `>` scalar and reads it again. Its printer decides once, by the first line, whether to protect
+/// line breaks from folding, where it should ask at each break; so some breaks are doubled and others lost.
+fn refold(text: &str) -> String {
+    let indented = |line: &str| line.starts_with([' ', '\t']);
+    let protects = !indented(text.trim_start_matches('\n'));
+    let (mut out, mut rest) = (String::new(), text);
+    while let Some((line, after)) = rest.split_once('\n') {
+        rest = after.trim_start_matches('\n');
+        let mut breaks = 1 + after.len() - rest.len();
+        if !line.is_empty() && !indented(line) {
+            let folds = !rest.is_empty() && !indented(rest);
+            let clipped = rest.is_empty() && breaks == 1;
+            breaks = breaks + usize::from(protects && !clipped) - usize::from(folds);
+        }
+        out.push_str(line);
+        out.push_str(&if breaks == 0 { " ".into() } else { "\n".repeat(breaks) });
+    }
+    out + rest
 }
 
 fn convert(node: &Node, in_flow: bool) -> Result<Value, JsonError> {
@@ -51,13 +104,11 @@ fn convert(node: &Node, in_flow: bool) -> Result<Value, JsonError> {
         }
         Data::Mapping(fields) => {
             let mut map = Map::new();
-            for Field { key, key_is_string, line, value } in fields {
-                let refuse = |message| Err(JsonError { line: *line, message });
-                if !key_is_string {
-                    return refuse(format!("the key {key} is not a string; put it in quotes"));
-                }
-                if map.insert(key.as_str().to_owned(), convert(value, in_flow)?).is_some() {
-                    return refuse(format!("duplicate key {key:?}; remove one of the two"));
+            for field in fields {
+                check_key(field)?;
+                if map.insert(field.key.as_str().to_owned(), convert(&field.value, in_flow)?).is_some() {
+                    let message = format!("duplicate key {:?}; remove one of the two", field.key);
+                    return Err(JsonError { line: field.line, message });
                 }
             }
             Ok(Value::Object(map))
@@ -69,7 +120,9 @@ fn convert(node: &Node, in_flow: bool) -> Result<Value, JsonError> {
 /// Inside brackets it quotes empty scalars and those with a colon.
 fn convert_scalar(node: &Node, text: &str, in_flow: bool) -> Result<Value, String> {
     if node.tag == Tag::Str {
-        return Ok(text.into());
+        let folded =
+            node.style == Style::Folded && !in_flow && Style::for_string(&text.replace('\t', "x")) == Style::Literal;
+        return Ok(if folded { refold(text).into() } else { text.into() });
     }
     let implicit = implicit_tag(text, Rules::V3);
     let tag = if node.tag == Tag::Open { implicit } else { node.tag };

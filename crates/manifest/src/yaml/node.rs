@@ -22,8 +22,10 @@ pub enum Style {
     Plain,
     SingleQuoted,
     DoubleQuoted,
-    /// A `|` or `>` scalar.
-    Block,
+    /// A `|` scalar.
+    Literal,
+    /// A `>` scalar.
+    Folded,
     /// A collection in brackets.
     Flow,
 }
@@ -31,7 +33,7 @@ pub enum Style {
 impl Style {
     /// Whether a scalar written this way is a string whatever its text.
     pub fn is_quoted(self) -> bool {
-        matches!(self, Self::SingleQuoted | Self::DoubleQuoted | Self::Block)
+        matches!(self, Self::SingleQuoted | Self::DoubleQuoted | Self::Literal | Self::Folded)
     }
 }
 
@@ -65,11 +67,13 @@ pub struct Node {
     pub style: Style,
     /// Counted from 1; 0 for a node that no file holds.
     pub line: u32,
+    /// For whoever edits the tree to mark nodes with; 0 at first.
+    pub mark: u16,
 }
 
 impl Node {
     pub fn scalar(text: impl Into<Text>, tag: Tag) -> Self {
-        Self { data: Data::Scalar(text.into()), tag, style: Style::Plain, line: 0 }
+        Self { data: Data::Scalar(text.into()), tag, style: Style::Plain, line: 0, mark: 0 }
     }
 
     pub fn string(text: impl Into<Text>) -> Self {
@@ -81,11 +85,11 @@ impl Node {
     }
 
     pub fn sequence(items: Vec<Node>) -> Self {
-        Self { data: Data::Sequence(items), tag: Tag::Open, style: Style::Plain, line: 0 }
+        Self { data: Data::Sequence(items), tag: Tag::Open, style: Style::Plain, line: 0, mark: 0 }
     }
 
     pub fn mapping(fields: Vec<Field>) -> Self {
-        Self { data: Data::Mapping(fields), tag: Tag::Open, style: Style::Plain, line: 0 }
+        Self { data: Data::Mapping(fields), tag: Tag::Open, style: Style::Plain, line: 0, mark: 0 }
     }
 
     pub fn is_null(&self) -> bool {
@@ -197,6 +201,19 @@ impl Node {
         let fields = self.fields_mut()?;
         let index = fields.iter().position(|field| field.key == key)?;
         Some(fields.remove(index).value)
+    }
+
+    /// Forgets every line and mark, for a tree that moves into another file's.
+    pub fn detach(&mut self) {
+        (self.line, self.mark) = (0, 0);
+        match &mut self.data {
+            Data::Scalar(_) => {}
+            Data::Sequence(items) => items.iter_mut().for_each(Node::detach),
+            Data::Mapping(fields) => fields.iter_mut().for_each(|field| {
+                field.line = 0;
+                field.value.detach();
+            }),
+        }
     }
 
     /// Roughly the bytes that an unshared copy of the tree takes, for budgets.

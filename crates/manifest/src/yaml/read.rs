@@ -11,10 +11,12 @@ use crate::{Diagnostic, Position};
 
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 pub const MAX_DOCUMENTS: usize = 100_000;
+/// Keys, scalars and collections in one file.
+const MAX_VALUES: usize = 8_000_000;
 /// Levels of nested collections, aliases expanded.
 pub const MAX_DEPTH: usize = 200;
 /// The [`Node::weight`] that anchors and aliases may add to one file.
-pub const MAX_ALIAS_BYTES: usize = 64 << 20;
+const MAX_ALIAS_BYTES: usize = 64 << 20;
 
 /// Each document of a file that is not empty or null. The file is UTF-8, or UTF-16 with a byte-order mark.
 pub fn parse(file: &str, bytes: &[u8], rules: Rules) -> Result<Vec<Node>, Diagnostic> {
@@ -22,15 +24,12 @@ pub fn parse(file: &str, bytes: &[u8], rules: Rules) -> Result<Vec<Node>, Diagno
     if bytes.len() > MAX_FILE_BYTES {
         return Err(builder.error(0, format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    let line_at = |offset: usize| 1 + count_lines(&text[..offset]);
-    if malformed {
-        let line = text.find(char::REPLACEMENT_CHARACTER).map_or(0, line_at);
-        return Err(builder.error(line, "the text is not valid UTF-8 or UTF-16").with_hint("save the file as UTF-8"));
-    }
+    let text = decode(file, bytes)?;
     if let Some((offset, control)) = find_control(&text) {
         let message = format!("the control character U+{:04X} is not allowed in YAML", u32::from(control));
-        return Err(builder.error(line_at(offset), message).with_hint("remove it, or save the file as UTF-8"));
+        return Err(builder
+            .error(1 + count_lines(&text[..offset]), message)
+            .with_hint("remove it, or save the file as UTF-8"));
     }
     let parts = match rules {
         Rules::V2 => vec![(0, &*text)],
@@ -40,6 +39,17 @@ pub fn parse(file: &str, bytes: &[u8], rules: Rules) -> Result<Vec<Node>, Diagno
         builder.read(part, lines_before)?;
     }
     Ok(builder.documents)
+}
+
+/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark, without the mark.
+pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Diagnostic> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed {
+        let line = text.find(char::REPLACEMENT_CHARACTER).map_or(0, |offset| 1 + count_lines(&text[..offset]));
+        let error = Diagnostic::new("the text is not valid UTF-8 or UTF-16").with_hint("save the file as UTF-8");
+        return Err(error.at(Position::new(file, line)));
+    }
+    Ok(text)
 }
 
 fn count_lines(text: &str) -> u32 {
@@ -77,12 +87,13 @@ struct Builder<'a> {
     open: Vec<Open>,
     anchors: HashMap<usize, Anchored>,
     alias_budget: usize,
+    values: usize,
 }
 
 impl<'a> Builder<'a> {
     fn new(file: &'a str, rules: Rules) -> Self {
         let (documents, stack, open, anchors) = Default::default();
-        Self { file, rules, documents, stack, open, anchors, alias_budget: MAX_ALIAS_BYTES }
+        Self { file, rules, documents, stack, open, anchors, alias_budget: MAX_ALIAS_BYTES, values: 0 }
     }
 
     fn error(&self, line: u32, message: impl Into<String>) -> Diagnostic {
@@ -158,7 +169,7 @@ impl<'a> Builder<'a> {
                 if self.open.len() >= MAX_DEPTH {
                     return Err(self.too_deep(line));
                 }
-                let flow = self.rules == Rules::V3 && matches!(style, StructureStyle::Flow { .. });
+                let flow = self.rules == Rules::V3 && matches!(style, StructureStyle::Flow);
                 let style = if flow { Style::Flow } else { Style::Plain };
                 self.open.push(Open { start: self.stack.len(), anchor: anchor_id, style, line });
             }
@@ -168,7 +179,7 @@ impl<'a> Builder<'a> {
                     Event::SequenceEnd { .. } => Data::Sequence(self.stack.drain(start..).collect()),
                     _ => Data::Mapping(self.fields(start)?),
                 };
-                self.push(Node { data, tag: Tag::Open, style, line }, anchor)?;
+                self.push(Node { data, tag: Tag::Open, style, line, mark: 0 }, anchor)?;
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, line)?,
             Event::DocumentEnd { .. } => {
@@ -189,7 +200,8 @@ impl<'a> Builder<'a> {
             ScalarStyle::Plain { .. } => (value, Style::Plain),
             ScalarStyle::SingleQuoted { .. } => (value, Style::SingleQuoted),
             ScalarStyle::DoubleQuoted { .. } => (value, Style::DoubleQuoted),
-            _ => (value, Style::Block),
+            ScalarStyle::Folded { .. } => (value, Style::Folded),
+            _ => (value, Style::Literal),
         };
         let tag = match tag.filter(|tag| tag.original_parts() != ("", "!") && tag.original_parts() != ("!", "")) {
             None if style == Style::Plain => implicit_tag(text, self.rules),
@@ -210,7 +222,10 @@ impl<'a> Builder<'a> {
         if tag == Tag::Bool && self.rules == Rules::V2 {
             text = scalar::boolean(text, Rules::V2).map_or(text, |boolean| if boolean { "true" } else { "false" });
         }
-        Node { data: Data::Scalar(text.into()), tag, style, line }
+        if style == Style::Folded && self.rules == Rules::V2 {
+            style = Style::Literal;
+        }
+        Node { data: Data::Scalar(text.into()), tag, style, line, mark: 0 }
     }
 
     fn spend(&mut self, weight: usize, line: u32) -> Result<(), Diagnostic> {
@@ -221,6 +236,10 @@ impl<'a> Builder<'a> {
     }
 
     fn push(&mut self, node: Node, anchor: usize) -> Result<(), Diagnostic> {
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            return Err(self.error(node.line, format!("the file has more values than the limit of {MAX_VALUES}")));
+        }
         if anchor != 0 {
             let weight = node.weight();
             self.spend(weight, node.line)?;
@@ -249,7 +268,7 @@ impl<'a> Builder<'a> {
         let mut merged: Option<Vec<Field>> = None;
         let mut nodes = self.stack.drain(start..);
         while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
-            let Node { data: Data::Scalar(text), tag, style, line } = key else {
+            let Node { data: Data::Scalar(text), tag, style, line, .. } = key else {
                 let hint = "if this is a template such as {{ name }}, render it first or put it in quotes";
                 return Err(error(key.line, "a key is a list or a mapping, not a string").with_hint(hint));
             };

@@ -10,7 +10,8 @@ pub(super) fn sort_by_key<T: Copy>(entries: &mut [(&str, T)]) {
     sort_by_key(&mut entries[middle..]);
     let mut right = middle;
     let mut next = 0;
-    for left in entries[..middle].to_vec() {
+    let first_half = entries[..middle].to_vec();
+    for left in first_half {
         while right < entries.len() && precedes(entries[right].0, left.0) {
             entries[next] = entries[right];
             (next, right) = (next + 1, right + 1);
