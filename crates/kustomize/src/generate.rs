@@ -125,7 +125,7 @@ fn object(kind: Kind, generator: &Generator, shared: &GeneratorOptions, values: 
     {
         let pairs: BTreeMap<_, _> = shared.iter().chain(own).collect();
         let quoted = |(key, text): (&Text, &Text)| {
-            Field::new(key.clone(), Node { style: Style::SingleQuoted, ..Node::string(text.clone()) })
+            Field::bare(key.clone(), Node { style: Style::SingleQuoted, ..Node::string(text.clone()) })
         };
         if !pairs.is_empty() {
             metadata.insert(key, Node::mapping(pairs.into_iter().map(quoted).collect()));

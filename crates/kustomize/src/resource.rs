@@ -17,6 +17,9 @@ pub(crate) const NO_NAMESPACE: &str = "_non_namespaceable_";
 /// author wrote none, and a patch that replaces them erases the history. This annotation stands in for all of those.
 pub(crate) const HISTORY_MARKER: &str = "internal.config.kubernetes.io/previousNames";
 
+/// Look-ups are indexed by each pair of earlier name and namespace, so their number must stay small.
+const MAX_WRITTEN_IDS: usize = 16;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Id {
     pub(crate) gvk: Gvk,
@@ -88,7 +91,31 @@ pub(crate) struct Resource {
 impl Resource {
     pub(crate) fn new(node: Node, position: Position, schemas: &Schemas) -> Self {
         let id = Id::of(&node, schemas);
-        Self { node, id, history: History::default(), position, vars: Vec::new(), shared_groups: 0 }
+        let mut resource = Self { node, id, history: History::default(), position, vars: Vec::new(), shared_groups: 0 };
+        resource.read_written_history();
+        resource
+    }
+
+    /// Authors can write kustomize's own annotations, most often to get a hash on an object that is not generated.
+    fn read_written_history(&mut self) {
+        let fields = self.metadata("annotations").map_or(&[][..], Node::fields);
+        let written = |name: &str| {
+            let found =
+                fields.iter().find(|field| field.key.strip_prefix("internal.config.kubernetes.io/") == Some(name));
+            found.into_iter().flat_map(|field| field.value.text().split(','))
+        };
+        let id = |((name, namespace), kind): ((&str, &str), &str)| Id {
+            gvk: Gvk { kind: kind.into(), ..self.id.gvk.clone() },
+            name: name.into(),
+            namespace: namespace.into(),
+            cluster_scoped: false,
+        };
+        let ids = written("previousNames").zip(written("previousNamespaces")).zip(written("previousKinds"));
+        let needs_hash = written("needsHashSuffix").eq(["enabled"]);
+        self.history = History { ids: ids.take(MAX_WRITTEN_IDS).map(id).collect(), needs_hash, ..History::default() };
+        if needs_hash || !self.history.ids.is_empty() {
+            self.mark();
+        }
     }
 
     /// Brings everything that follows from the tree up to date after an edit. Returns whether the id changed.
@@ -203,7 +230,7 @@ pub(crate) fn string_map(pairs: Pairs) -> Node {
             Style::DoubleQuoted if !text.is_empty() => Style::DoubleQuoted,
             _ => Style::Plain,
         };
-        Field::new(key, Node { style, ..Node::string(text) })
+        Field::bare(key, Node { style, ..Node::string(text) })
     };
     Node::mapping(pairs.into_iter().map(field).collect())
 }

@@ -29,7 +29,7 @@ pub fn assign_field(mapping: &mut Node, key: &str, mut value: Node) {
         assign(slot, value);
     } else if let Some(fields) = mapping.fields_mut() {
         quote_if_ambiguous(&mut value);
-        fields.push(Field::new(key, value));
+        fields.push(Field::bare(key, value));
     }
 }
 

@@ -21,7 +21,15 @@ pub(crate) fn command() -> Command {
 
 /// Builds the `bowline` binary as the tests do, and returns its path.
 pub(crate) fn build_bowline() -> Result<PathBuf> {
-    let arguments = ["build", "--bin", "bowline", "--message-format=json-render-diagnostics"];
+    build("dev")
+}
+
+pub(crate) fn build_bowline_release() -> Result<PathBuf> {
+    build("release")
+}
+
+fn build(profile: &str) -> Result<PathBuf> {
+    let arguments = ["build", "--bin", "bowline", "--profile", profile, "--message-format=json-render-diagnostics"];
     let output = command().args(arguments).stderr(Stdio::inherit()).output().context("cannot run cargo")?;
     ensure!(output.status.success(), "cannot build bowline");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();

@@ -1,8 +1,13 @@
 //! Development tasks: set-up, tests, the demo, conformance and benchmarks.
 
+mod bench_render;
 mod cargo;
+mod chaos;
 mod cluster;
+mod compare;
+mod conformance;
 mod demo;
+mod overlays;
 mod setup;
 mod test;
 
@@ -29,16 +34,35 @@ enum Task {
         #[arg(long)]
         keep: bool,
     },
+    /// Play rounds of a random commit and a fault, and check that nothing is wrongly deleted or leaked.
+    Chaos(chaos::Options),
     /// Start a cluster and print the variable with which tests join it.
     Cluster,
+    /// Render each case of a corpus with Bowline and with the real tool, and compare.
+    Conformance(conformance::Args),
+    /// Compare Bowline with the real kustomize on random bases and overlays.
+    Overlays(overlays::Args),
+    /// Measure speed.
+    #[command(subcommand)]
+    Bench(Bench),
+}
+
+#[derive(clap::Subcommand)]
+enum Bench {
+    /// Time `bowline render kustomize` against the real tool, and as its input grows.
+    Render(bench_render::Args),
 }
 
 fn main() -> Result<ExitCode> {
     match Task::parse() {
         // Taken from the command line itself, because the parser drops a leading `--`.
         Task::Test { .. } => return test::run(&std::env::args_os().skip(2).collect::<Vec<_>>()),
+        Task::Chaos(options) => return chaos::run(options),
         Task::Demo { keep } => demo::run(keep)?,
         Task::Cluster => cluster::run()?,
+        Task::Conformance(args) => conformance::run(&args)?,
+        Task::Overlays(args) => overlays::run(&args)?,
+        Task::Bench(Bench::Render(args)) => bench_render::run(&args)?,
         Task::Setup => {
             setup::run()?;
             for tool in bowline_testbed::Tool::ALL {

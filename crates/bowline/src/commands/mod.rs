@@ -1,14 +1,18 @@
 //! The commands, a file each.
 
+mod approve;
 mod completion;
 mod create;
 mod delete;
 mod export;
 mod get;
 mod install;
+mod pause;
 mod reconcile;
+mod render;
 mod resume;
 mod suspend;
+mod trace;
 mod tree;
 mod version;
 
@@ -32,6 +36,14 @@ pub(crate) enum Command {
     Resume(resume::Args),
     /// Show the objects that a resource has applied
     Tree(tree::Args),
+    /// Show which unit owns an object, from which file and commit
+    Trace(trace::Args),
+    /// Let the deletions that a unit holds go ahead
+    Approve(approve::Args),
+    /// Let edits to an object stand for a while
+    Pause(pause::Args),
+    /// Print the objects that local files render to
+    Render(render::Args),
     /// Install Bowline in the cluster
     Install(install::Args),
     /// Print the versions of Bowline and Kubernetes
@@ -51,6 +63,10 @@ impl Command {
             Self::Suspend(args) => suspend::run(&args, globals),
             Self::Resume(args) => resume::run(&args, globals),
             Self::Tree(args) => tree::run(&args, globals),
+            Self::Render(args) => render::run(&args, globals),
+            Self::Trace(args) => trace::run(&args, globals),
+            Self::Approve(args) => approve::run(&args, globals),
+            Self::Pause(args) => pause::run(&args, globals),
             Self::Install(args) => install::run(&args, globals),
             Self::Version(args) => version::run(&args, globals),
             Self::Completion(args) => completion::run(&args),

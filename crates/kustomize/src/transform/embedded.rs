@@ -46,6 +46,11 @@ fn has_markup(text: &str, document: &Node) -> bool {
     held(document) != Some(marks(text))
 }
 
+/// A null that is written as nothing at all.
+fn is_blank(node: &Node) -> bool {
+    node.is_scalar() && node.text().is_empty() && node.tag != Tag::Str && !node.style.is_quoted()
+}
+
 fn is_inline(node: &Node) -> bool {
     node.is_scalar() || node.is_empty() || node.style == Style::Flow
 }
@@ -63,7 +68,7 @@ fn write_block(out: &mut String, node: &Node, indent: usize) {
         if index > 0 {
             start_line(out, indent);
         }
-        out.push_str(if item.is_null() && item.text().is_empty() { "-" } else { "- " });
+        out.push_str(if is_blank(item) { "-" } else { "- " });
         write_block(out, item, indent + 2);
     }
     for (index, field) in node.fields().iter().enumerate() {
@@ -75,7 +80,7 @@ fn write_block(out: &mut String, node: &Node, indent: usize) {
         let inner = if field.value.is_sequence() { indent } else { indent + 2 };
         if !is_inline(&field.value) {
             start_line(out, inner);
-        } else if !(field.value.is_null() && field.value.text().is_empty()) {
+        } else if !is_blank(&field.value) {
             out.push(' ');
         }
         write_block(out, &field.value, inner);

@@ -65,7 +65,11 @@ fn normalize(node: &mut Node, in_flow: bool) -> Result<(), JsonError> {
 }
 
 fn check_key(field: &Field) -> Result<(), JsonError> {
-    let message = || format!("the key {} is not a string; put it in quotes", field.key);
+    let hint = match field.line {
+        0 => "quote it in a patch; as a generated key, a label or an annotation, kustomize cannot keep it one",
+        _ => "put it in quotes",
+    };
+    let message = || format!("the key {} is not a string; {hint}", field.key);
     if field.key_is_string { Ok(()) } else { Err(JsonError { line: field.line, message: message() }) }
 }
 

@@ -1,6 +1,6 @@
 //! A YAML tree that remembers how and where each value was written.
 
-use super::Text;
+use super::{Rules, Text, implicit_tag};
 
 /// A scalar's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,12 @@ pub struct Field {
 impl Field {
     pub fn new(key: impl Into<Text>, value: Node) -> Self {
         Self { key: key.into(), key_is_string: true, line: 0, value }
+    }
+
+    /// A field whose key counts as written without quotes, as do those that kustomize adds.
+    pub fn bare(key: impl Into<Text>, value: Node) -> Self {
+        let key = key.into();
+        Self { key_is_string: key.is_empty() || implicit_tag(&key, Rules::V3) == Tag::Str, ..Self::new(key, value) }
     }
 }
 

@@ -1,0 +1,207 @@
+//! `bowline render`: what a renderer makes of local files, with no cluster and no async runtime.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use bowline_kustomize::{LoadRestriction, Options, Order, RemoteBase, Rendered};
+use bowline_manifest::{Answer, DiskFiles, Files, Host, Object, RemoteGit, Tree, yaml};
+use bowline_patch::Schemas;
+use bowline_source::RemoteBases;
+use bytes::Bytes;
+
+use crate::flags::refused;
+use crate::globals::Globals;
+use crate::output;
+
+/// Only the pages that a render touches take memory.
+const STACK_BYTES: usize = 64 << 20;
+/// Stands for `--timeout 0`.
+const NO_TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// The flags of `kustomize build` that serve plugins and Helm, but for `--env`, which has a short form too.
+const REFUSED: [&str; 12] = [
+    "as-current-user",
+    "enable-alpha-plugins",
+    "enable-exec",
+    "enable-helm",
+    "helm-api-versions",
+    "helm-command",
+    "helm-debug",
+    "helm-kube-version",
+    "mount",
+    "network",
+    "network-name",
+    "stack-trace",
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    engine: Engine,
+}
+
+#[derive(clap::Subcommand)]
+enum Engine {
+    /// Print what `kustomize build` prints
+    Kustomize(Kustomize),
+}
+
+#[derive(clap::Args)]
+#[command(args = REFUSED.map(refused), arg = refused("env").short('e'))]
+struct Kustomize {
+    /// A directory with a kustomization file, or the URL of one in a Git repository
+    #[arg(value_name = "DIR", default_value = ".")]
+    target: String,
+    /// Whether a kustomization may read files outside its directory
+    #[arg(long, value_name = "RULE", default_value = "LoadRestrictionsRootOnly")]
+    load_restrictor: Restrictor,
+    /// Write to this file, or to a file for each object if it is a directory
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Fail rather than fetch a base or a file from the network
+    #[arg(long)]
+    no_remote_bases: bool,
+    /// The order of the objects, unless the kustomization has sortOptions
+    #[arg(long, value_name = "ORDER", default_value = "legacy")]
+    reorder: Reorder,
+    /// Add the label app.kubernetes.io/managed-by, as buildMetadata can
+    #[arg(long)]
+    enable_managedby_label: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Restrictor {
+    #[value(name = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    #[value(name = "LoadRestrictionsNone")]
+    None,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Reorder {
+    Legacy,
+    None,
+}
+
+pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
+    let Engine::Kustomize(args) = &args.engine;
+    globals.warn_of_unused_namespace("the kustomization sets the namespace");
+    let timeout = globals.time_limit().unwrap_or(NO_TIME_LIMIT);
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let render = builder.spawn_scoped(scope, || kustomize(args, timeout)).context("cannot start the render")?;
+        render.join().map_err(|_| anyhow!("the render stopped on an internal error"))?
+    })
+}
+
+fn kustomize(args: &Kustomize, timeout: Duration) -> Result<()> {
+    let files = DiskFiles::new("/")?;
+    let host = Machine { files, remote: OnceCell::new(), timeout: (!args.no_remote_bases).then_some(timeout) };
+    let options = Options {
+        load_restriction: match args.load_restrictor {
+            Restrictor::RootOnly => LoadRestriction::RootOnly,
+            Restrictor::None => LoadRestriction::None,
+        },
+        order: match args.reorder {
+            Reorder::Legacy => Order::Legacy,
+            Reorder::None => Order::Fifo,
+        },
+        managed_by_label: args.enable_managedby_label,
+        display_root: host.files.locate(".").unwrap_or_default(),
+        ..Options::default()
+    };
+    let Rendered { objects, warnings, deprecations } = match RemoteBase::parse(&args.target) {
+        Some(remote) => bowline_kustomize::build_remote(&host, &remote, &options)?,
+        None => {
+            let directory = host.files.locate(&args.target).with_context(|| format!("cannot open {}", args.target))?;
+            bowline_kustomize::build(&host, &directory, &options)?
+        }
+    };
+    deprecations.iter().chain(&warnings).for_each(output::warning);
+    let written = match &args.output {
+        None => output::print(documents(&objects)),
+        Some(folder) if folder.is_dir() => write_each(folder, &objects),
+        Some(file) => write(file, &documents(&objects)),
+    };
+    // The process is about to end, and freeing a large render would take a tenth of its time.
+    std::mem::forget(objects);
+    written
+}
+
+fn documents(objects: &[Object]) -> String {
+    let mut text = String::new();
+    for object in objects {
+        text.push_str(if text.is_empty() { "" } else { "---\n" });
+        yaml::write_document(&mut text, object.json());
+    }
+    text
+}
+
+fn write(file: &Path, text: &str) -> Result<()> {
+    fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
+}
+
+/// Names each file as kustomize does: by type and name, and by namespace if there are several.
+fn write_each(folder: &Path, objects: &[Object]) -> Result<()> {
+    fn namespace(object: &Object) -> Option<&str> {
+        let name = if object.namespace().is_empty() { "default" } else { object.namespace() };
+        (!Schemas::default().is_cluster_scoped(object.api_version(), object.kind())).then_some(name)
+    }
+    let several = objects.iter().filter_map(namespace).collect::<HashSet<_>>().len() > 1;
+    let (mut names, mut taken) = (Vec::new(), HashSet::new());
+    for object in objects {
+        let id = object.id();
+        let parts = [
+            namespace(object).filter(|_| several).unwrap_or_default(),
+            &id.group,
+            object.version(),
+            &id.kind,
+            &id.name,
+        ];
+        let name =
+            parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_").to_lowercase() + ".yaml";
+        ensure!(
+            !name.contains('/') && taken.insert(name.clone()),
+            "{id} cannot have the file {name} to itself; write to one file"
+        );
+        names.push(name);
+    }
+    names.iter().zip(objects).try_for_each(|(name, object)| write(&folder.join(name), &yaml::to_string(object.json())))
+}
+
+/// The whole disk, and the network if it is allowed.
+struct Machine {
+    files: DiskFiles,
+    /// Made on first use, since most renders need none.
+    remote: OnceCell<RemoteBases>,
+    /// `None` turns remote bases off.
+    timeout: Option<Duration>,
+}
+
+impl Machine {
+    fn ask<T>(&self, question: impl FnOnce(&RemoteBases) -> Answer<T>) -> Answer<T> {
+        match self.timeout {
+            Some(timeout) => question(self.remote.get_or_init(|| RemoteBases::new(Arc::default(), timeout))),
+            None => Answer::Unknown("remote bases are turned off by --no-remote-bases".into()),
+        }
+    }
+}
+
+impl Host for Machine {
+    fn files(&self) -> &dyn Files {
+        &self.files
+    }
+
+    fn fetch_git(&self, remote: &RemoteGit) -> Answer<Arc<Tree>> {
+        self.ask(|bases| bases.fetch_git(remote))
+    }
+
+    fn fetch_url(&self, url: &str) -> Answer<Bytes> {
+        self.ask(|bases| bases.fetch_url(url))
+    }
+}
