@@ -5,6 +5,7 @@
 
 #![expect(clippy::expect_used, clippy::panic, reason = "a fixture that fails has to fail the test")]
 
+pub mod chaos;
 mod cluster;
 mod git;
 pub mod kinds;

@@ -1,0 +1,91 @@
+//! Looking at the cluster: now, and all the time.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use futures::StreamExt;
+use parking_lot::Mutex;
+use reqwest::Method;
+use serde_json::Value;
+
+use super::ledger::Ledger;
+use super::tree::WIDGET;
+use crate::cluster::Access;
+use crate::kinds::{CONFIG_MAP, GIT_REPOSITORY, KUSTOMIZATION};
+use crate::runtime::{self, Task};
+use crate::{Fields, Kind, World};
+
+/// Units come first, so that the objects read afterwards are at least as new as what a status says of them.
+const KINDS: [Kind; 3] = [KUSTOMIZATION, CONFIG_MAP, WIDGET];
+/// Kubernetes puts it in every namespace.
+const AUTHORITY: &str = "kube-root-ca.crt";
+
+pub(super) struct Snapshot {
+    pub(super) source: Value,
+    /// By name, units included.
+    pub(super) objects: BTreeMap<String, Value>,
+    pub(super) ledgers: Vec<Ledger>,
+}
+
+impl Snapshot {
+    pub(super) fn take(world: &World) -> Result<Self> {
+        let read = |kind, name| world.cluster.request("GET", &world.cluster.path(kind, &world.namespace, name), None);
+        let source = read(GIT_REPOSITORY, World::SOURCE)?;
+        let mut objects = BTreeMap::new();
+        for kind in KINDS {
+            for mut object in read(kind, "")?.items("/items").iter().cloned() {
+                // The items of a built-in kind's list do not state it.
+                object["kind"] = kind.1.into();
+                objects.insert(object.name().to_owned(), object);
+            }
+        }
+        objects.remove(AUTHORITY);
+        Ok(Self { source, objects, ledgers: Ledger::read_all(world)? })
+    }
+}
+
+/// Records the watch events of all kinds, to catch what is wrong only for a moment.
+pub(super) struct Witness {
+    events: Arc<Mutex<Vec<Value>>>,
+    _task: Task,
+}
+
+impl Witness {
+    pub(super) fn start(world: &World) -> Self {
+        let events = Arc::<Mutex<Vec<Value>>>::default();
+        let watches = KINDS.map(|kind| {
+            let (access, events) = (world.cluster.access.clone(), Arc::clone(&events));
+            let path = world.cluster.path(kind, &world.namespace, "");
+            async move {
+                loop {
+                    record(&access, &path, &events).await.ok();
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            }
+        });
+        let task = runtime::spawn(async move { drop(futures::future::join_all(watches).await) });
+        Self { events, _task: Task(task) }
+    }
+
+    pub(super) fn take_events(&self) -> Vec<Value> {
+        std::mem::take(&mut self.events.lock())
+    }
+}
+
+async fn record(access: &Access, path: &str, events: &Mutex<Vec<Value>>) -> Result<()> {
+    let request = access.request(Method::GET, &format!("{path}?watch=true&resourceVersion=0"));
+    let mut chunks = request.send().await?.error_for_status()?.bytes_stream();
+    let mut buffer = Vec::new();
+    while let Some(chunk) = chunks.next().await {
+        buffer.extend_from_slice(&chunk?);
+        let complete = buffer.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        for event in serde_json::Deserializer::from_slice(buffer.drain(..complete).as_slice()).into_iter::<Value>() {
+            let event = event?;
+            ensure!(event["type"] != "ERROR", "the watch ended");
+            events.lock().push(event);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,206 @@
+//! The model of one commit: which units there are, and what each declares.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use crate::kinds::{CONFIG_MAP, KUSTOMIZATION};
+use crate::{Kind, World};
+
+/// The unit that is made by hand and declares all the others.
+pub(super) const ROOT: &str = "root";
+pub(super) const PROTECTED: &str = "protected-";
+pub(super) const WIDGET: Kind = Kind("chaos.testbed.bowline.dev/v1", "Widget");
+pub(super) const WIDGET_V2: Kind = Kind("chaos.testbed.bowline.dev/v2", "Widget");
+pub(super) const OLD_KUSTOMIZATION: Kind = Kind("kustomize.toolkit.fluxcd.io/v1beta2", "Kustomization");
+
+/// Names are unique across kinds, so a name identifies an object.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Tree {
+    pub(super) namespace: String,
+    pub(super) units: BTreeMap<String, Unit>,
+    pub(super) objects: BTreeMap<String, Object>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Unit {
+    pub(super) kind: Kind<'static>,
+    pub(super) folder: String,
+    pub(super) layout: Layout,
+    pub(super) depends_on: BTreeSet<String>,
+    pub(super) defect: Option<Defect>,
+    pub(super) objects: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Layout {
+    /// A file an object, and no `kustomization.yaml`.
+    Scanned,
+    /// A file an object, each named in `kustomization.yaml`.
+    Listed,
+    /// All objects in one file, which `kustomization.yaml` names.
+    Bundled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Defect {
+    /// A file is not YAML.
+    Broken,
+    /// The server refuses one object, so its valid companion must not be created either.
+    Rejected,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Object {
+    pub(super) kind: Kind<'static>,
+    /// Names the one field, so that an edit also drops a field.
+    pub(super) edition: u32,
+}
+
+impl Tree {
+    /// The manifest of every object that some unit declares, child units included.
+    pub(super) fn wanted(&self) -> BTreeMap<String, Value> {
+        self.units.keys().flat_map(|unit| self.declared_by(unit)).collect()
+    }
+
+    pub(super) fn wants(&self, name: &str) -> bool {
+        self.objects.contains_key(name) || self.units.contains_key(name)
+    }
+
+    pub(super) fn declared_by(&self, unit: &str) -> BTreeMap<String, Value> {
+        let objects = self.units.get(unit).into_iter().flat_map(|unit| &unit.objects);
+        let children = self.units.keys().filter(|child| unit == ROOT && *child != ROOT);
+        let objects = objects.map(|name| (name.clone(), self.objects[name].manifest(name)));
+        objects.chain(children.map(|name| (name.clone(), self.unit_manifest(name)))).collect()
+    }
+
+    pub(super) fn declarers<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let is_child = name != ROOT && self.units.contains_key(name);
+        let declares = move |id: &str, unit: &Unit| unit.objects.contains(name) || (is_child && id == ROOT);
+        self.units.iter().filter(move |(id, unit)| declares(id, unit)).map(|(id, _)| id.as_str())
+    }
+
+    /// Whether the unit cannot apply anything, because of a defect of its own or of a dependency's.
+    pub(super) fn is_stalled(&self, unit: &str) -> bool {
+        let unit = self.units.get(unit);
+        unit.is_some_and(|unit| unit.defect.is_some() || unit.depends_on.iter().any(|it| self.is_stalled(it)))
+    }
+
+    /// Whether a stalled unit declares the object, which may therefore have to stay with its former holder.
+    pub(super) fn is_parked(&self, name: &str) -> bool {
+        self.declarers(name).any(|unit| self.is_stalled(unit))
+    }
+
+    pub(super) fn depends(&self, unit: &str, on: &str) -> bool {
+        unit == on || self.units[unit].depends_on.iter().any(|next| self.depends(next, on))
+    }
+
+    /// The values of `spec.path` that can be applied at this commit.
+    pub(super) fn sound_paths(&self) -> BTreeSet<String> {
+        self.units.values().filter(|unit| unit.defect.is_none()).map(Unit::path).collect()
+    }
+
+    pub(super) fn unit_manifest(&self, name: &str) -> Value {
+        let unit = &self.units[name];
+        let mut spec = json!({
+            "interval": "10m",
+            "path": unit.path(),
+            "prune": true,
+            "sourceRef": {"kind": "GitRepository", "name": World::SOURCE},
+            "targetNamespace": self.namespace,
+        });
+        if !unit.depends_on.is_empty() {
+            spec["dependsOn"] = unit.depends_on.iter().map(|name| json!({"name": name})).collect();
+        }
+        json!({"apiVersion": unit.kind.0, "kind": KUSTOMIZATION.1, "metadata": {"name": name}, "spec": spec})
+    }
+
+    /// The files of a unit's folder, by their paths in the repository.
+    pub(super) fn files_of(&self, name: &str) -> BTreeMap<String, String> {
+        let Some(unit) = self.units.get(name) else { return BTreeMap::new() };
+        let documents = self.declared_by(name).into_iter().map(|(name, it)| (name, format!("{it:#}\n---\n")));
+        let mut files: BTreeMap<_, _> = match unit.layout {
+            Layout::Bundled => [("objects.yaml".to_owned(), documents.map(|(_, text)| text).collect())].into(),
+            _ => documents.map(|(name, text)| (format!("{name}.yaml"), text)).collect(),
+        };
+        // It sorts first, so a render that stops at it has read none of the objects.
+        files.extend(unit.defect.map(|defect| ("defect.yaml".to_owned(), defect.text(&unit.folder))));
+        if unit.layout != Layout::Scanned {
+            let list = json!({"resources": files.keys().collect::<Vec<_>>()});
+            files.insert("kustomization.yaml".to_owned(), list.to_string());
+        }
+        files.into_iter().map(|(file, text)| (format!("units/{}/{file}", unit.folder), text)).collect()
+    }
+}
+
+impl fmt::Display for Tree {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.units.iter().try_for_each(|(name, Unit { layout, depends_on, defect, objects, .. })| {
+            writeln!(formatter, "{name}: {layout:?}, defect {defect:?}, depends on {depends_on:?}, {objects:?}")
+        })
+    }
+}
+
+impl Unit {
+    pub(super) fn path(&self) -> String {
+        format!("./units/{}", self.folder)
+    }
+}
+
+impl Defect {
+    fn text(self, folder: &str) -> String {
+        let config_map = |name: &str, key: &str| {
+            let metadata = json!({"name": format!("{name}-in-{folder}")});
+            json!({"apiVersion": CONFIG_MAP.0, "kind": CONFIG_MAP.1, "metadata": metadata, "data": {key: "x"}})
+        };
+        match self {
+            Self::Broken => "kind: [ConfigMap\n".to_owned(),
+            Self::Rejected => format!("{}\n---\n{}\n", config_map("companion", "key"), config_map("invalid", "a key")),
+        }
+    }
+}
+
+impl Object {
+    fn manifest(&self, name: &str) -> Value {
+        let mut manifest = json!({"apiVersion": self.kind.0, "kind": self.kind.1, "metadata": {"name": name}});
+        manifest[content_field(self.kind.1)] = json!({format!("key{}", self.edition): name});
+        if is_protected(name) {
+            manifest["metadata"]["annotations"] = json!({"kustomize.toolkit.fluxcd.io/prune": "disabled"});
+        }
+        manifest
+    }
+}
+
+/// Whether the object asks never to be pruned.
+pub(super) fn is_protected(name: &str) -> bool {
+    name.starts_with(PROTECTED)
+}
+
+fn content_field(kind: &str) -> &'static str {
+    if kind == CONFIG_MAP.1 { "data" } else { "spec" }
+}
+
+/// What must be equal in a manifest and the live object.
+pub(super) fn content(kind: &str, object: &Value) -> Value {
+    let body = &object[content_field(kind)];
+    if kind == KUSTOMIZATION.1 { json!([body["path"], body["dependsOn"]]) } else { body.clone() }
+}
+
+/// The CRD of a kind that is served in two versions.
+pub(super) fn widget_definition() -> String {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let version = |name| json!({"name": name, "served": true, "storage": name == "v1", "schema": schema});
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "widgets.chaos.testbed.bowline.dev"},
+        "spec": {
+            "group": "chaos.testbed.bowline.dev",
+            "scope": "Namespaced",
+            "names": {"kind": WIDGET.1, "plural": "widgets"},
+            "versions": [version("v1"), version("v2")],
+        },
+    });
+    definition.to_string()
+}
