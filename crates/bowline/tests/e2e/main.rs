@@ -10,6 +10,7 @@ mod drift;
 mod git_repository;
 mod health;
 mod kustomization_spec;
+mod promises;
 mod sync;
 
 use std::path::PathBuf;

@@ -28,6 +28,9 @@ const API_SERVER_FLAGS: &[&str] = &[
     "--allow-privileged=true",
     // No controller would lift the taint that this puts on a new node.
     "--disable-admission-plugins=TaintNodesByCondition",
+    // No webhook can be called, so a test that needs admission to change an object uses a policy.
+    "--feature-gates=MutatingAdmissionPolicy=true",
+    "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
     "--enable-priority-and-fairness=false",
     "--etcd-db-metric-poll-interval=0",
     "--profiling=false",
