@@ -7,6 +7,7 @@ mod cluster;
 mod compare;
 mod conformance;
 mod demo;
+mod large_unit;
 mod overlays;
 mod setup;
 mod test;
@@ -36,6 +37,8 @@ enum Task {
     },
     /// Play rounds of a random commit and a fault, and check that nothing is wrongly deleted or leaked.
     Chaos(chaos::Options),
+    /// Apply, prune and delete a unit of 20,000 objects.
+    LargeUnit(large_unit::Args),
     /// Start a cluster and print the variable with which tests join it.
     Cluster,
     /// Render each case of a corpus with Bowline and with the real tool, and compare.
@@ -59,6 +62,7 @@ fn main() -> Result<ExitCode> {
         Task::Test { .. } => return test::run(&std::env::args_os().skip(2).collect::<Vec<_>>()),
         Task::Chaos(options) => return chaos::run(options),
         Task::Demo { keep } => demo::run(keep)?,
+        Task::LargeUnit(args) => large_unit::run(args)?,
         Task::Cluster => cluster::run()?,
         Task::Conformance(args) => conformance::run(&args)?,
         Task::Overlays(args) => overlays::run(&args)?,
