@@ -23,6 +23,7 @@ use bowline_manifest::{Diagnostic, Host, Object, TreePath};
 
 pub use load::RemoteBase;
 pub use root::{KUSTOMIZATION_FILES, RootKustomization};
+pub use select::ObjectSelector;
 
 use load::Scope;
 use state::Build;

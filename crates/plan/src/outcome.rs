@@ -26,7 +26,6 @@ pub struct Outcome {
     pub terminating: Vec<Terminating>,
     pub paused: Vec<(ObjectId, Timestamp)>,
     pub contested: Vec<Contest>,
-    pub warnings: Vec<String>,
     /// The objects that the unit holds, shares or deliberately leaves alone.
     pub inventory: Vec<Target>,
     /// When a pause or a back-off ends.

@@ -1,12 +1,14 @@
 //! Choosing objects, and fields within them.
 
 mod labels;
+mod object;
 mod path;
 mod pattern;
 
 use bowline_manifest::Diagnostic;
 
 use labels::LabelSelector;
+pub use object::ObjectSelector;
 pub(crate) use path::{FieldPath, Matching, split_escaped};
 pub(crate) use pattern::Pattern;
 

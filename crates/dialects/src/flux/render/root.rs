@@ -6,11 +6,12 @@ use bowline_manifest::{Diagnostic, Entry, EntryKind, Files, Host, TreePath};
 use serde_json::json;
 
 use super::{Rendered, edits};
+use crate::flux::conventions::folder;
 
 /// As in Flux, `..` stops at the top of the source.
 pub(super) fn locate(path: Option<&str>, files: &dyn Files) -> Result<Entry, Diagnostic> {
     let written = path.unwrap_or_default();
-    let path = written.split('/').fold(TreePath::root(), |path, segment| path.join(segment).unwrap_or(path));
+    let path = folder(path);
     stat(files, &path)?.ok_or_else(|| {
         Diagnostic::new(format!("kustomization path not found: the source has no {written}")).with_hint(
             "correct spec.path or the source's ignore rules; to remove every object, keep a kustomization.yaml with `resources: []`",

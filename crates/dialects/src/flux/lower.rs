@@ -1,0 +1,208 @@
+//! A Kustomization's objects as a graph: apply in Flux's stages, prune, then follow health.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_api::{Finalization, GIT_REPOSITORY, KUSTOMIZATION, KustomizationSpec, ObjectRef, Spec};
+use bowline_manifest::{ObjectId, split_api_version};
+use bowline_plan::health::HealthRules;
+use bowline_plan::{
+    Apply, Await, Cause, Delete, Desired, Disposal, Edge, Flag, Graph, Ledger, Nested, Recreate, State, Step, Target,
+    Until, When,
+};
+
+use super::Settings;
+use super::conventions::{HANDS_OFF, IF_NOT_PRESENT, conventions, lineage};
+
+/// How long definitions may take to be served, and custom resources to go before what serves them does.
+const STAGE_WAIT: Duration = Duration::from_secs(60);
+
+const EARLY_KINDS: [&str; 13] = [
+    "ClusterRoleBinding",
+    "ResourceQuota",
+    "ServiceAccount",
+    "Role",
+    "RoleBinding",
+    "ConfigMap",
+    "Secret",
+    "Service",
+    "LimitRange",
+    "Deployment",
+    "StatefulSet",
+    "CronJob",
+    "PodDisruptionBudget",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum ApplyStage {
+    Definitions,
+    Classes,
+    Early(usize),
+    Others,
+    Webhooks,
+}
+
+impl ApplyStage {
+    fn of(id: &ObjectId) -> Self {
+        match (id.group.as_str(), id.kind.as_str()) {
+            ("apiextensions.k8s.io", "CustomResourceDefinition")
+            | ("", "Namespace")
+            | ("rbac.authorization.k8s.io", "ClusterRole") => Self::Definitions,
+            (_, kind) if kind.ends_with("Class") => Self::Classes,
+            (_, "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration") => Self::Webhooks,
+            (_, kind) => EARLY_KINDS.iter().position(|early| *early == kind).map_or(Self::Others, Self::Early),
+        }
+    }
+}
+
+/// Whatever a finalizer may need goes after the objects that have one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum DeleteStage {
+    Units,
+    CustomResources,
+    Workloads,
+    Credentials,
+    Definitions,
+}
+
+impl DeleteStage {
+    fn of(id: &ObjectId) -> Self {
+        let is_built_in = !id.group.contains('.') || id.group.ends_with(".k8s.io");
+        match (ApplyStage::of(id), id.group.as_str(), id.kind.as_str()) {
+            _ if is_unit(id) => Self::Units,
+            (_, "rbac.authorization.k8s.io" | "source.toolkit.fluxcd.io", _) | (_, "", "Secret" | "ServiceAccount") => {
+                Self::Credentials
+            }
+            (ApplyStage::Definitions, ..) => Self::Definitions,
+            _ if !is_built_in => Self::CustomResources,
+            (ApplyStage::Classes, ..) => Self::Definitions,
+            _ => Self::Workloads,
+        }
+    }
+}
+
+fn is_unit(id: &ObjectId) -> bool {
+    id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) || id.is("helm.toolkit.fluxcd.io", "HelmRelease")
+}
+
+/// `is_watched` says whether this controller serves the resources of a namespace.
+pub fn lower(
+    spec: &KustomizationSpec,
+    settings: &Settings,
+    objects: &[Arc<Desired>],
+    ledger: &Ledger,
+    is_watched: impl Fn(&str) -> bool,
+) -> Graph {
+    let mut graph = Graph::new(conventions(&ledger.unit), settings.health.clone());
+    let mut stages = BTreeMap::<_, Vec<_>>::new();
+    for desired in objects {
+        stages.entry(ApplyStage::of(&desired.id)).or_default().push(desired);
+    }
+    let mut done = graph.add(Step::Barrier, []);
+    for (stage, members) in stages {
+        let steps = members.iter().map(|desired| Step::Apply(apply(desired, spec, settings, &is_watched)));
+        done = graph.add_stage(steps, &[Edge::Success(done)]);
+        if stage <= ApplyStage::Classes {
+            let targets = members.into_iter().map(|desired| Target::from(&**desired)).collect();
+            done = graph.add(Step::Await(Await { targets, until: Until::Healthy(STAGE_WAIT) }), [Edge::Success(done)]);
+        }
+    }
+
+    let wanted: HashSet<_> = objects.iter().map(|desired| &desired.id).collect();
+    let disposal = if spec.prune { Disposal::Delete } else { Disposal::Orphan };
+    let pruned =
+        prune(&mut graph, ledger, |id| !wanted.contains(id), disposal, spec.timeout(), vec![Edge::Success(done)]);
+
+    let mut targets: Vec<_> = match spec.wait {
+        true => objects.iter().map(|desired| Target::from(&**desired)).collect(),
+        false => spec.health_checks.iter().map(health_target).collect(),
+    };
+    targets.retain(|target| target.id != ledger.unit);
+    if !targets.is_empty() {
+        graph.add(Step::Await(Await { targets, until: Until::Followed }), pruned);
+    }
+    graph
+}
+
+/// The graph for a unit that is being deleted, or has been.
+pub fn lower_removal(ledger: &Ledger, finalization: Finalization, timeout: Duration) -> Graph {
+    let mut graph = Graph::new(conventions(&ledger.unit), HealthRules::default());
+    let disposal = if finalization == Finalization::Orphan { Disposal::Orphan } else { Disposal::Delete };
+    let pruned = prune(&mut graph, ledger, |_| true, disposal, timeout, Vec::new());
+    if finalization == Finalization::DeleteAndWait {
+        let others = ledger.entries.keys().filter(|id| **id != ledger.unit);
+        graph.add(await_gone(others, timeout), pruned);
+    }
+    graph
+}
+
+/// Adds the deletions, and returns the edges that hold once they have all been made.
+fn prune(
+    graph: &mut Graph,
+    ledger: &Ledger,
+    is_unwanted: impl Fn(&ObjectId) -> bool,
+    disposal: Disposal,
+    timeout: Duration,
+    mut edges: Vec<Edge>,
+) -> Vec<Edge> {
+    let mut stages = BTreeMap::<_, Vec<_>>::new();
+    let mut last_that_deletes = None;
+    for (id, entry) in ledger.entries.iter().filter(|(id, _)| is_unwanted(id)) {
+        stages.entry(DeleteStage::of(id)).or_default().push(id);
+        if entry.approved || !matches!(entry.state, State::Orphan { .. }) {
+            last_that_deletes = last_that_deletes.max(Some(DeleteStage::of(id)));
+        }
+    }
+    for (stage, members) in stages {
+        let steps =
+            members.iter().map(|id| Step::Delete(Delete { id: (*id).clone(), cause: Cause::Unwanted(disposal) }));
+        let deleted = graph.add_stage(steps, &edges);
+        edges = vec![Edge::Success(deleted)];
+        if stage <= DeleteStage::CustomResources && Some(stage) < last_that_deletes {
+            let limit = if stage == DeleteStage::Units { timeout } else { timeout.min(STAGE_WAIT) };
+            let gone = await_gone(members.into_iter().filter(|id| **id != ledger.unit), limit);
+            // One object that is stuck is reported, and does not keep the rest for ever.
+            edges.push(Edge::After(graph.add(gone, [Edge::Success(deleted)])));
+        }
+    }
+    edges
+}
+
+fn await_gone<'a>(ids: impl Iterator<Item = &'a ObjectId>, limit: Duration) -> Step {
+    let targets = ids.map(|id| Target { id: id.clone(), version: None }).collect();
+    Step::Await(Await { targets, until: Until::Gone(limit) })
+}
+
+fn apply(
+    desired: &Arc<Desired>,
+    spec: &KustomizationSpec,
+    settings: &Settings,
+    is_watched: impl Fn(&str) -> bool,
+) -> Apply {
+    let (id, object) = (&desired.id, &desired.object);
+    let rules = settings.ignore.iter().filter(|(selector, _)| selector.as_ref().is_none_or(|it| it.matches(object)));
+    let ignore: Vec<_> = rules.flat_map(|(_, paths)| paths.iter().cloned()).collect();
+    let when = if Flag::any_on(HANDS_OFF, object) {
+        When::Never
+    } else if Flag::any_on(IF_NOT_PRESENT, object) || ignore.iter().any(String::is_empty) {
+        When::IfAbsent
+    } else {
+        When::Always
+    };
+    let nested = if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) && is_watched(&id.namespace) {
+        Some(Nested::Unit(KustomizationSpec::decode(object).ok().map(|spec| lineage(&id.namespace, &spec))))
+    } else if id.is(GIT_REPOSITORY.group, GIT_REPOSITORY.kind) && is_watched(&id.namespace) {
+        Some(Nested::Source)
+    } else {
+        is_unit(id).then_some(Nested::Elsewhere)
+    };
+    let recreate = if spec.force { Recreate::Guarded } else { Recreate::Never };
+    Apply { when, recreate, ignore, nested, ..Apply::new(desired.clone()) }
+}
+
+fn health_target(check: &ObjectRef) -> Target {
+    let (group, version) = split_api_version(check.api_version.as_deref().unwrap_or("apps/v1"));
+    let id = ObjectId::new(group, &check.kind, check.namespace.as_deref().unwrap_or_default(), &check.name);
+    Target { id, version: Some(version.to_owned()) }
+}

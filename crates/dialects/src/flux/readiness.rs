@@ -1,0 +1,51 @@
+//! What a unit needs to be ready before it rolls out, and when a served resource counts as that.
+
+use bowline_api::SERVED_KINDS;
+use bowline_api::names::condition::{HEALTHY, READY};
+use bowline_expr::Predicate;
+use bowline_manifest::{Object, ObjectId};
+
+use super::report::{CONFLICT, HELD};
+
+pub struct Requirement {
+    pub subject: Subject,
+    /// Replaces the usual test. It sees the unit as `self` and the subject as `dep`.
+    pub test: Option<Predicate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// Of a kind that Bowline serves.
+    Known(ObjectId),
+    /// Of a kind to be looked up as kubectl would. Without a namespace, one that needs it is in the unit's.
+    Other { kind: String, namespace: Option<String>, name: String },
+}
+
+impl Subject {
+    /// Reads `Kind/namespace/name` or `Kind/name`.
+    pub(super) fn parse(word: &str, own_namespace: &str) -> Result<Self, String> {
+        let (kind, namespace, name) = match word.split('/').collect::<Vec<_>>()[..] {
+            [kind, namespace, name] if ![kind, namespace, name].contains(&"") => (kind, Some(namespace), name),
+            [kind, name] if ![kind, name].contains(&"") => (kind, None, name),
+            _ => return Err(format!("{word:?} is not of the form Kind/namespace/name")),
+        };
+        Ok(match SERVED_KINDS.iter().find(|served| served.kind.eq_ignore_ascii_case(kind)) {
+            Some(served) => Self::Known(served.id(namespace.unwrap_or(own_namespace), name)),
+            None => {
+                Self::Other { kind: kind.to_owned(), namespace: namespace.map(str::to_owned), name: name.to_owned() }
+            }
+        })
+    }
+}
+
+/// Whether dependents may go ahead. A held deletion or a contested object leaves all else deployed and healthy.
+pub fn is_usable(resource: &Object) -> bool {
+    let status = &resource.json()["status"];
+    let condition = |type_: &str| status["conditions"].as_array().into_iter().flatten().find(|it| it["type"] == type_);
+    let Some(ready) = condition(READY) else { return false };
+    let is_otherwise_fine = (ready["reason"] == HELD || ready["reason"] == CONFLICT)
+        && condition(HEALTHY).is_none_or(|healthy| healthy["status"] == "True");
+    status["observedGeneration"].as_i64() == resource.generation()
+        && !resource.is_terminating()
+        && (ready["status"] == "True" || is_otherwise_fine)
+}
