@@ -69,6 +69,9 @@ impl Resource {
         if !is_segment(&id.name) {
             return Err(Error::BadName(format!("{:?} is not a valid name", id.name)));
         }
+        if self.scope == Scope::Namespaced && id.namespace.is_empty() {
+            return Err(Error::BadName(format!("a {} needs a namespace, and none is given", id.kind)));
+        }
         if self.scope == Scope::Namespaced && !is_segment(&id.namespace) {
             return Err(Error::BadName(format!("{:?} is not a valid namespace", id.namespace)));
         }

@@ -91,6 +91,11 @@ impl Refusal {
         self.code == 500 && !self.is_schema_mismatch() && self.message.contains("failed to convert")
     }
 
+    /// Another Service has the node port or the address.
+    pub fn is_allocation_clash(&self) -> bool {
+        self.message.contains("is already allocated")
+    }
+
     /// A webhook or an admission policy said no, as opposed to the kind's own validation.
     pub fn is_policy_denial(&self) -> bool {
         self.message.contains("denied the request") || self.message.contains("denied request")

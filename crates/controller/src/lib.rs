@@ -1,1 +1,14 @@
-//! The long-running controller: queues, dependencies, status and HTTP.
+//! The long-running controller: a task for each resource, the dependencies between them, status and HTTP.
+
+mod events;
+mod git_repository;
+mod http;
+mod hub;
+mod kustomization;
+mod mailbox;
+mod mirror;
+mod schedule;
+mod start;
+mod status;
+
+pub use start::{Options, StartError, run};

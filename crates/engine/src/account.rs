@@ -78,11 +78,22 @@ impl Account {
         }
     }
 
-    /// Whether the stored ledger, last seen at this version or with `None` seen to be gone, may not be ours any more.
-    pub(crate) fn is_outdated(&mut self, seen: Option<Option<&str>>) -> bool {
+    /// Compares the stored ledger's reported version, or with `None` its absence, with our last read or write of it.
+    pub(crate) fn notice(&mut self, version: Option<&str>) -> bool {
         let storage = self.storage.get_mut();
         let own = storage.receipt.as_ref().map(Receipt::resource_version);
-        storage.outdated || seen.is_some_and(|seen| seen != own)
+        let number = |version: Option<&str>| version?.parse::<u64>().ok();
+        let is_old_news = number(version).zip(number(own)).is_some_and(|(reported, own)| reported < own);
+        storage.outdated |= version != own && !is_old_news;
+        storage.outdated
+    }
+
+    pub(crate) fn is_outdated(&mut self) -> bool {
+        self.storage.get_mut().outdated
+    }
+
+    pub(crate) fn is_stored(&mut self) -> bool {
+        self.storage.get_mut().receipt.is_some()
     }
 
     pub(crate) fn mark_outdated(&mut self) {

@@ -133,6 +133,9 @@ impl State {
     fn handle(&mut self, key: &WatchKey, event: WatchEvent) {
         let Some(watch) = self.watches.get_mut(key) else { return };
         let channel = key.0;
+        // A watch for one object may have been asked for with a namespace that its kind does not have.
+        let named = watch.slots.keys().next().filter(|_| channel != Channel::Managed).cloned();
+        let subject = |object: &Object| named.clone().unwrap_or_else(|| object.id());
         let mut touched = Vec::new();
         match event {
             WatchEvent::Failed(error) => {
@@ -158,19 +161,19 @@ impl State {
                 }
             }
             WatchEvent::Changed(live) => {
-                let slots = watch.slots.get_mut(&live.id()).into_iter().flat_map(HashMap::values_mut);
+                let slots = watch.slots.get_mut(&subject(&live)).into_iter().flat_map(HashMap::values_mut);
                 slots.for_each(|slot| slot.reported = Some(slot.read(channel, &live)));
-                watch.listed.iter_mut().for_each(|listed| listed.extend([live.id()]));
-                touched.push(live.id());
+                watch.listed.iter_mut().for_each(|listed| listed.extend([subject(&live)]));
+                touched.push(subject(&live));
             }
             WatchEvent::Deleted(mut last) => {
                 last.set_metadata("deletionTimestamp", None);
                 last.set_metadata("generation", None);
-                for slot in watch.slots.get_mut(&last.id()).into_iter().flat_map(HashMap::values_mut) {
+                for slot in watch.slots.get_mut(&subject(&last)).into_iter().flat_map(HashMap::values_mut) {
                     let last_health = Some(slot.rules.assess(&last, Timestamp::now()));
                     slot.reported = Some((slot.read(channel, &last).0, Reading::Absent { last_health }));
                 }
-                touched.push(last.id());
+                touched.push(subject(&last));
             }
         }
         let slots = touched.iter().filter_map(|id| watch.slots.get(id)).flatten();

@@ -42,42 +42,54 @@ impl Unit {
         self.account.ledger()
     }
 
+    pub fn is_open(&self) -> bool {
+        matches!(self.opening, Opening::Open)
+    }
+
+    /// Whether the unit has been deleted and its ledger has gone too.
+    pub fn is_finished(&mut self) -> bool {
+        self.account.read(Ledger::is_spent) && !self.account.is_stored()
+    }
+
+    /// Takes note of the stored ledger's version as a watch reports it, or with `None`, of its deletion.
+    /// Returns whether that is someone else's doing, in which case the next pass reads it again.
+    pub fn notice_ledger(&mut self, version: Option<&str>) -> bool {
+        if let Opening::Pending(stored) = &mut self.opening {
+            return stored.take_if(|stored| Some(stored.receipt.resource_version()) != version).is_some()
+                || version.is_some();
+        }
+        self.account.notice(version)
+    }
+
     /// Begins a pass: reads the ledger if that is needed, or rebuilds it.
     ///
-    /// `traces` is given when the unit may have deployed before. `seen` is the stored ledger's version, if a watch has
-    /// reported one since the last pass; the inner `None` means that it was deleted.
-    pub async fn open(&mut self, traces: Option<&Traces>, seen: Option<Option<&str>>) -> Result<(), LedgerError> {
+    /// `traces` is given when the unit may have deployed before, and matters only until the ledger is open.
+    pub async fn open(&mut self, traces: Option<&Traces>) -> Result<(), LedgerError> {
         self.engine.0.tracker.begin_pass(&self.id);
-        let is_first = match &mut self.opening {
-            Opening::Pending(stored) => {
-                let found = self.account.adopt(stored.take());
-                if found == Found::Ledger || (found == Found::Nothing && traces.is_none()) {
-                    self.opening = Opening::Open;
-                }
-                matches!(self.opening, Opening::Pending(_))
-            }
-            Opening::Open => false,
+        let is_known = self.engine.read(|registry| registry.ledger(&self.id).is_some());
+        let stored = match &mut self.opening {
+            Opening::Open if !self.account.is_outdated() => return Ok(()),
+            Opening::Pending(stored @ Some(_)) => stored.take(),
+            // A new unit is spared the read. Should it have a ledger after all, the first write finds that out.
+            Opening::Pending(None) if traces.is_none() && !is_known && !self.account.is_outdated() => None,
+            _ => self.engine.0.store.load(&self.id).await?,
         };
-        if !is_first && !self.account.is_outdated(seen) {
-            return Ok(());
-        }
-        // Until the read below succeeds, the stored ledger counts as changed.
-        self.account.mark_outdated();
-        let found = self.account.adopt(self.engine.0.store.load(&self.id).await?);
         self.claimed = None;
-        match found {
-            Found::Ledger => {}
-            Found::Unreadable(error @ FormatError::Newer(_)) => {
+        match (self.account.adopt(stored), self.is_open(), traces) {
+            (Found::Ledger, ..) | (Found::Nothing, false, None) => {}
+            (Found::Unreadable(error @ FormatError::Newer(_)), ..) => {
                 self.account.mark_outdated();
                 return Err(LedgerError::Format(error));
             }
-            _ if is_first => {
-                let objects =
-                    recovery::find_objects(&self.engine, &self.id, &traces.cloned().unwrap_or_default()).await?;
+            (_, false, traces) => {
+                let found = recovery::find_objects(&self.engine, &self.id, &traces.cloned().unwrap_or_default()).await;
+                let objects = found.inspect_err(|_| self.account.mark_outdated())?;
                 self.account.edit(|ledger| objects.iter().for_each(|live| ledger.recover(live)));
             }
             // The working copy is whole, and the next save puts it back.
-            _ => tracing::warn!(unit = %self.id, "the stored ledger is missing or damaged; restoring it from memory"),
+            (_, true, _) => {
+                tracing::warn!(unit = %self.id, "the stored ledger is missing or damaged; restoring it from memory")
+            }
         }
         self.opening = Opening::Open;
         Ok(())

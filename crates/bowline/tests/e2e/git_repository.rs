@@ -127,7 +127,7 @@ fn an_unchanged_repository_costs_one_check_of_refs() {
     assert_eq!(after["status"]["artifact"], before["status"]["artifact"]);
     let requests = world.git.requests();
     assert!(!requests.iter().any(|request| request.is_fetch()), "{requests:#?}");
-    assert_eq!(requests.iter().filter(|request| request.path.contains("/info/refs")).count(), 1, "{requests:#?}");
+    assert_eq!(requests.len(), 1, "{requests:#?}");
 }
 
 #[test]

@@ -39,6 +39,10 @@ impl Run<'_> {
         match (&fate, live.as_ref()) {
             (Fate::Taken(holder), _) => return Err(stop_at(Phase::Delete, id, format!("it belongs to {holder}"))),
             (Fate::Orphan(reason), _) => return Err(stop_at(Phase::Delete, id, reason)),
+            (Fate::Gone, _) => {
+                self.applied.lock().remove(id);
+                self.settle(id, &fate, None);
+            }
             (_, live) if is_recorded => self.settle(id, &fate, live),
             (Fate::Hold(hold), _) => {
                 self.outcome.lock().holds.push(Held {

@@ -204,6 +204,8 @@ impl Run<'_> {
                 let may_be_installed = changing.has_nested_unit || (was_excused && self.graph.applies().any(is_unit));
                 step.check == Check::Schema || (served.is_empty() && may_be_installed)
             }
+            // An earlier step may delete what has the port or address.
+            Error::Refused(refusal) if refusal.is_allocation_clash() => step.check == Check::Schema,
             Error::Refused(refusal) if is_about_the_manifest(refusal) => false,
             Error::Refused(refusal) if changing.has_namespace_of(id) && refusal.code == 404 => {
                 return self.check_elsewhere(step, candidate).await;

@@ -67,9 +67,10 @@ impl Run<'_> {
     /// Whether the server would create the object if its namesake were gone. It validates before it looks for one.
     pub(super) async fn check_as_new(&self, step: &Apply, mark: &OwnerMark) -> Result<(), Error> {
         let object = payload(step, &self.graph.conventions, None, mark, true);
-        let holds_own_address = |refusal: &Refusal| refusal.message.contains("is already allocated");
         match self.cluster().create(&object, self.write().dry_run()).await {
-            Err(error) if !error.is_conflict() && !error.refusal().is_some_and(holds_own_address) => Err(error),
+            Err(error) if !error.is_conflict() && !error.refusal().is_some_and(Refusal::is_allocation_clash) => {
+                Err(error)
+            }
             _ => Ok(()),
         }
     }

@@ -118,6 +118,10 @@ impl Run<'_> {
             Reading::Present { health, .. } => health,
             Reading::Absent { last_health: Some(failed @ Health::Failed(_)) } if expires() => failed,
             Reading::Absent { .. } if expires() => Health::Current,
+            // Waiting would not bring it back: the next run does.
+            Reading::Absent { .. } if applied.is_some() && !self.followed.contains(&target.id) => {
+                Health::Failed("it was deleted after it was applied".into())
+            }
             Reading::Absent { .. } => Health::InProgress("not found".into()),
         })
     }

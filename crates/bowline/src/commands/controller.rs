@@ -1,0 +1,92 @@
+//! `bowline controller`.
+
+use std::io::IsTerminal as _;
+use std::net::SocketAddr;
+
+use bowline_cluster::Cluster;
+use bowline_controller::Options;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::layer::SubscriberExt as _;
+use tracing_subscriber::util::SubscriberInitExt as _;
+
+use crate::flags::{refused, switch};
+use crate::globals::Globals;
+
+/// Flags of Flux's controllers whose loss would be unsafe or surprising.
+const REFUSED: [&str; 8] = [
+    "default-service-account",
+    "enable-leader-election",
+    "events-addr",
+    "feature-gates",
+    "no-cross-namespace-refs",
+    "sops-age-secret",
+    "watch-configs-label-selector",
+    "watch-label-selector",
+];
+
+#[derive(clap::Args)]
+#[command(args = REFUSED.map(refused), mut_arg("watch_all_namespaces", switch))]
+pub(crate) struct Args {
+    /// The address for health probes and artifacts. Whoever can reach it can download every source
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9090")]
+    listen: SocketAddr,
+    /// The host and port to write in artifact URLs [default: the listening address]
+    #[arg(long, value_name = "HOST:PORT")]
+    storage_adv_addr: Option<String>,
+    /// With false, serve only the resources in the controller's own namespace [default: true]
+    #[arg(long)]
+    watch_all_namespaces: Option<bool>,
+    /// Refuse kustomizations that name a repository or file by URL
+    #[arg(long)]
+    no_remote_bases: bool,
+    /// The least level to log
+    #[arg(long, value_name = "LEVEL", value_enum, default_value_t = Level::Info)]
+    log_level: Level,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Level {
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
+    let namespace = globals.namespace_or_default()?;
+    let options = Options {
+        watched_namespace: (args.watch_all_namespaces == Some(false)).then(|| namespace.clone()),
+        listen: args.listen,
+        advertised_address: args.storage_adv_addr.clone(),
+        allows_remote_bases: !args.no_remote_bases,
+        namespace,
+    };
+    start_log(args.log_level);
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let result = runtime.block_on(async {
+        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let cluster = Cluster::connect(&globals.connection()).await?;
+        tokio::select! {
+            Err(error) = bowline_controller::run(cluster, options) => Err(error.into()),
+            _ = terminate.recv() => Ok(()),
+            _ = interrupt.recv() => Ok(()),
+        }
+    });
+    // A fetch from a server that hangs is not worth waiting for.
+    runtime.shutdown_background();
+    result
+}
+
+/// Only Bowline's own lines: those of its libraries have not had secret values removed.
+fn start_log(level: Level) {
+    let level = match level {
+        Level::Debug => LevelFilter::DEBUG,
+        Level::Info => LevelFilter::INFO,
+        Level::Warn => LevelFilter::WARN,
+        Level::Error => LevelFilter::ERROR,
+    };
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = lines.with_ansi(std::io::stderr().is_terminal());
+    tracing_subscriber::registry().with(lines).with(Targets::new().with_target("bowline", level)).init();
+}

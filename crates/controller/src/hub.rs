@@ -1,0 +1,206 @@
+//! What the controller's tasks share: the resources as last seen, the sources' files, and each other's mailboxes.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use bowline_api::{GIT_REPOSITORY, KUSTOMIZATION};
+use bowline_engine::Engine;
+use bowline_manifest::{Object, ObjectId};
+use bowline_plan::UnitId;
+use bowline_source::Fetcher;
+use futures::future::BoxFuture;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, mpsc};
+
+use crate::git_repository::{self, Offer};
+use crate::kustomization;
+use crate::mailbox::Mailbox;
+use crate::mirror::Change;
+
+/// Enough that a few servers which hang do not keep the other sources waiting.
+const PARALLEL_FETCHES: usize = 16;
+
+type Worker = BoxFuture<'static, ()>;
+
+#[derive(Default)]
+struct State {
+    resources: HashMap<ObjectId, Arc<Object>>,
+    mailboxes: HashMap<ObjectId, Arc<Mailbox>>,
+    offers: HashMap<ObjectId, Offer>,
+    /// For each resource, the units to wake at its next change.
+    waiting: HashMap<ObjectId, HashSet<UnitId>>,
+    /// The source of each unit.
+    feeds: HashMap<UnitId, ObjectId>,
+}
+
+pub(crate) struct Hub {
+    pub(crate) engine: Engine,
+    pub(crate) fetcher: Arc<Fetcher>,
+    pub(crate) fetch_slots: Semaphore,
+    /// The host and port in artifact URLs.
+    pub(crate) advertised_address: String,
+    watched_namespace: Option<String>,
+    state: Mutex<State>,
+    spawn: mpsc::UnboundedSender<Worker>,
+}
+
+impl Hub {
+    /// The receiver yields a worker for each resource that needs one.
+    pub(crate) fn new(
+        engine: Engine,
+        fetcher: Arc<Fetcher>,
+        advertised_address: String,
+        watched_namespace: Option<String>,
+    ) -> (Arc<Self>, mpsc::UnboundedReceiver<Worker>) {
+        let (spawn, spawned) = mpsc::unbounded_channel();
+        let (fetch_slots, state) = (Semaphore::new(PARALLEL_FETCHES), Mutex::default());
+        (Arc::new(Self { engine, fetcher, fetch_slots, advertised_address, watched_namespace, state, spawn }), spawned)
+    }
+
+    pub(crate) fn is_watched(&self, namespace: &str) -> bool {
+        self.watched_namespace.as_ref().is_none_or(|watched| watched == namespace)
+    }
+
+    pub(crate) fn resource(&self, id: &ObjectId) -> Option<Arc<Object>> {
+        self.state.lock().resources.get(id).cloned()
+    }
+
+    /// As `resource`, and `waiter` is woken when that next changes.
+    pub(crate) fn resource_for(&self, waiter: &UnitId, id: &ObjectId) -> Option<Arc<Object>> {
+        let mut state = self.state.lock();
+        state.waiting.entry(id.clone()).or_default().insert(waiter.clone());
+        state.resources.get(id).cloned()
+    }
+
+    pub(crate) fn stop_waiting(&self, waiter: &UnitId, id: &ObjectId) {
+        if let Some(waiters) = self.state.lock().waiting.get_mut(id) {
+            waiters.remove(waiter);
+        }
+    }
+
+    /// Takes in what a watch has reported.
+    pub(crate) fn observe(self: &Arc<Self>, id: &ObjectId, change: Change) {
+        let mut state = self.state.lock();
+        let resource = match change {
+            Change::Present(object) if state.resources.get(id).is_some_and(|known| is_newer(known, &object)) => return,
+            Change::Present(object) => Some(Arc::new(object)),
+            Change::Gone(_) => None,
+        };
+        self.store(&mut state, id, resource);
+    }
+
+    /// Takes in the answer to a write of our own, so that the next pass need not wait for the watch.
+    pub(crate) fn observe_written(self: &Arc<Self>, mut object: Object) {
+        object.set_metadata("managedFields", None);
+        let (id, mut state) = (object.id(), self.state.lock());
+        if state.resources.get(&id).is_some_and(|known| is_newer(&object, known)) {
+            self.store(&mut state, &id, Some(Arc::new(object)));
+        }
+    }
+
+    pub(crate) fn observe_ledger(self: &Arc<Self>, unit: &UnitId, change: &Change) {
+        let version = matches!(change, Change::Present(_)).then(|| change.object().resource_version().to_owned());
+        let mailbox = self.mailbox(&mut self.state.lock(), unit);
+        mailbox.into_iter().for_each(|mailbox| mailbox.post(|mail| mail.ledger = Some(version.clone())));
+    }
+
+    pub(crate) fn wake(self: &Arc<Self>, id: &ObjectId) {
+        self.mailbox(&mut self.state.lock(), id).into_iter().for_each(|mailbox| mailbox.wake());
+    }
+
+    pub(crate) fn offer(&self, source: &ObjectId) -> Option<Offer> {
+        self.state.lock().offers.get(source).cloned()
+    }
+
+    /// Sets or withdraws what a source offers, and tells its units if that is news.
+    pub(crate) fn set_offer(self: &Arc<Self>, source: &ObjectId, offer: Option<Offer>) {
+        let mut state = self.state.lock();
+        let previous = match &offer {
+            Some(offer) => state.offers.insert(source.clone(), offer.clone()),
+            None => state.offers.remove(source),
+        };
+        if previous != offer {
+            self.notify_consumers(&state, source, Mailbox::supersede);
+        }
+    }
+
+    /// Ends a worker whose resource has gone, unless there is mail for it. Returns whether it may end.
+    pub(crate) fn dismiss(&self, id: &ObjectId) -> bool {
+        let mut state = self.state.lock();
+        let is_idle = !state.resources.contains_key(id) && state.mailboxes.get(id).is_none_or(|it| it.is_empty());
+        if is_idle {
+            state.mailboxes.remove(id);
+            state.waiting.retain(|_, waiters| {
+                waiters.remove(id);
+                !waiters.is_empty()
+            });
+        }
+        is_idle
+    }
+
+    /// The registry learns of a change before any task does, so no unit can take its siblings to be up to date.
+    fn store(self: &Arc<Self>, state: &mut State, id: &ObjectId, resource: Option<Arc<Object>>) {
+        let previous = match &resource {
+            Some(resource) => state.resources.insert(id.clone(), resource.clone()),
+            None => state.resources.remove(id),
+        };
+        let premises =
+            |resource: &Arc<Object>| (resource.uid().to_owned(), resource.generation(), resource.is_terminating());
+        let is_superseded = previous.as_ref().map(premises) != resource.as_ref().map(premises);
+        let annotations = |resource: &Arc<Object>| resource.json()["metadata"]["annotations"].clone();
+        if is_superseded || previous.as_ref().map(annotations) != resource.as_ref().map(annotations) {
+            if id.is(GIT_REPOSITORY.group, GIT_REPOSITORY.kind) {
+                let described = resource.as_deref().map(git_repository::describe);
+                self.engine.update(|registry| registry.observe_source(id, described, Timestamp::now()));
+                self.notify_consumers(state, id, Mailbox::wake);
+            } else {
+                let described = resource.as_deref().map(kustomization::describe);
+                match described.as_ref().and_then(|it| it.lineage.as_ref()) {
+                    Some(lineage) => state.feeds.insert(id.clone(), lineage.source.clone()),
+                    None => state.feeds.remove(id),
+                };
+                self.engine.update(|registry| registry.observe_unit(id, described));
+            }
+        }
+        match self.mailbox(state, id) {
+            Some(mailbox) if is_superseded => mailbox.supersede(),
+            mailbox => mailbox.into_iter().for_each(|mailbox| mailbox.post(|_| {})),
+        }
+        let waiters = state.waiting.remove(id).into_iter().flatten();
+        waiters.filter_map(|waiter| state.mailboxes.get(&waiter)).for_each(|mailbox| mailbox.wake());
+    }
+
+    fn notify_consumers(&self, state: &State, source: &ObjectId, notify: impl Fn(&Mailbox)) {
+        let consumers = state.feeds.iter().filter(|(_, feed)| *feed == source);
+        consumers.filter_map(|(unit, _)| state.mailboxes.get(unit)).for_each(|mailbox| notify(mailbox));
+    }
+
+    /// The mailbox of a resource that this controller serves. Its worker is started if it has none.
+    fn mailbox(self: &Arc<Self>, state: &mut State, id: &ObjectId) -> Option<Arc<Mailbox>> {
+        if let Some(mailbox) = state.mailboxes.get(id) {
+            return Some(mailbox.clone());
+        }
+        let mailbox = Arc::new(Mailbox::default());
+        let worker: Worker = match id {
+            _ if !self.is_watched(&id.namespace) => return None,
+            _ if id.is(GIT_REPOSITORY.group, GIT_REPOSITORY.kind) => {
+                Box::pin(git_repository::work(self.clone(), id.clone(), mailbox.clone()))
+            }
+            _ if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
+                Box::pin(kustomization::work(self.clone(), id.clone(), mailbox.clone()))
+            }
+            _ => return None,
+        };
+        // The receiver goes only when the controller stops.
+        let _ = self.spawn.send(worker);
+        state.mailboxes.insert(id.clone(), mailbox.clone());
+        Some(mailbox)
+    }
+}
+
+/// Whether `a` is a later state of the same object than `b`.
+fn is_newer(a: &Object, b: &Object) -> bool {
+    let version = |object: &Object| object.resource_version().parse::<u64>().ok();
+    a.uid() == b.uid() && version(a).zip(version(b)).is_some_and(|(a, b)| a > b)
+}

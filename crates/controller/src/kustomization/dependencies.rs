@@ -1,0 +1,135 @@
+//! Whether what a unit depends on is ready at the commit that is being rolled out.
+
+use bowline_api::{KUSTOMIZATION, ServedKind};
+use bowline_cluster::Scope;
+use bowline_dialects::flux::{self, Problem, Requirement, Subject};
+use bowline_engine::Unit;
+use bowline_manifest::{Object, ObjectId};
+use bowline_plan::health::Health;
+use bowline_plan::registry::{Edition, Phase};
+use bowline_plan::{Graph, Outcome, Step, UnitId, Until};
+
+use super::Context;
+use crate::git_repository::Offer;
+use crate::hub::Hub;
+
+pub(super) struct Blocked {
+    pub(super) problem: Problem,
+    pub(super) message: String,
+    /// Nothing will wake the unit when the cause has gone.
+    pub(super) needs_polling: bool,
+}
+
+impl Blocked {
+    fn on(subject: &dyn std::fmt::Display, why: &str) -> Self {
+        Self { problem: Problem::Dependency, message: format!("dependency '{subject}' {why}"), needs_polling: false }
+    }
+
+    fn polling(self) -> Self {
+        Self { needs_polling: true, ..self }
+    }
+}
+
+pub(super) async fn check(hub: &Hub, unit: &Unit, context: &Context<'_>, edition: &Edition) -> Result<(), Blocked> {
+    let id = context.resource.id();
+    for requirement in context.reading.settings.iter().flat_map(|settings| &settings.requirements) {
+        let result = match &requirement.subject {
+            Subject::Known(subject) => check_served(hub, context.resource, subject, requirement, edition).await,
+            Subject::Other { kind, namespace, name } => {
+                check_other(hub, unit, kind, namespace.as_deref().unwrap_or(&id.namespace), name).await
+            }
+        };
+        let Err(blocked) = result else { continue };
+        let Some(cycle) = hub.engine.read(|registry| registry.dependency_cycle(&id)) else { return Err(blocked) };
+        cycle.iter().filter(|member| **member != id).for_each(|member| drop(hub.resource_for(&id, member)));
+        let path = cycle.iter().map(ToString::to_string).collect::<Vec<_>>().join(" -> ");
+        let message = format!("the dependencies form a cycle: {path}; remove one of them");
+        return Err(Blocked { problem: Problem::DependencyCycle, message, needs_polling: false });
+    }
+    Ok(())
+}
+
+async fn check_served(
+    hub: &Hub,
+    own: &Object,
+    id: &ObjectId,
+    requirement: &Requirement,
+    edition: &Edition,
+) -> Result<(), Blocked> {
+    // Flux's clients know a Kustomization here as `namespace/name`.
+    let name = if id.kind == KUSTOMIZATION.kind { format!("{}/{}", id.namespace, id.name) } else { id.to_string() };
+    let blocked = |why: &str| Blocked { needs_polling: !hub.is_watched(&id.namespace), ..Blocked::on(&name, why) };
+    let resource = match hub.is_watched(&id.namespace) {
+        true => hub.resource_for(&own.id(), id),
+        false => hub
+            .engine
+            .cluster()
+            .get(id)
+            .await
+            .map_err(|error| blocked(&format!("cannot be read: {error}")))?
+            .map(Into::into),
+    };
+    let resource = resource.ok_or_else(|| blocked("not found"))?;
+    match requirement.test.as_ref().map(|test| test.evaluate(&[("self", own.json()), ("dep", resource.json())])) {
+        Some(Ok(true)) => {}
+        Some(Ok(false)) => return Err(blocked("is not ready according to its readyExpr")),
+        Some(Err(error)) => return Err(blocked(&format!("cannot be judged by its readyExpr: {error}"))),
+        None if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
+        None if is_behind(hub, &resource, Some(edition)) => return Err(blocked("revision is not up to date")),
+        None => {}
+    }
+    hub.stop_waiting(&own.id(), id);
+    Ok(())
+}
+
+/// Whether a unit or source has yet to report on its source's newest revision, or on `edition` if they share its origin.
+fn is_behind(hub: &Hub, resource: &Object, edition: Option<&Edition>) -> bool {
+    let (id, status) = (resource.id(), &resource.json()["status"]);
+    let unit = hub.engine.read(|registry| registry.resource(&id).cloned());
+    let (source, reported) = match &unit {
+        Some(unit) => (unit.lineage.as_ref().map(|lineage| &lineage.source), &status["lastAppliedRevision"]),
+        None => (Some(&id), &status["artifact"]["revision"]),
+    };
+    let Some(Offer::Files(own)) = source.and_then(|source| hub.offer(source)) else { return false };
+    let is_suspended = unit.is_some_and(|unit| unit.phase == Phase::Suspended);
+    match edition.filter(|edition| edition.origin == own.edition.origin) {
+        Some(edition) => *reported != edition.revision,
+        None => *reported != own.edition.revision && !is_suspended,
+    }
+}
+
+async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: &str) -> Result<(), Blocked> {
+    let unreadable = |error| Blocked::on(&format!("{kind}/{name}"), &format!("cannot be read: {error}")).polling();
+    let catalogue = hub.engine.cluster().catalogue().await.map_err(unreadable)?;
+    let Some(resource) = catalogue.resources.iter().find(|resource| resource.answers_to(kind)) else {
+        return Err(Blocked::on(&format!("{kind}/{name}"), "is of a kind that the cluster does not have").polling());
+    };
+    let namespace = if resource.scope == Scope::Namespaced { namespace } else { "" };
+    let id = ObjectId::new(&resource.kind.group, &resource.kind.kind, namespace, name);
+    // Read after the roll-out is known to be complete, or the health could be that of the revision before.
+    if !hub.engine.read(|registry| registry.is_rolled_out(&id)) {
+        return Err(Blocked::on(&id, "revision is not up to date").polling());
+    }
+    match unit.probe(&id).await.map_err(unreadable)? {
+        Some(Health::Current) => Ok(()),
+        Some(Health::InProgress(why) | Health::Failed(why)) => Err(Blocked::on(&id, &format!("is not ready: {why}"))),
+        None => Err(Blocked::on(&id, "not found")),
+    }
+}
+
+/// A nested unit that is Ready at the revision before is not healthy yet, though its own status cannot show that.
+pub(super) fn add_lagging_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &mut Outcome) {
+    let Some(unhealthy) = &mut outcome.unhealthy else { return };
+    let followed = graph.steps().filter_map(|(_, step)| match step {
+        Step::Await(wait) if wait.until == Until::Followed => Some(&wait.targets),
+        _ => None,
+    });
+    for id in followed.flatten().map(|target| &target.id).filter(|id| ServedKind::of(id).is_some()) {
+        let is_judged = unhealthy.iter().any(|(other, _)| other == id);
+        if !is_judged && hub.resource_for(unit, id).is_some_and(|child| is_behind(hub, &child, None)) {
+            unhealthy.push((id.clone(), Health::InProgress("it has not applied the newest revision yet".into())));
+        } else {
+            hub.stop_waiting(unit, id);
+        }
+    }
+}

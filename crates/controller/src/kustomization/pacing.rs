@@ -1,0 +1,123 @@
+//! A unit's sense of time: how deep the next pass goes, when it is due, and how long health may take.
+
+use std::time::Duration;
+
+use bowline_engine::Depth;
+use bowline_manifest::Digest;
+use bowline_plan::registry::Incarnation;
+use tokio::time::Instant;
+
+use crate::schedule::{self, Backoff};
+
+/// What is being rolled out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Rollout {
+    pub(super) incarnation: Incarnation,
+    pub(super) revision: String,
+    pub(super) objects: Digest,
+}
+
+#[derive(Default)]
+pub(super) struct Pacing {
+    due: Option<Instant>,
+    backoff: Backoff,
+    needs_retry: bool,
+    interval_end: Option<Instant>,
+    /// When the interval last came round, or the unit first ran.
+    interval_start: Option<Instant>,
+    /// The depth that is owed: it stays until a run has been made at it.
+    depth: Depth,
+    is_scheduled: bool,
+    request: Option<String>,
+    /// The rollout whose dependencies were found ready. Repairs to it do not ask again.
+    admitted: Option<Rollout>,
+    /// Until when objects that are not yet healthy count as in progress.
+    health_deadline: Option<Instant>,
+}
+
+impl Pacing {
+    pub(super) fn due(&self) -> Option<Instant> {
+        self.due
+    }
+
+    pub(super) fn begin(&mut self) {
+        (self.due, self.needs_retry, self.is_scheduled) = (None, false, false);
+        if self.interval_end.take_if(|end| *end <= Instant::now()).is_some() {
+            (self.depth, self.is_scheduled, self.interval_start) = (self.depth.max(Depth::Interval), true, None);
+        }
+    }
+
+    pub(super) fn end(&mut self) {
+        if self.needs_retry {
+            let retry = self.backoff.next_retry();
+            self.look_again(Some(retry));
+        } else {
+            self.backoff.reset();
+        }
+        self.look_again(self.interval_end);
+    }
+
+    /// Notes a request for a run that the status does not show as handled.
+    pub(super) fn note_request(&mut self, request: &str) {
+        if self.request.as_deref() != Some(request) {
+            (self.request, self.depth, self.is_scheduled) = (Some(request.to_owned()), Depth::Everything, true);
+        }
+    }
+
+    pub(super) fn depth(&self) -> Depth {
+        self.depth
+    }
+
+    pub(super) fn is_scheduled(&self) -> bool {
+        self.is_scheduled
+    }
+
+    pub(super) fn is_admitted(&self, rollout: &Rollout) -> bool {
+        self.depth == Depth::Changes && self.admitted.as_ref() == Some(rollout)
+    }
+
+    /// Lets a rollout begin, and returns the one before it.
+    pub(super) fn admit(&mut self, rollout: Rollout) -> Option<Rollout> {
+        if self.admitted.as_ref() != Some(&rollout) {
+            self.is_scheduled = true;
+            self.backoff.reset();
+        }
+        self.admitted.replace(rollout)
+    }
+
+    pub(super) fn ran(&mut self) {
+        self.depth = Depth::Changes;
+    }
+
+    /// Sets the length of the interval that is running.
+    pub(super) fn set_interval(&mut self, interval: Duration) {
+        self.interval_end = schedule::after(*self.interval_start.get_or_insert_with(Instant::now), interval);
+    }
+
+    pub(super) fn stop_interval(&mut self) {
+        (self.interval_start, self.interval_end, self.admitted) = (None, None, None);
+    }
+
+    pub(super) fn retry(&mut self) {
+        self.needs_retry = true;
+    }
+
+    pub(super) fn look_again(&mut self, at: Option<Instant>) {
+        self.due = self.due.into_iter().chain(at).min();
+    }
+
+    pub(super) fn start_health_wait(&mut self, timeout: Duration) {
+        self.health_deadline = Instant::now().checked_add(timeout);
+    }
+
+    pub(super) fn end_health_wait(&mut self) {
+        self.health_deadline = None;
+    }
+
+    /// Whether the wait for health is still running. If so, a pass is due when it ends.
+    pub(super) fn is_waiting_for_health(&mut self) -> bool {
+        let deadline = self.health_deadline.filter(|deadline| *deadline > Instant::now());
+        self.look_again(deadline);
+        deadline.is_some()
+    }
+}

@@ -1,0 +1,61 @@
+//! How one resource's task is told that it has work. Any number of messages between two passes make one pass.
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+#[derive(Default)]
+pub(crate) struct Mail {
+    /// Something other than the resource itself has changed.
+    pub(crate) is_woken: bool,
+    /// The stored ledger's newest version, or `Some(None)` if it was deleted.
+    pub(crate) ledger: Option<Option<String>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Mailbox {
+    mail: Mutex<Option<Mail>>,
+    /// For the pass that is running.
+    interrupt: Mutex<CancellationToken>,
+    bell: Notify,
+}
+
+impl Mailbox {
+    pub(crate) fn post(&self, write: impl FnOnce(&mut Mail)) {
+        write(self.mail.lock().get_or_insert_default());
+        self.bell.notify_one();
+    }
+
+    pub(crate) fn wake(&self) {
+        self.post(|mail| mail.is_woken = true);
+    }
+
+    /// Wakes the task, and ends any wait in its running pass, whose premises no longer hold.
+    pub(crate) fn supersede(&self) {
+        self.interrupt.lock().cancel();
+        self.wake();
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.mail.lock().is_none()
+    }
+
+    /// Waits for mail, or until `due`, which counts as being woken. Returns it with the token for the coming pass.
+    pub(crate) async fn receive(&self, due: Option<Instant>) -> (Mail, CancellationToken) {
+        let mail = async {
+            while self.is_empty() {
+                self.bell.notified().await;
+            }
+        };
+        match due {
+            Some(due) => drop(tokio::time::timeout_at(due, mail).await),
+            None => mail.await,
+        }
+        let interrupt = CancellationToken::new();
+        *self.interrupt.lock() = interrupt.clone();
+        let mut mail = self.mail.lock().take().unwrap_or_default();
+        mail.is_woken |= due.is_some_and(|due| due <= Instant::now());
+        (mail, interrupt)
+    }
+}

@@ -1,0 +1,70 @@
+//! Turning a watch into a plain series of changes, with the deletions that happened while it was down.
+
+use std::collections::HashMap;
+
+use bowline_cluster::{Cluster, Query, WatchEvent};
+use bowline_manifest::{Object, ObjectId};
+use serde_json::json;
+use tokio::sync::mpsc;
+
+pub(crate) enum Change {
+    Present(Object),
+    /// With at least the object's metadata, as last seen.
+    Gone(Object),
+}
+
+impl Change {
+    pub(crate) fn object(&self) -> &Object {
+        match self {
+            Self::Present(object) | Self::Gone(object) => object,
+        }
+    }
+}
+
+/// Delivers everything that exists now, then returns the future that delivers the rest.
+pub(crate) async fn follow<F: FnMut(&ObjectId, Change) + Send>(
+    cluster: &Cluster,
+    query: Query,
+    deliver: F,
+) -> impl Future<Output = ()> + use<F> {
+    let mut mirror =
+        Mirror { events: cluster.watch(query), known: HashMap::new(), unconfirmed: HashMap::new(), deliver };
+    while mirror.step().await == Some(false) {}
+    async move { while mirror.step().await.is_some() {} }
+}
+
+struct Mirror<F> {
+    events: mpsc::Receiver<WatchEvent>,
+    known: HashMap<ObjectId, Object>,
+    /// During a listing, what was known before it and has not been named yet.
+    unconfirmed: HashMap<ObjectId, Object>,
+    deliver: F,
+}
+
+impl<F: FnMut(&ObjectId, Change)> Mirror<F> {
+    /// Handles one event, and says whether it completed a listing.
+    async fn step(&mut self) -> Option<bool> {
+        match self.events.recv().await? {
+            WatchEvent::Listing => self.unconfirmed.extend(self.known.drain()),
+            WatchEvent::Listed => {
+                self.unconfirmed.drain().for_each(|(id, last)| (self.deliver)(&id, Change::Gone(last)));
+                return Some(true);
+            }
+            WatchEvent::Changed(mut object) => {
+                object.set_metadata("managedFields", None);
+                let id = object.id();
+                self.unconfirmed.remove(&id);
+                let stub = json!({"apiVersion": object.api_version(), "kind": object.kind(), "metadata": object.json()["metadata"]});
+                self.known.extend(Object::new(stub).map(|stub| (id.clone(), stub)));
+                (self.deliver)(&id, Change::Present(object));
+            }
+            WatchEvent::Deleted(last) => {
+                self.known.remove(&last.id());
+                (self.deliver)(&last.id(), Change::Gone(last));
+            }
+            WatchEvent::Failed(error) => tracing::warn!("a watch is down and is being retried: {error}"),
+            WatchEvent::Resumed => {}
+        }
+        Some(false)
+    }
+}

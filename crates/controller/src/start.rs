@@ -1,0 +1,113 @@
+//! Starting up, in the order that keeps any unit from acting on half the facts.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_api::SERVED_KINDS;
+use bowline_cluster::{Cluster, Error, LedgerStore, Query};
+use bowline_engine::{Engine, Started};
+use bowline_manifest::ObjectId;
+use bowline_source::{Fetcher, RemoteBases};
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+use crate::hub::Hub;
+use crate::{http, mirror};
+
+const REMOTE_BASE_TIMEOUT: Duration = Duration::from_secs(60);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The controller's own namespace, where it keeps the ledgers.
+    pub namespace: String,
+    /// The one namespace whose resources are served; `None` for all.
+    pub watched_namespace: Option<String>,
+    pub listen: SocketAddr,
+    /// The host and port at which other controllers reach `listen`, if not the same.
+    pub advertised_address: Option<String>,
+    pub allows_remote_bases: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot listen on {0}: {1}; choose another address with --listen")]
+    Listen(SocketAddr, std::io::Error),
+    #[error("{0}; run `bowline install --crds-only`")]
+    NoDefinitions(Error),
+    #[error("the namespace {0}, for the ledgers, does not exist; create it, or choose another with --namespace")]
+    NoNamespace(String),
+    #[error("cannot start: {0}")]
+    Cluster(#[from] Error),
+    #[error("a task of the controller has crashed, which is a bug in Bowline: {0}")]
+    Crashed(String),
+}
+
+/// Runs until the future is dropped. That is safe at any point: every write is recorded before it is made.
+pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Infallible, StartError> {
+    let listen_error = |error| StartError::Listen(options.listen, error);
+    let listener = TcpListener::bind(options.listen).await.map_err(listen_error)?;
+    let address = listener.local_addr().map_err(listen_error)?;
+    let mut tasks = JoinSet::new();
+    let serving = Arc::new(std::sync::OnceLock::new());
+    tasks.spawn(http::serve(listener, serving.clone()));
+
+    let fetcher = Arc::new(Fetcher::default());
+    let Started { engine, units, mut wakes } = loop {
+        match start_engine(&cluster, &options, &fetcher).await {
+            Err(StartError::Cluster(error)) if !error.has_code(401) && !error.has_code(403) => {
+                tracing::warn!("waiting for the cluster: {error}");
+                tokio::time::sleep(RETRY_PAUSE).await;
+            }
+            started => break started?,
+        }
+    };
+    let advertised = options.advertised_address.clone().unwrap_or_else(|| address.to_string());
+    let (hub, mut spawned) = Hub::new(engine, fetcher, advertised, options.watched_namespace.clone());
+
+    for kind in SERVED_KINDS {
+        let query =
+            Query::new(kind.group_kind()).version(kind.storage_version).namespace(options.watched_namespace.as_deref());
+        let hub = hub.clone();
+        tasks.spawn(mirror::follow(&cluster, query, move |id, object| hub.observe(id, object)).await);
+    }
+    let ledgers = hub.clone();
+    let heads = mirror::follow(&cluster, hub.engine.ledgers().heads(), move |_, change| {
+        if let Some(unit) = LedgerStore::unit_of(change.object()) {
+            ledgers.observe_ledger(&unit, &change);
+        }
+    });
+    tasks.spawn(heads.await);
+    units.iter().for_each(|unit| hub.wake(unit));
+    let _ = serving.set(hub.clone());
+    tracing::info!(namespace = options.namespace, %address, "the controller is running");
+
+    // No worker has run until here, so each starts with every resource and ledger known.
+    loop {
+        tokio::select! {
+            Some(unit) = wakes.recv() => hub.wake(&unit),
+            Some(worker) = spawned.recv() => drop(tasks.spawn(worker)),
+            Some(Err(error)) = tasks.join_next() => return Err(StartError::Crashed(error.to_string())),
+        }
+    }
+}
+
+async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetcher>) -> Result<Started, StartError> {
+    for kind in SERVED_KINDS {
+        match cluster.list(&Query::object(&kind.id(&options.namespace, "probe")).version(kind.storage_version)).await {
+            Err(error @ Error::UnknownKind { .. }) => return Err(StartError::NoDefinitions(error)),
+            listed => drop(listed?),
+        }
+    }
+    if cluster.get(&ObjectId::new("", "Namespace", "", &options.namespace)).await?.is_none() {
+        return Err(StartError::NoNamespace(options.namespace.clone()));
+    }
+    let definition = |name| ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", name);
+    let options = bowline_engine::Options {
+        namespace: options.namespace.clone(),
+        definitions: SERVED_KINDS.iter().map(|kind| definition(kind.crd_name())).collect(),
+        remote_bases: options.allows_remote_bases.then(|| RemoteBases::new(fetcher.clone(), REMOTE_BASE_TIMEOUT)),
+    };
+    Ok(Engine::start(cluster.clone(), options).await?)
+}
