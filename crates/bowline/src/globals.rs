@@ -65,6 +65,13 @@ impl Globals {
         }
     }
 
+    pub(crate) fn check_against_all_namespaces(&self, all_namespaces: bool) -> Result<(), Misuse> {
+        if all_namespaces && self.namespace.is_some() {
+            return Err(Misuse("give either --namespace or --all-namespaces, not both".into()));
+        }
+        Ok(())
+    }
+
     pub(crate) fn warn_of_unused_namespace(&self, reason: &str) {
         if self.namespace.is_some() {
             output::warning(format_args!("--namespace has no effect: {reason}"));

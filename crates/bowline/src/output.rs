@@ -52,8 +52,8 @@ pub(crate) fn print_documents<'a>(documents: impl IntoIterator<Item = &'a Value>
     print(text)
 }
 
-/// Asks on stderr, and fails unless the line read from stdin says yes.
-pub(crate) fn confirm(question: impl Display) -> anyhow::Result<()> {
+/// Asks on stderr, and fails unless the line read from stdin says yes. `flag` is what skips the question.
+pub(crate) fn confirm(question: impl Display, flag: &str) -> anyhow::Result<()> {
     write!(io::stderr(), "{question} [y/N] ")?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer).context("cannot read the answer")?;
@@ -62,8 +62,13 @@ pub(crate) fn confirm(question: impl Display) -> anyhow::Result<()> {
     }
     match answer.trim().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
-        _ => anyhow::bail!("not confirmed, so nothing has changed; --silent skips the question"),
+        _ => anyhow::bail!("not confirmed, so nothing has changed; {flag} skips the question"),
     }
+}
+
+/// Such as `1 object` or `2 objects`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub(crate) fn waiting(message: impl Display) {

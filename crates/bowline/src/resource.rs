@@ -1,5 +1,6 @@
 //! A live resource of a served kind, read leniently: a spec that the controller refuses must still be shown.
 
+use anyhow::ensure;
 use bowline_api::names::{REQUESTED_AT, condition};
 use bowline_api::{Condition, ConditionStatus};
 use bowline_manifest::{Object, ObjectId};
@@ -37,6 +38,17 @@ impl Resource {
         self.object.json()["spec"]["suspend"] == true
     }
 
+    pub(crate) fn refuse_suspended(&self) -> anyhow::Result<()> {
+        let (id, words) = (self.id(), self.kind.words());
+        ensure!(
+            !self.is_suspended(),
+            "{id} is suspended; run `bowline resume {words} {} -n {}`",
+            id.name,
+            id.namespace
+        );
+        Ok(())
+    }
+
     pub(crate) fn revision(&self) -> Option<&str> {
         self.text_at(self.kind.revision)
     }
@@ -60,12 +72,15 @@ impl Resource {
         conditions.filter_map(|json| Condition::deserialize(json).ok()).find(|c| c.type_.eq_ignore_ascii_case(name))
     }
 
-    /// A condition, unless it describes an older spec. One without a generation has that of the whole status.
+    /// A condition, unless it describes an older spec.
     pub(crate) fn condition(&self, name: &str) -> Option<Condition> {
-        self.condition_of_any_generation(name).filter(|condition| {
-            let own = condition.observed_generation.filter(|generation| *generation > 0);
-            own.or(self.status()["observedGeneration"].as_i64()) == self.object.generation()
-        })
+        self.condition_of_any_generation(name).filter(|condition| self.changes_since(condition) == Some(0))
+    }
+
+    /// How often the spec has changed since a condition was written. One without a generation has the whole status's.
+    fn changes_since(&self, condition: &Condition) -> Option<i64> {
+        let own = condition.observed_generation.filter(|generation| *generation > 0);
+        self.object.generation()?.checked_sub(own.or(self.status()["observedGeneration"].as_i64())?)
     }
 
     pub(crate) fn readiness(&self) -> Readiness {
@@ -73,6 +88,11 @@ impl Resource {
             return Readiness { status, message };
         }
         let (status, message) = match self.condition_of_any_generation(condition::READY) {
+            None if self.is_suspended() => (ConditionStatus::Unknown, "suspended before its first run"),
+            // Suspending is itself a change of the spec, and no reason to doubt the run before it.
+            Some(last) if self.is_suspended() && self.changes_since(&last) == Some(1) => {
+                return Readiness { status: last.status, message: format!("suspended; last run: {}", last.message) };
+            }
             None => (ConditionStatus::False, "waiting to be reconciled"),
             Some(_) if self.is_suspended() => {
                 (ConditionStatus::Unknown, "suspended; the current spec is not reconciled")

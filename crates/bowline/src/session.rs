@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use bowline_api::SERVED_KINDS;
-use bowline_cluster::{Cluster, Error, Patch, Query, Write};
+use bowline_cluster::{Catalogue, Cluster, Error, Patch, Query, Write};
 use bowline_manifest::{Object, ObjectId};
 use serde_json::Value;
 use tokio::time::Instant;
@@ -59,6 +59,18 @@ impl Session {
         .with_context(|| format!("cannot {purpose}"))
     }
 
+    /// Where a command has looked, for saying that it found nothing.
+    pub(crate) fn place(&self, all_namespaces: bool) -> String {
+        match all_namespaces {
+            true => "in any namespace".to_owned(),
+            false => format!("in namespace {}; -A looks in all namespaces", self.namespace),
+        }
+    }
+
+    pub(crate) async fn catalogue(&self) -> anyhow::Result<Catalogue> {
+        self.request("read which kinds the cluster has", self.cluster.catalogue()).await
+    }
+
     pub(crate) async fn find_object(&self, id: &ObjectId) -> anyhow::Result<Option<Object>> {
         self.request(format_args!("read {id}"), self.cluster.get(id)).await
     }
@@ -107,10 +119,13 @@ impl Session {
 
     /// Applies a JSON merge patch, and returns the resource as it is afterwards.
     pub(crate) async fn merge(&self, resource: &Resource, patch: Value) -> anyhow::Result<Resource> {
+        Ok(Resource { kind: resource.kind, object: self.merge_object(&resource.object, patch).await? })
+    }
+
+    pub(crate) async fn merge_object(&self, object: &Object, patch: Value) -> anyhow::Result<Object> {
         let patch = Patch::Merge(patch);
-        let request = self.cluster.patch(&resource.object, &patch, Write::by(FIELD_MANAGER));
-        let object = self.request(format_args!("change {}", resource.id()), request).await?;
-        Ok(Resource { kind: resource.kind, object })
+        let request = self.cluster.patch(object, &patch, Write::by(FIELD_MANAGER));
+        self.request(format_args!("change {}", object.id()), request).await
     }
 
     pub(crate) async fn delete(&self, object: &Object) -> anyhow::Result<()> {

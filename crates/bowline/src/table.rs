@@ -42,7 +42,7 @@ impl Table {
 }
 
 /// Messages come from the cluster, and must neither break the row nor steer the terminal.
-fn one_line(cell: &str) -> String {
+pub(crate) fn one_line(cell: &str) -> String {
     cell.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 

@@ -13,7 +13,7 @@ use crate::output;
 use crate::resource::Resource;
 use crate::session::Session;
 
-const NO_CONTROLLER: &str = "it may be that no controller is running (see `bowline controller`)";
+pub(crate) const NO_CONTROLLER: &str = "it may be that no controller is running (see `bowline controller`)";
 
 /// Paces the looks at an object: quick at first, then one a second.
 pub(crate) struct Poll {

@@ -2,6 +2,7 @@
 
 mod approve;
 mod completion;
+mod controller;
 mod create;
 mod delete;
 mod export;
@@ -46,6 +47,8 @@ pub(crate) enum Command {
     Render(render::Args),
     /// Install Bowline in the cluster
     Install(install::Args),
+    /// Run the controller, inside a cluster or from a kubeconfig
+    Controller(controller::Args),
     /// Print the versions of Bowline and Kubernetes
     Version(version::Args),
     /// Print a shell's completion script
@@ -68,6 +71,7 @@ impl Command {
             Self::Approve(args) => approve::run(&args, globals),
             Self::Pause(args) => pause::run(&args, globals),
             Self::Install(args) => install::run(&args, globals),
+            Self::Controller(args) => controller::run(&args, globals),
             Self::Version(args) => version::run(&args, globals),
             Self::Completion(args) => completion::run(&args),
         }

@@ -27,25 +27,17 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     }
     Session::run(globals, async |session| {
         let resource = session.get(kind, &session.namespace, name).await?;
-        refuse_suspended(&resource)?;
+        resource.refuse_suspended()?;
         if args.with_source {
             let id = resource.source().with_context(|| format!("{} has no readable spec.sourceRef", resource.id()))?;
             let kind = Kind::of(&id)
                 .with_context(|| format!("this release of Bowline does not implement sources of kind {}", id.kind))?;
             let source = session.get(kind, &id.namespace, &id.name).await?;
-            refuse_suspended(&source)?;
+            source.refuse_suspended()?;
             reconcile(session, &source).await?;
         }
         reconcile(session, &resource).await
     })
-}
-
-fn refuse_suspended(resource: &Resource) -> anyhow::Result<()> {
-    let id = resource.id();
-    if resource.is_suspended() {
-        bail!("{id} is suspended; run `bowline resume {} {} -n {}`", resource.kind.words(), id.name, id.namespace);
-    }
-    Ok(())
 }
 
 async fn reconcile(session: &Session, resource: &Resource) -> anyhow::Result<()> {

@@ -1,5 +1,6 @@
 //! `bowline get`
 
+mod orphans;
 mod rows;
 mod scope;
 mod watch;
@@ -45,8 +46,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
-    if args.all_namespaces && globals.namespace.is_some() {
-        bail!(Misuse("give either --namespace or --all-namespaces, not both".into()));
+    globals.check_against_all_namespaces(args.all_namespaces)?;
+    if args.scope.is_orphans() {
+        return orphans::run(args, globals);
     }
     if args.show_source && args.scope.kinds.iter().all(|kind| kind.source.is_none()) {
         bail!(Misuse("--show-source does not apply: a source has no source".into()));
@@ -144,10 +146,7 @@ impl Args {
         parts.extend((!names.is_empty()).then(|| format!("named {}", names.join(" or "))));
         parts.extend(self.label_selector.iter().map(|labels| format!("labelled {labels}")));
         parts.extend(self.status_selector.iter().map(|status| format!("with {status}")));
-        parts.push(match self.all_namespaces {
-            true => "in any namespace".to_owned(),
-            false => format!("in namespace {}; -A looks in all namespaces", session.namespace),
-        });
+        parts.push(session.place(self.all_namespaces));
         parts.join(" ")
     }
 }

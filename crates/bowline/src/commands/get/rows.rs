@@ -11,6 +11,9 @@ use crate::kinds::Kind;
 use crate::resource::{Readiness, Resource};
 use crate::table::Table;
 
+/// Conditions which say that the cluster differs from the source, although the unit may be ready.
+const CAVEATS: [&str; 2] = ["Paused", "Contested"];
+
 pub(super) struct Columns<'a> {
     args: &'a Args,
     has_source: bool,
@@ -30,7 +33,13 @@ impl<'a> Columns<'a> {
     }
 
     pub(super) fn row(&self, resource: &Resource) -> Vec<String> {
-        self.row_saying(resource, &resource.readiness())
+        let mut readiness = resource.readiness();
+        for name in CAVEATS {
+            if let Some(caveat) = resource.condition(name).filter(|it| it.status == ConditionStatus::True) {
+                readiness.message.push_str(&format!("; {}: {}", name.to_lowercase(), caveat.message));
+            }
+        }
+        self.row_saying(resource, &readiness)
     }
 
     pub(super) fn row_saying(&self, resource: &Resource, readiness: &Readiness) -> Vec<String> {

@@ -1,0 +1,151 @@
+//! Reading the units' ledgers, which alone know of orphans and of deleted units.
+
+use anyhow::{bail, ensure};
+use bowline_cluster::{LedgerStore, StoredLedger};
+use bowline_manifest::ObjectId;
+use bowline_plan::{Entry, Ledger, State, UnitId};
+use serde_json::{Value, json};
+
+use crate::output;
+use crate::session::Session;
+
+pub(crate) struct Ledgers(Vec<StoredLedger>);
+
+impl Ledgers {
+    /// Reads the ledgers of all namespaces or, where that is forbidden, those in the session's, with a warning.
+    pub(crate) async fn read(session: &Session) -> anyhow::Result<Self> {
+        let (cluster, namespace) = (&session.cluster, session.namespace.as_str());
+        let everywhere = async {
+            match LedgerStore::find(cluster, None).await {
+                Err(error) if error.has_code(403) => Ok(None),
+                found => found.map(Some),
+            }
+        };
+        if let Some(found) = session.request("read the ledgers", everywhere).await? {
+            return Ok(Self(found));
+        }
+        let purpose = "read the ledgers, which are Secrets in the controller's namespace";
+        let found = session.request(purpose, LedgerStore::find(cluster, Some(namespace))).await?;
+        ensure!(
+            !found.is_empty(),
+            "cannot {purpose}: namespace {namespace} has none, and you may not list the Secrets of all namespaces"
+        );
+        output::warning(format_args!(
+            "only the ledgers in namespace {namespace} were read: you may not list the Secrets of all namespaces"
+        ));
+        Ok(Self(found))
+    }
+
+    #[must_use]
+    pub(crate) fn of_units(mut self, is_selected: impl Fn(&UnitId) -> bool) -> Self {
+        self.0.retain(|stored| is_selected(&stored.unit));
+        self
+    }
+
+    pub(crate) fn units(&self) -> impl Iterator<Item = &UnitId> {
+        self.0.iter().map(|stored| &stored.unit)
+    }
+
+    /// Those that could be opened.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Ledger> {
+        self.0.iter().filter_map(|stored| stored.ledger.as_ref().ok())
+    }
+
+    /// Fails if a ledger could not be opened, since an answer that leaves it out is not complete.
+    pub(crate) fn check(&self) -> anyhow::Result<()> {
+        let describe = |stored: &StoredLedger| {
+            let (unit, namespace, error) = (&stored.unit, stored.store.namespace(), stored.ledger.as_ref().err()?);
+            Some(format!("cannot open the ledger of {unit} in namespace {namespace}: {error}"))
+        };
+        let problems: Vec<_> = self.0.iter().filter_map(describe).collect();
+        if !problems.is_empty() {
+            bail!(problems.join("; "));
+        }
+        Ok(())
+    }
+
+    /// Every held or orphaned object, by unit and then by object.
+    pub(crate) fn leftovers(&self) -> Vec<Leftover<'_>> {
+        let mut leftovers = Vec::new();
+        for stored in &self.0 {
+            let Ok(ledger) = &stored.ledger else { continue };
+            for (object, entry) in &ledger.entries {
+                let (sort, reason) = match &entry.state {
+                    State::Held { hold, .. } => (Sort::Held, hold.to_string()),
+                    State::Orphan { reason, .. } => (Sort::Orphan, reason.to_string()),
+                    _ => continue,
+                };
+                leftovers.push(Leftover { store: &stored.store, ledger, object, entry, sort, reason });
+            }
+        }
+        leftovers.sort_by(|a, b| a.unit().cmp(b.unit()));
+        leftovers
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sort {
+    Held,
+    Orphan,
+}
+
+impl Sort {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Held => "Held",
+            Self::Orphan => "Orphan",
+        }
+    }
+}
+
+/// An object that is deleted only when a person says so.
+pub(crate) struct Leftover<'a> {
+    pub(crate) store: &'a LedgerStore,
+    pub(crate) ledger: &'a Ledger,
+    pub(crate) object: &'a ObjectId,
+    pub(crate) entry: &'a Entry,
+    pub(crate) sort: Sort,
+    reason: String,
+}
+
+impl Leftover<'_> {
+    pub(crate) const HEADER: [&'static str; 4] = ["UNIT", "OBJECT", "STATE", "REASON"];
+
+    pub(crate) fn unit(&self) -> &UnitId {
+        &self.ledger.unit
+    }
+
+    pub(crate) fn is_unit_deleted(&self) -> bool {
+        self.ledger.retirement.is_some()
+    }
+
+    /// The unit wants the object, and can only change it by deleting it first.
+    pub(crate) fn is_replacement(&self) -> bool {
+        self.sort == Sort::Held && self.ledger.claims.objects.contains_key(self.object)
+    }
+
+    pub(crate) fn row(&self) -> Vec<String> {
+        let mut reason = vec![self.reason.as_str()];
+        reason.extend(self.is_replacement().then_some("it can only be changed by deleting it and creating it anew"));
+        reason.extend(self.entry.approved.then_some("its deletion is approved, and the controller has yet to act"));
+        vec![self.unit().to_string(), self.object.to_string(), self.sort.as_str().to_owned(), reason.join("; ")]
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        json!({
+            "unit": self.unit(),
+            "unitDeleted": self.is_unit_deleted(),
+            "object": self.object,
+            "uid": self.entry.state.uid(),
+            "file": self.entry.file(),
+            "state": self.sort.as_str(),
+            "reason": self.reason,
+            "approved": self.entry.approved,
+        })
+    }
+}
+
+/// The command that releases a unit's holds.
+pub(crate) fn approve_command(unit: &UnitId) -> String {
+    format!("`bowline approve {}/{} -n {}`", unit.kind, unit.name, unit.namespace)
+}

@@ -1,0 +1,220 @@
+//! Asking the controller to delete held or orphaned objects, and finding out what it did.
+
+use anyhow::{Context, bail, ensure};
+use bowline_cluster::{Error, Receipt};
+use bowline_manifest::{Object, ObjectId};
+use bowline_plan::{Entry, Ledger, OrphanReason, OwnerMark, State};
+
+use crate::kinds::Kind;
+use crate::ledgers::Leftover;
+use crate::output;
+use crate::resource::Resource;
+use crate::session::Session;
+use crate::table::Table;
+use crate::wait::{NO_CONTROLLER, Poll};
+
+/// How often an approval is tried again when the controller writes the ledger first.
+const RACES: usize = 20;
+
+/// Shows the objects, asks unless `is_confirmed`, approves exactly those, and fails unless all of them are deleted.
+pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed: bool) -> anyhow::Result<()> {
+    let batches: Vec<_> =
+        shown.chunk_by(|a, b| (a.unit(), a.store.namespace()) == (b.unit(), b.store.namespace())).collect();
+    for first in batches.iter().filter_map(|batch| batch.first()) {
+        refuse_suspended(session, first).await?;
+    }
+    // Success must mean that the objects were deleted, so a closed pipe is a failure here.
+    let table = Table::new(Some(Leftover::HEADER.into())).print(shown.iter().map(Leftover::row).collect());
+    table.map_err(|error| anyhow::anyhow!("nothing has changed, since the list cannot be shown: {error:#}"))?;
+    for leftover in shown {
+        if let Some(loss) = what_goes_with(leftover.object) {
+            output::warning(format_args!("{} takes {loss} with it", leftover.object));
+        }
+    }
+    if !is_confirmed {
+        output::confirm(format_args!("Delete {}?", output::count(shown.len(), "object")), "--yes")?;
+    }
+
+    let mut approved = Vec::new();
+    for batch in batches {
+        approved.push(approve(session, batch).await?);
+    }
+    let deleted = await_all(session, approved).await?;
+    ensure!(
+        deleted == shown.len(),
+        "{} of {} not deleted",
+        shown.len() - deleted,
+        output::count(shown.len(), "object")
+    );
+    Ok(())
+}
+
+/// An approved deletion passes no guard, so the list alone does not show all that is lost.
+fn what_goes_with(id: &ObjectId) -> Option<&'static str> {
+    match (id.group.as_str(), id.kind.as_str()) {
+        ("", "Namespace") => Some("everything in it"),
+        ("", "PersistentVolumeClaim" | "PersistentVolume") => {
+            Some("its data, unless the volume is set to be retained,")
+        }
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => Some("every object of its kind"),
+        _ => None,
+    }
+}
+
+async fn unit_resource(session: &Session, leftover: &Leftover<'_>) -> Option<Resource> {
+    session.find(Kind::of(leftover.unit())?, leftover.unit()).await.ok().flatten()
+}
+
+/// An approval would lie in wait, and take effect whenever someone resumes the unit.
+async fn refuse_suspended(session: &Session, leftover: &Leftover<'_>) -> anyhow::Result<()> {
+    match unit_resource(session, leftover).await {
+        Some(unit) if !unit.object.is_terminating() => unit.refuse_suspended().context("nothing has changed"),
+        _ => Ok(()),
+    }
+}
+
+async fn reread(session: &Session, leftover: &Leftover<'_>) -> anyhow::Result<Option<(Ledger, Receipt)>> {
+    let purpose = format!("read the ledger of {}", leftover.unit());
+    let Some(stored) = session.request(&purpose, leftover.store.load(leftover.unit())).await? else { return Ok(None) };
+    Ok(Some((stored.ledger.with_context(|| format!("cannot {purpose}"))?, stored.receipt)))
+}
+
+/// Approves those objects of one ledger that still stand as they were shown, UID and reason alike, and returns them.
+async fn approve<'a>(session: &Session, batch: &'a [Leftover<'a>]) -> anyhow::Result<Vec<&'a Leftover<'a>>> {
+    let Some(first) = batch.first() else { return Ok(Vec::new()) };
+    for _ in 0..RACES {
+        let mut stored = reread(session, first).await?;
+        let (approved, changed): (Vec<_>, Vec<_>) = batch.iter().partition(|shown| {
+            let entry = stored.as_mut().and_then(|(ledger, _)| ledger.entries.get_mut(shown.object));
+            entry.filter(|entry| entry.state == shown.entry.state).map(|entry| entry.approved = true).is_some()
+        });
+        if let Some((ledger, receipt)) = stored.filter(|_| !approved.is_empty()) {
+            let save = async {
+                match first.store.save(&ledger, Some(&receipt)).await {
+                    Err(error) if error.is_conflict() => Ok(false),
+                    saved => saved.map(|_| true),
+                }
+            };
+            if !session.request(format_args!("record the approval in the ledger of {}", first.unit()), save).await? {
+                continue;
+            }
+        }
+        for shown in changed {
+            output::failure(format_args!("{} is not approved: its state has changed since it was shown", shown.object));
+        }
+        return Ok(approved);
+    }
+    bail!("cannot record the approval: the ledger of {} keeps changing; try again", first.unit())
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Progress {
+    Unanswered,
+    Terminating,
+    Deleted,
+    Recreated,
+    Kept(String),
+}
+
+/// Reports on each object as its fate becomes known, and returns how many were deleted.
+async fn await_all(session: &Session, mut batches: Vec<Vec<&Leftover<'_>>>) -> anyhow::Result<usize> {
+    let (mut poll, mut deleted) = (Poll::new(session), 0);
+    if batches.iter().any(|batch| !batch.is_empty()) {
+        output::waiting("approved; waiting for the controller");
+    }
+    loop {
+        let mut pending = Vec::new();
+        for batch in &mut batches {
+            let Some(first) = batch.first() else { continue };
+            let ledger = reread(session, first).await?.map(|(ledger, _)| ledger);
+            for leftover in std::mem::take(batch) {
+                let id = leftover.object;
+                let progress = progress(session, leftover, ledger.as_ref().and_then(|it| it.entries.get(id))).await?;
+                deleted += usize::from(matches!(progress, Progress::Deleted | Progress::Recreated));
+                match progress {
+                    Progress::Deleted => output::success(format_args!("{id} deleted")),
+                    Progress::Recreated => output::success(format_args!("{id} deleted; a new one has taken its name")),
+                    Progress::Kept(reason) => output::failure(format_args!("{id} was not deleted: {reason}")),
+                    Progress::Unanswered | Progress::Terminating => {
+                        batch.push(leftover);
+                        pending.push((leftover, progress));
+                    }
+                }
+            }
+        }
+        if pending.is_empty() {
+            return Ok(deleted);
+        }
+        if !poll.again().await {
+            return Err(explain_timeout(session, &pending).await);
+        }
+    }
+}
+
+/// The ledger says when the controller has acted. Whether the object has gone is for the server to say.
+async fn progress(session: &Session, shown: &Leftover<'_>, entry: Option<&Entry>) -> anyhow::Result<Progress> {
+    let uid = shown.entry.state.uid();
+    let entry = entry.filter(|entry| entry.state.uid() == uid);
+    match entry.map(|entry| (&entry.state, entry.approved)) {
+        Some((State::Held { .. } | State::Orphan { .. }, true)) => return Ok(Progress::Unanswered),
+        Some((State::Deleting { .. }, _)) => return Ok(Progress::Terminating),
+        _ => {}
+    }
+    let Some(live) = find_live(session, shown.object).await? else { return Ok(Progress::Deleted) };
+    let holder = OwnerMark::read(&live).map(|mark| mark.unit).filter(|holder| holder != shown.unit());
+    Ok(match (entry.map(|entry| &entry.state), holder) {
+        _ if Some(live.uid()) != uid => Progress::Recreated,
+        _ if live.is_terminating() => Progress::Terminating,
+        (Some(State::Owned { .. }), _) => Progress::Kept(format!("{} wants it again", shown.unit())),
+        (_, Some(holder)) => Progress::Kept(format!("it belongs to {holder} now")),
+        (Some(State::Orphan { reason: reason @ OrphanReason::System, .. }), _) => Progress::Kept(reason.to_string()),
+        _ => Progress::Kept(format!(
+            "the controller dropped the approval; `bowline trace {}` shows who wants it",
+            live.id()
+        )),
+    })
+}
+
+/// An object whose CRD has gone has gone too.
+async fn find_live(session: &Session, id: &ObjectId) -> anyhow::Result<Option<Object>> {
+    let read = async {
+        match session.cluster.get(id).await {
+            Err(Error::UnknownKind { kind, .. }) if session.cluster.is_kind_removed(&kind).await? => Ok(None),
+            answer => answer,
+        }
+    };
+    session.request(format_args!("confirm that {id} has gone"), read).await
+}
+
+async fn explain_timeout(session: &Session, pending: &[(&Leftover<'_>, Progress)]) -> anyhow::Error {
+    let mut unanswered = None;
+    for (leftover, progress) in pending {
+        let id = leftover.object;
+        // A deletion is recorded before it is requested, and a replacement's not at all.
+        match find_live(session, id).await.ok().flatten().filter(Object::is_terminating) {
+            Some(live) => {
+                let json = live.json();
+                let lists = [&json["metadata"]["finalizers"], &json["spec"]["finalizers"]];
+                let finalizers: Vec<_> = lists.into_iter().filter_map(|list| list.as_array()).flatten().collect();
+                let finalizers = serde_json::json!(finalizers);
+                output::failure(format_args!("{id} is being deleted, and the finalizers {finalizers} still keep it"));
+            }
+            None if *progress == Progress::Terminating => {
+                output::failure(format_args!("the controller has not confirmed the deletion of {id}"));
+            }
+            None => {
+                output::failure(format_args!("the controller has not acted on {id}"));
+                unanswered.get_or_insert(*leftover);
+            }
+        }
+    }
+    let mut message =
+        format!("timed out waiting for {}; the approval stands", output::count(pending.len(), "deletion"));
+    if let Some(leftover) = unanswered {
+        if let Some(unit) = unit_resource(session, leftover).await {
+            message.push_str(&format!("; the status of {} says {:?}", unit.id(), unit.readiness().message));
+        }
+        message.push_str(&format!("; {NO_CONTROLLER}"));
+    }
+    anyhow::Error::msg(message)
+}
