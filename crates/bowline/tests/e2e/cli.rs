@@ -1,13 +1,17 @@
 //! The commands that work on resources.
 
+mod approve;
 mod crds;
 mod offline;
+mod orphans;
+mod pause;
+mod trace;
 mod with_controller;
 mod without_controller;
 
 use std::process::Command;
 
-use bowline_testbed::{Output, World, WorldOptions};
+use bowline_testbed::{Client, Output, World, WorldOptions, eventually};
 
 /// A world whose controller never starts, so that a test decides what each status says.
 fn quiet_world() -> World {
@@ -24,6 +28,20 @@ fn command(world: &World, line: &str) -> Command {
     let mut command = world.command();
     command.args(line.split_whitespace()).args(["-n", &world.namespace]);
     command
+}
+
+/// An account that may read and patch one core resource in the world's namespace, and nothing else.
+#[track_caller]
+fn account_with(world: &World, name: &str, resource: &str) -> Client {
+    let (account, namespace) = (world.cluster.service_account(&world.namespace, name), &world.namespace);
+    world.kubectl(&["create", "role", name, "--verb=get,list,patch", "--resource", resource]).success();
+    world
+        .kubectl(&["create", "rolebinding", name, "--role", name, &format!("--serviceaccount={namespace}:{name}")])
+        .success();
+    eventually("the role to apply", || {
+        account.request("GET", &format!("/api/v1/namespaces/{namespace}/{resource}"), None)
+    });
+    account
 }
 
 fn cells(table: &str) -> Vec<Vec<&str>> {

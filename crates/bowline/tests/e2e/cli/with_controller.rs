@@ -43,7 +43,7 @@ fn each_command_returns_only_when_its_work_is_done() {
     assert_eq!(colour(&world), "green");
 
     run(&world, "suspend ks shop").success();
-    assert_eq!(cells(&run(&world, "get ks shop").success())[1][2], "True");
+    assert_eq!(cells(&run(&world, "get ks shop").success())[1][2..4], ["True", "True"]);
     let third = world.repo.write("deploy/settings.yaml", settings("blue")).commit("Change it again");
     assert_says(&progress(run(&world, "reconcile source git shop")), &[&third]);
     assert_eq!(colour(&world), "green");

@@ -66,6 +66,29 @@ fn get_shows_the_columns_of_flux_and_never_an_old_verdict() {
 }
 
 #[test]
+fn suspending_leaves_the_last_verdict_standing() {
+    let world = quiet_world();
+    for name in ["broken", "changed", "fine", "new"] {
+        world.kustomization(name, "");
+    }
+    report(&world, "broken", "False", "bad");
+    report(&world, "changed", "True", "Applied");
+    report(&world, "fine", "True", "Applied");
+    world.kustomization("changed", "path: ./elsewhere");
+    run(&world, "suspend ks --all").success();
+    let table = run(&world, "get ks --no-header").success();
+    assert_eq!(
+        cells(&table).iter().map(|row| &row[2..]).collect::<Vec<_>>(),
+        [
+            ["True", "False", "suspended; last run: bad"],
+            ["True", "Unknown", "suspended; the current spec is not reconciled"],
+            ["True", "True", "suspended; last run: Applied"],
+            ["True", "Unknown", "suspended before its first run"],
+        ]
+    );
+}
+
+#[test]
 fn get_spans_kinds_and_namespaces_and_prints_data() {
     let (world, other) = (quiet_world(), quiet_world());
     world.source("repo", "");
