@@ -4,6 +4,7 @@
 
 mod annotations;
 mod bad_input;
+mod chaos;
 mod cli;
 mod dependencies;
 mod drift;

@@ -1,0 +1,86 @@
+//! A short run of random commits and faults, and proof that its checks can fail.
+
+use bowline_testbed::chaos::{Breach, Change, Chaos, Disruption};
+use bowline_testbed::kinds::{CONFIG_MAP, KUSTOMIZATION, SECRET};
+use bowline_testbed::manifests::{config_map, with_metadata};
+use bowline_testbed::{Cluster, Fields, eventually};
+use serde_json::{Value, json};
+
+use crate::binary;
+
+const SEED: u64 = 1;
+
+#[test]
+fn no_kind_of_fault_breaks_a_rule() {
+    let cluster = Cluster::start();
+    let mut chaos = Chaos::start(&binary(), &cluster, SEED).unwrap();
+    for _ in Disruption::MIX {
+        chaos.round().unwrap();
+    }
+    for (disruption, _) in Disruption::MIX {
+        assert_eq!(chaos.tally().rounds_with(disruption), 1, "{disruption:?}");
+    }
+}
+
+#[test]
+fn the_checker_notices_what_is_done_to_objects_behind_its_back() {
+    let chaos = without_controller(Change::Edit);
+    let world = chaos.world();
+    let maps: Vec<_> = world.list(CONFIG_MAP).into_iter().filter(|it| it.name().starts_with("map-")).collect();
+    let [recreated, edited, ..] = maps.as_slice() else { panic!("too few ConfigMaps: {maps:?}") };
+
+    world.delete(CONFIG_MAP, recreated.name());
+    world.apply(&config_map(recreated.name(), ""));
+    world.patch(CONFIG_MAP, recreated.name(), json!([{"op": "replace", "path": "/data", "value": recreated["data"]}]));
+    assert_finds(&chaos, Breach::WronglyDeleted, recreated.name());
+
+    let holder = edited.label("kustomize.toolkit.fluxcd.io/name");
+    world.patch(CONFIG_MAP, edited.name(), json!({"data": {"stale": "field"}}));
+    assert_finds(&chaos, Breach::FalseReady, holder);
+    world.patch(KUSTOMIZATION, &format!("{holder}/status"), json!({"status": {"conditions": []}}));
+    assert_finds(&chaos, Breach::WrongStatus, holder);
+    assert_finds(&chaos, Breach::NotAsWanted, edited.name());
+
+    let mark = edited.annotation("bowline.dev/owner").replace(edited.name(), "planted");
+    let marks = format!("labels: {}\n  annotations: {{bowline.dev/owner: {mark:?}}}", edited["metadata"]["labels"]);
+    world.apply(&with_metadata(&config_map("planted", ""), &marks));
+    assert_finds(&chaos, Breach::Leaked, "planted");
+
+    world.patch(CONFIG_MAP, "bystander", json!({"metadata": {"labels": {"touched": "yes"}}}));
+    assert_finds(&chaos, Breach::BystanderTouched, "bystander");
+
+    world.list(SECRET).iter().for_each(|ledger| world.delete(SECRET, ledger.name()));
+    assert_finds(&chaos, Breach::WrongLedger, holder);
+}
+
+#[test]
+fn the_checker_notices_a_broken_unit_that_was_ready_for_a_moment() {
+    let chaos = without_controller(Change::BreakRender);
+    let world = chaos.world();
+    let broken = world.list(KUSTOMIZATION).into_iter().find(|it| it.condition("Ready")["status"] == "False").unwrap();
+    let mut ready = broken.condition("Ready").clone();
+    ready["status"] = "True".into();
+
+    let set_status = |status: Value| world.patch(KUSTOMIZATION, &format!("{}/status", broken.name()), status);
+    set_status(json!({"status": {"conditions": [ready]}}));
+    set_status(json!({"status": broken["status"]}));
+    assert_finds(&chaos, Breach::FalseReady, broken.name());
+}
+
+/// A run that is in order after one change, and in which nothing is put right any more.
+fn without_controller(change: Change) -> Chaos<'static> {
+    let mut chaos = Chaos::start(&binary(), Cluster::shared(), SEED).unwrap();
+    chaos.calm_round(change).unwrap();
+    chaos.world().controller.kill();
+    assert_eq!(chaos.audit(), []);
+    chaos
+}
+
+#[track_caller]
+fn assert_finds(chaos: &Chaos, breach: Breach, object: &str) {
+    eventually(&format!("the checker to report {breach:?} of {object}"), || {
+        let violations = chaos.audit();
+        let is_found = violations.iter().any(|it| it.breach == breach && it.object == object);
+        if is_found { Ok(()) } else { Err(format!("{violations:?}")) }
+    });
+}
