@@ -81,6 +81,9 @@ pub(crate) fn join_paths(base: &str, path: &str) -> String {
 
 /// Notes that a transformer has run. An object that has lost its origin gets the transformer as one.
 pub(crate) fn record_transformer(resource: &mut Resource, transformer: &str, list_it: bool) {
+    if list_it {
+        resource.stringify("annotations");
+    }
     if resource.annotation(ORIGIN).is_none() {
         resource.annotate(ORIGIN, Node::string(transformer));
     } else if list_it {

@@ -46,7 +46,23 @@ impl JsonPatch {
                 PatchError { line: operation.line, ..PatchError::new(message.trim_start()) }
             })?;
         }
+        widen_integers(root);
         Ok(MAX_COPIED_BYTES - budget)
+    }
+}
+
+/// Kustomize reads the result back with every number as a float, which shows if a large one is later used as text.
+fn widen_integers(node: &mut Node) {
+    match &mut node.data {
+        Data::Scalar(text) if node.tag == Tag::Int && text.trim_start_matches('-').len() > 6 => {
+            let scientific = text.parse().map(|number: f64| format!("{number:e}")).unwrap_or_default();
+            if let Some((digits, exponent)) = scientific.split_once('e') {
+                (*text, node.tag) = (format!("{digits}e+{exponent:0>2}").into(), Tag::Float);
+            }
+        }
+        Data::Scalar(_) => {}
+        Data::Sequence(items) => items.iter_mut().for_each(widen_integers),
+        Data::Mapping(fields) => fields.iter_mut().for_each(|field| widen_integers(&mut field.value)),
     }
 }
 

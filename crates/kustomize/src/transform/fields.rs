@@ -24,6 +24,14 @@ impl Turn<'_, '_> {
             let selected = specs.iter().filter(|spec| spec.gvk.selects(&resource.id.gvk));
             // A lone spec for the object's own metadata has one place to write to, so there is nothing to share.
             let shares = selected.enumerate().any(|(index, spec)| index > 0 || !spec.path.starts_with("metadata/"));
+            // Kustomize finds what was added to null annotations when it tidies them, though not so with other nulls.
+            if specs.iter().any(|spec| spec.path == "metadata/annotations" && spec.gvk.selects(&resource.id.gvk))
+                && let Some(annotations) =
+                    resource.node.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"))
+                && annotations.is_null()
+            {
+                *annotations = Node::mapping(Vec::new());
+            }
             let first_group = resource.shared_groups + 1;
             resource.shared_groups += if shares { pairs.len() } else { 0 };
             let mut add = |mapping: &mut Node| {

@@ -1,8 +1,10 @@
 //! YAML in and out, by the rules of the Go libraries that the Kubernetes tools use.
 
+mod block;
 mod emit;
 mod json;
 mod node;
+mod quirks;
 mod read;
 mod scalar;
 mod sort;

@@ -5,14 +5,17 @@ use std::collections::{HashMap, HashSet};
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
+use super::quirks::{self, Rewrite};
 use super::scalar::{self, Number};
-use super::{Data, Field, Node, Rules, Style, Tag, Text, implicit_tag};
+use super::{Data, Field, Node, Rules, Style, Tag, Text, block, implicit_tag};
 use crate::{Diagnostic, Position};
 
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 pub const MAX_DOCUMENTS: usize = 100_000;
 /// Keys, scalars and collections in one file.
 const MAX_VALUES: usize = 8_000_000;
+/// Each allowance for Go's syntax means reading a document again.
+const MAX_REREAD_BYTES: usize = 16 << 20;
 /// Levels of nested collections, aliases expanded.
 pub const MAX_DEPTH: usize = 200;
 /// The [`Node::weight`] that anchors and aliases may add to one file.
@@ -36,7 +39,12 @@ pub fn parse(file: &str, bytes: &[u8], rules: Rules) -> Result<Vec<Node>, Diagno
         Rules::V3 => builder.split(&text)?,
     };
     for (lines_before, part) in parts {
-        builder.read(part, lines_before)?;
+        if rules == Rules::V2 || !builder.read_quickly(part, lines_before) {
+            builder.read(part, lines_before)?;
+        }
+    }
+    if builder.documents.len() > MAX_DOCUMENTS {
+        return Err(builder.too_many_documents(0));
     }
     Ok(builder.documents)
 }
@@ -69,7 +77,7 @@ fn find_control(text: &str) -> Option<(usize, char)> {
 struct Open {
     start: usize,
     anchor: usize,
-    style: Style,
+    in_flow: bool,
     line: u32,
 }
 
@@ -88,12 +96,13 @@ struct Builder<'a> {
     anchors: HashMap<usize, Anchored>,
     alias_budget: usize,
     values: usize,
+    reread: usize,
 }
 
 impl<'a> Builder<'a> {
     fn new(file: &'a str, rules: Rules) -> Self {
         let (documents, stack, open, anchors) = Default::default();
-        Self { file, rules, documents, stack, open, anchors, alias_budget: MAX_ALIAS_BYTES, values: 0 }
+        Self { file, rules, documents, stack, open, anchors, alias_budget: MAX_ALIAS_BYTES, values: 0, reread: 0 }
     }
 
     fn error(&self, line: u32, message: impl Into<String>) -> Diagnostic {
@@ -129,18 +138,88 @@ impl<'a> Builder<'a> {
         Ok(parts)
     }
 
+    /// Returns false, having changed nothing, if the text needs the full parser.
+    fn read_quickly(&mut self, text: &str, lines_before: u32) -> bool {
+        let Self { values, alias_budget, reread, .. } = *self;
+        let mut inner = Builder { values, alias_budget, reread, ..Builder::new(self.file, self.rules) };
+        let mut delegate = |value: &str, lines_before| {
+            inner.read(value, lines_before).ok()?;
+            inner.documents.pop().filter(|_| inner.documents.is_empty())
+        };
+        let Some((document, own_values)) =
+            block::read(text, lines_before, MAX_VALUES.saturating_sub(values), &mut delegate)
+        else {
+            return false;
+        };
+        (self.values, self.alias_budget, self.reread) = (inner.values + own_values, inner.alias_budget, inner.reread);
+        self.documents.push(document);
+        true
+    }
+
     fn read(&mut self, text: &str, lines_before: u32) -> Result<(), Diagnostic> {
+        let (documents, values, alias_budget) = (self.documents.len(), self.values, self.alias_budget);
+        let mut text = Cow::Borrowed(text);
+        while let Some(rewrite) = self.read_until_quirk(&text, lines_before)? {
+            self.reread += text.len();
+            if self.reread > MAX_REREAD_BYTES {
+                let line = lines_before + 1 + count_lines(&text[..rewrite.range.start]);
+                return Err(self.error(
+                    line,
+                    "this is not valid YAML 1.2, and the file has too many such places to make allowance for",
+                ));
+            }
+            text.to_mut().replace_range(rewrite.range, &rewrite.text);
+            self.documents.truncate(documents);
+            (self.stack, self.open, self.anchors) = Default::default();
+            (self.values, self.alias_budget) = (values, alias_budget);
+        }
+        Ok(())
+    }
+
+    fn read_until_quirk(&mut self, text: &str, lines_before: u32) -> Result<Option<Rewrite>, Diagnostic> {
         let options = granit_parser::options! {
             emit_comments: false,
             bom_inside_document_as_content: true,
             block_scalar_eof_without_line_feed: true,
             block_scalar_indent_at_least_one: true,
         };
+        let has_tabs = text.contains('\t');
+        // Where the last bare or quoted scalar outside brackets ended, if no other value has come since.
+        let mut gap_start = None;
         for next in Parser::new_from_str_with_options(text, options) {
-            let (event, span) = next.map_err(|error| self.syntax_error(&error, text, lines_before))?;
+            let in_flow = self.open.last().is_some_and(|open| open.in_flow);
+            let (event, span) = match next {
+                Ok(next) => next,
+                Err(error) => {
+                    let rewrite =
+                        error.marker().byte_offset().and_then(|at| Rewrite::for_error(error.kind(), text, at, in_flow));
+                    return rewrite.map(Some).ok_or_else(|| self.syntax_error(&error, text, lines_before));
+                }
+            };
+            if let Event::Scalar { style, .. } = &event
+                && (in_flow || has_tabs)
+                && let Some(range) =
+                    span.byte_range().filter(|_| !matches!(style, ScalarStyle::Plain { implicit: true, .. }))
+            {
+                let is_block = matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
+                let gap = gap_start.filter(|_| !in_flow && !is_block);
+                if let Some(tab) =
+                    gap.and_then(|start| Some(start + quirks::refused_tab(text.get(start..range.start)?)?))
+                {
+                    let line = lines_before + 1 + count_lines(&text[..tab]);
+                    return Err(self.error(line, "a tab is used for indentation").with_hint("use spaces"));
+                }
+                gap_start = (!in_flow && !is_block).then_some(range.end);
+                let is_bare_in_flow = in_flow && matches!(style, ScalarStyle::Plain { .. });
+                if let Some(rewrite) = is_bare_in_flow.then(|| Rewrite::for_flow_scalar(text, range)).flatten() {
+                    return Ok(Some(rewrite));
+                }
+            } else if in_flow || matches!(event, Event::DocumentEnd { .. }) {
+                gap_start = None;
+            }
             self.accept(event, lines_before.saturating_add(span.start.line() as u32))?;
         }
-        Ok(())
+        Ok(None)
     }
 
     fn syntax_error(&self, error: &ScanError, text: &str, lines_before: u32) -> Diagnostic {
@@ -169,12 +248,12 @@ impl<'a> Builder<'a> {
                 if self.open.len() >= MAX_DEPTH {
                     return Err(self.too_deep(line));
                 }
-                let flow = self.rules == Rules::V3 && matches!(style, StructureStyle::Flow);
-                let style = if flow { Style::Flow } else { Style::Plain };
-                self.open.push(Open { start: self.stack.len(), anchor: anchor_id, style, line });
+                let in_flow = matches!(style, StructureStyle::Flow);
+                self.open.push(Open { start: self.stack.len(), anchor: anchor_id, in_flow, line });
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { start, anchor, style, line }) = self.open.pop() else { return Ok(()) };
+                let Some(Open { start, anchor, in_flow, line }) = self.open.pop() else { return Ok(()) };
+                let style = if in_flow && self.rules == Rules::V3 { Style::Flow } else { Style::Plain };
                 let data = match event {
                     Event::SequenceEnd { .. } => Data::Sequence(self.stack.drain(start..).collect()),
                     _ => Data::Mapping(self.fields(start)?),

@@ -62,7 +62,11 @@ pub(super) fn number(text: &str) -> Option<Number> {
         let float = || text.parse().ok().filter(|float: &f64| float.is_finite());
         integer(text).map(Number::Integer).or_else(|| float().map(Number::Float))
     };
-    if text.contains('_') && !text.starts_with(['.', '_']) { parse(&text.replace('_', "")) } else { parse(text) }
+    if text.contains('_') && !text.trim_start_matches('.').starts_with('_') {
+        parse(&text.replace('_', ""))
+    } else {
+        parse(text)
+    }
 }
 
 /// A Go integer literal that fits 64 bits; a leading zero means octal.

@@ -53,9 +53,18 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn syntax_that_only_the_go_parsers_allow_is_read() {
+    let text = "a: \"it\\'s\"# comment\nb: [-f, -]\nc: {\n\t\"d\": [x:, 1],\n\te: f\n\t}\ng: 1";
+    assert_eq!(v3(text).unwrap(), [json!({"a": "it's", "b": ["-f", "-"], "c": {"d": ["x:", 1], "e": "f"}, "g": 1})]);
+    let error = v3("- [-]\n".repeat(1_000_000)).unwrap_err();
+    assert!(error.contains("too many such places"), "{error}");
+}
+
+#[test]
 fn bad_input_is_refused_with_its_line_and_cause() {
     let bomb: String = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
-    let cases: [(Vec<u8>, &str, &str); 9] = [
+    let cases: [(Vec<u8>, &str, &str); 10] = [
+        (b"a: 1\n\t\nb: 1".into(), "f.yaml:2:", "tab"),
         (b"a:\n\tb: 1".into(), "f.yaml:2:", "tab"),
         (b"a: 1\nb: caf\xe9".into(), "f.yaml:2:", "UTF-8"),
         (b"a: 1\nb: \x1b".into(), "f.yaml:2:", "U+001B"),
@@ -70,6 +79,31 @@ fn bad_input_is_refused_with_its_line_and_cause() {
         let error = v3(bytes).unwrap_err();
         assert!(error.starts_with(position) && error.contains(cause), "{error}");
     }
+}
+
+/// A space after the first `---` keeps a document from the short cut for indented text.
+#[test]
+fn the_short_cut_agrees_with_the_full_parser() {
+    const ROUNDS: usize = 5000;
+    const PIECES: [&str; 30] = [
+        "\n", "\n  ", "\n   ", " ", "  ", ": ", ":", "- ", "-", "#", " # c", "a", "1", "'", "\"", "\\", "|", "|-", ">",
+        "[", "]", "{}", ",", "\t", "é", "&x ", "*x", "<<", "? ", "...",
+    ];
+    let valid = "a:\n  b: one\n    two\n\n    three\n  'c': \"x\"\n  d:\n  - e: |\n      text\n\n       more\n    f:\n  - - 1\n    - [2,\n      3]\n# c\ng: >-\n  h\ni:\n  j\nk: 'l\n  m'\n";
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut accepted = 0;
+    for _ in 0..ROUNDS {
+        let mut pieces: Vec<&str> = valid.split_inclusive(|_| true).collect();
+        for _ in 0..random.usize(1..4) {
+            let at = random.usize(..pieces.len() - 3);
+            pieces.splice(at..at + random.usize(..3), random.bool().then(|| PIECES[random.usize(..PIECES.len())]));
+        }
+        let read = |start: &str| parse("f", [start, &pieces.concat()].concat().as_bytes(), Rules::V3).ok();
+        let (quick, full) = (read("---\n"), read("--- \n"));
+        accepted += usize::from(full.is_some());
+        assert_eq!(quick, full, "{:?}", pieces.concat());
+    }
+    assert!(accepted > ROUNDS / 5);
 }
 
 #[test]
