@@ -90,6 +90,32 @@ fn a_unit_removed_together_with_its_path_is_finalized() {
 }
 
 #[test]
+fn a_tree_of_units_removed_with_its_paths_and_source_is_finalized() {
+    let world = world();
+    let source = json!({
+        "apiVersion": GIT_REPOSITORY.0,
+        "kind": GIT_REPOSITORY.1,
+        "metadata": {"name": "of-the-team"},
+        "spec": {"interval": "10m", "url": world.repo.url(), "ref": {"branch": "main"}},
+    });
+    let app = "{path: ./app, sourceRef: {kind: GitRepository, name: of-the-team}}";
+    world.repo.write("app/a.yaml", config_map("settings", "red")).write("team/source.yaml", source.to_string());
+    world.repo.write("team/app.yaml", world.kustomization_manifest("app", app));
+    world.repo.write("root/team.yaml", world.kustomization_manifest("team", "path: ./team"));
+    world.repo.write("root/kept.yaml", config_map("kept", "red")).write("root/spare.yaml", config_map("spare", "red"));
+    deploy_folders(&world, &["root"]);
+    world.wait_for(KUSTOMIZATION, "app", Expect::ready());
+
+    world.repo.remove("root/team.yaml").remove("root/spare.yaml").remove("team").remove("app");
+    world.roll_out("root");
+    world.wait_gone(KUSTOMIZATION, "team");
+    world.wait_gone(KUSTOMIZATION, "app");
+    assert_gone(&world, GIT_REPOSITORY, "of-the-team");
+    assert_gone(&world, CONFIG_MAP, "settings");
+    assert_gone(&world, CONFIG_MAP, "spare");
+}
+
+#[test]
 fn garbage_collection_is_called_complete_only_for_what_the_server_has_removed() {
     let world = proxied_world();
     let lingering = with_metadata(&config_map("lingering", "red"), "finalizers: [example.com/keep]");

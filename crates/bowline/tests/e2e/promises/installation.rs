@@ -89,7 +89,7 @@ fn a_namespace_renamed_to_the_controllers_own_is_warned_about_and_never_pruned()
     let home = uid(&world, NAMESPACE, &world.namespace);
     world.repo.write("namespace.yaml", namespace("dev")).write("kept.yaml", config_map("kept", "red"));
     world.deploy("app", "");
-    assert!(wait_for_reason(&world, "RenderWarning", "dev").text("/message").contains("targetNamespace"));
+    wait_for_reason(&world, "RenderWarning", &format!("Namespace/dev (namespace.yaml:1) to {}", world.namespace));
 
     world.repo.remove("namespace.yaml");
     push_and_hold(&world, "app", &[&format!("Namespace/{}", world.namespace), "own installation"]);

@@ -2,7 +2,7 @@
 
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::config_map;
-use bowline_testbed::{Expect, Fields, World};
+use bowline_testbed::{Expect, Fault, Fields, World};
 use serde_json::json;
 
 use super::support::*;
@@ -147,15 +147,41 @@ fn a_move_into_a_sibling_that_the_commit_breaks_is_held_and_blocks_no_dependent(
 }
 
 #[test]
+fn a_move_made_while_the_controller_was_down_waits_for_a_sibling_that_is_broken_or_refused() {
+    let (world, before) = siblings("");
+    world.controller.kill();
+    move_to_b(&world);
+    world.repo.write("b/bad.yaml", "a: b: c\n").commit("Move and break");
+    world.controller.restart();
+    push_and_hold(&world, "a", &[&id(&world, KUSTOMIZATION, "b")]);
+    world.controller.restart();
+    push_and_hold(&world, "a", &[&id(&world, KUSTOMIZATION, "b")]);
+
+    world.repo.write("b/bad.yaml", config_map("Not A Name", "red"));
+    world.roll_out("a");
+    world.wait_for(KUSTOMIZATION, "b", Expect::not_ready("ReconciliationFailed"));
+    world.repo.remove("b/bad.yaml");
+    world.push("Mend");
+    assert_arrived(&world, &before);
+}
+
+#[test]
 fn a_sibling_that_was_broken_before_holds_nothing() {
     let (world, _) = siblings("");
     world.repo.write("b/broken.yaml", "a: b: c\n");
     world.roll_out("a");
     world.wait_for(KUSTOMIZATION, "b", Expect::not_ready("BuildFailed"));
 
-    world.repo.remove("a/from-a.yaml");
+    world.repo.remove("a/from-a.yaml").write("a/spare.yaml", config_map("spare", "red"));
     world.roll_out("a");
     assert_gone(&world, CONFIG_MAP, "from-a");
+
+    world.controller.kill();
+    world.repo.remove("a/spare.yaml");
+    let revision = world.push("Remove another");
+    world.controller.restart();
+    world.wait_for(KUSTOMIZATION, "a", Expect::ready().revision(&revision));
+    assert_gone(&world, CONFIG_MAP, "spare");
 }
 
 #[test]
@@ -200,6 +226,44 @@ fn a_renamed_unit_keeps_its_objects_and_one_event_says_so() {
     let event = wait_for_reason(&world, "OwnershipTransferred", &id(&world, KUSTOMIZATION, "old"));
     assert!(objects.iter().all(|(kind, name)| event.text("/message").contains(&id(&world, *kind, name))), "{event:#}");
     assert_eq!(events(&world, "OwnershipTransferred").len(), 1);
+}
+
+#[test]
+fn a_unit_renamed_together_with_its_folder_keeps_its_objects() {
+    let world = world();
+    world.repo.write("old/a.yaml", config_map("settings", "red")).write("old/b.yaml", config_map("spare", "red"));
+    world.repo.write("root/app.yaml", world.kustomization_manifest("old", "path: ./old"));
+    deploy_folders(&world, &["root"]);
+    world.wait_for(KUSTOMIZATION, "old", Expect::ready());
+    let before = uid(&world, CONFIG_MAP, "settings");
+
+    world.repo.remove("old/b.yaml").rename("old", "new");
+    world.repo.write("root/app.yaml", world.kustomization_manifest("new", "path: ./new"));
+    roll_out_all(&world, &["root", "new"]);
+    world.wait_gone(KUSTOMIZATION, "old");
+    world.wait_gone(CONFIG_MAP, "spare");
+    assert_eq!(uid(&world, CONFIG_MAP, "settings"), before);
+}
+
+#[test]
+fn children_trade_folders_even_if_their_parent_is_slow_to_tell_them() {
+    let world = proxied_world();
+    write_siblings(&world);
+    let children = |[of_a, of_b]: [&str; 2]| {
+        let child = |unit, folder| world.kustomization_manifest(unit, &format!("path: ./{folder}"));
+        world.repo.write("root/children.yaml", child("a", of_a) + &child("b", of_b));
+    };
+    children(["a", "b"]);
+    deploy_folders(&world, &["root"]);
+    roll_out_all(&world, &["a", "b"]);
+    let before = uid(&world, CONFIG_MAP, "from-a");
+
+    world.proxy().inject(Fault::status(429).method("PATCH").path("/kustomizations/b?").sparing_dry_runs().times(1));
+    children(["b", "a"]);
+    world.roll_out("root");
+    assert_arrived(&world, &before);
+    assert_eq!(owner(&world, CONFIG_MAP, "from-b"), "a");
+    assert!(world.proxy().requests().iter().all(|it| it.method != "DELETE" || !it.path.contains("/configmaps/")));
 }
 
 #[test]

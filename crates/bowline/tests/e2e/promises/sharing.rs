@@ -2,13 +2,20 @@
 
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::{config_map, namespace, with_metadata};
-use bowline_testbed::{Expect, Fields, World, unique_name};
+use bowline_testbed::{Expect, Fault, Fields, World, eventually, unique_name};
+use jiff::Timestamp;
 
 use super::support::*;
 use crate::world;
 
 fn conflict_with(world: &World, other: &str) -> Expect {
     Expect::not_ready("OwnershipConflict").message(&id(world, KUSTOMIZATION, other))
+}
+
+/// Kubernetes keeps time in seconds, so only then is what follows later than what came before.
+fn await_next_second() {
+    let now = Timestamp::now().as_second();
+    eventually("the next second", || Timestamp::now().as_second() > now);
 }
 
 /// A world in which `first` and then `second` have deployed an equal ConfigMap `shared`, and one of their own.
@@ -92,6 +99,7 @@ fn in_a_conflict_the_holder_keeps_the_object_both_report_it_and_the_rest_goes_on
     world.deploy("after", "{path: ./after, dependsOn: [{name: a}, {name: z}]}");
     let before = uid(&world, CONFIG_MAP, "shared");
 
+    await_next_second();
     world.repo.write("a/rival.yaml", config_map("shared", "of a")).write("a/own.yaml", config_map("a", "blue"));
     let revision = world.push("Declare it twice");
     for (unit, other) in [("a", "z"), ("z", "a")] {
@@ -109,14 +117,24 @@ fn in_a_conflict_the_holder_keeps_the_object_both_report_it_and_the_rest_goes_on
 }
 
 #[test]
-fn the_winner_is_the_same_in_either_order_of_creation() {
+fn on_a_fresh_cluster_the_winner_is_the_same_in_either_order_of_creation() {
     let winner = |[early, late]: [&str; 2]| {
-        let world = world();
+        let world = proxied_world();
         for unit in [early, late] {
             world.repo.write(&format!("{unit}/shared.yaml"), config_map("shared", unit));
+            world
+                .repo
+                .write(&format!("root/{unit}.yaml"), world.kustomization_manifest(unit, &format!("path: ./{unit}")));
         }
-        deploy_folders(&world, &[early]);
-        world.kustomization(late, &format!("path: ./{late}"));
+        world
+            .proxy()
+            .inject(Fault::status(403).path(&format!("/kustomizations/{late}")).method("PATCH").sparing_dry_runs());
+        world.push("First");
+        world.kustomization("root", "{path: ./root, retryInterval: 1s}");
+        world.wait(CONFIG_MAP, "shared", |it| it["data"]["value"] == early);
+        await_next_second();
+        world.proxy().clear_faults();
+
         world.wait_for(KUSTOMIZATION, late, conflict_with(&world, early));
         world.wait_for(KUSTOMIZATION, early, conflict_with(&world, late));
         assert_left_alone_by(&world, [early, late], "shared");
