@@ -17,11 +17,11 @@ pub struct Claims {
     pub revision: String,
     /// Stands for the repository and ref. Units with one origin are siblings.
     pub origin: Option<Digest>,
-    /// When `revision` was first seen.
+    /// When `revision` was first seen, or earlier if that is not known.
     pub arrived: Timestamp,
     /// Of everything that the last attempt to render read, whether or not it succeeded.
     pub inputs: Option<Digest>,
-    /// When the revision that last changed `inputs` arrived.
+    /// When the revision that last changed `inputs` arrived, or later if that is not known.
     pub inputs_since: Timestamp,
     #[serde(with = "codec::by_object")]
     pub objects: BTreeMap<ObjectId, Claim>,
@@ -60,7 +60,8 @@ impl PartialEq for Claim {
 pub struct Occasion {
     pub revision: String,
     pub origin: Option<Digest>,
-    pub arrived: Timestamp,
+    /// `None` unless the revision is the origin's newest: the time of a late render says nothing of its place.
+    pub arrived: Option<Timestamp>,
     pub now: Timestamp,
     /// When the unit came to be: its parent's claim on it, or else the creation of its resource.
     pub born: i64,
@@ -74,7 +75,7 @@ impl Ledger {
         let since = match self.claims.revision.as_str() {
             "" => occasion.born,
             revision if revision == occasion.revision => occasion.now.as_second(),
-            _ => occasion.arrived.as_second(),
+            _ => occasion.arrived.unwrap_or(occasion.now).as_second(),
         };
         let claim = |step: &Apply| Claim {
             digest: step.desired.digest,
@@ -90,14 +91,17 @@ impl Ledger {
         }
         self.replace_claims(objects, occasion);
         self.note_inputs(inputs, occasion);
-        self.claims.revision.clone_from(&occasion.revision);
-        (self.claims.origin, self.claims.arrived) = (occasion.origin, occasion.arrived);
+        if self.claims.revision != occasion.revision {
+            self.claims.revision.clone_from(&occasion.revision);
+            self.claims.arrived = occasion.arrived.unwrap_or(self.claims.arrived);
+        }
+        self.claims.origin = occasion.origin;
     }
 
     /// Notes what a render read. After a failed one, the claims stay as they were.
     pub fn note_inputs(&mut self, inputs: Digest, occasion: &Occasion) {
         if self.claims.inputs != Some(inputs) {
-            (self.claims.inputs, self.claims.inputs_since) = (Some(inputs), occasion.arrived);
+            (self.claims.inputs, self.claims.inputs_since) = (Some(inputs), occasion.arrived.unwrap_or(occasion.now));
         }
     }
 

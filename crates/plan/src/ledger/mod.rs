@@ -72,16 +72,23 @@ impl Ledger {
 
     /// The unit's resource exists, again perhaps. The same source and path inherit what the deleted unit still owned.
     pub fn revive(&mut self, lineage: &Lineage) {
-        let retired = self.retirement.take().is_some();
-        let inherits = self.lineage.as_ref() == Some(lineage);
-        self.lineage = Some(lineage.clone());
-        if !(retired && inherits) {
-            return;
+        let retirement = self.retirement.take();
+        let inherits = self.lineage.replace(lineage.clone()).as_ref() == Some(lineage);
+        if retirement.is_some() || !inherits {
+            // Files that it read in another life are news to it now.
+            self.claims.inputs = None;
         }
-        for entry in self.entries.values_mut() {
-            if let State::Orphan { uid, reason: OrphanReason::UnitDeleted } = &entry.state {
-                entry.state = State::Owned { uid: uid.clone() };
-            }
+        for entry in self.entries.values_mut().filter(|_| retirement.is_some()) {
+            entry.state = match &entry.state {
+                State::Orphan { uid, reason: OrphanReason::UnitDeleted } if inherits => {
+                    State::Owned { uid: uid.clone() }
+                }
+                // The deleted unit had not got round to letting this one go.
+                State::Owned { uid } | State::Held { uid, .. } if !inherits && retirement == Some(Disposal::Orphan) => {
+                    State::Orphan { uid: uid.clone(), reason: OrphanReason::UnitDeleted }
+                }
+                _ => continue,
+            };
         }
     }
 
@@ -166,6 +173,10 @@ impl Ledger {
             Fate::Gone | Fate::Taken(_) => {
                 self.entries.remove(id);
                 return;
+            }
+            // It is no longer on its way out, however long the other unit takes to come for it.
+            Fate::Handover(_) if matches!(entry.state, State::Held { .. } | State::Deleting { .. }) => {
+                State::Owned { uid }
             }
             Fate::Handover(_) => return,
             // A hold that needs a look at the cluster stands until that look has been taken.

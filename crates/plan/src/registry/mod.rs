@@ -1,17 +1,19 @@
 //! What all units want and own, and how far each has got with the newest revision.
 
+mod nested;
 mod ownership;
 mod siblings;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use bowline_manifest::{Digest, ObjectId};
 use jiff::Timestamp;
 
+use self::nested::Announcement;
 pub use self::ownership::{Conflict, Dispute, Standing};
 pub use self::siblings::Obstacle;
-use crate::{Ledger, Lineage, Nested, Occasion, State, UnitId};
+use crate::{Ledger, Lineage, Occasion, UnitId};
 
 /// One state of a resource's spec.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,19 +105,15 @@ struct Head {
     checked: Timestamp,
 }
 
-/// A unit or source that a parent has rendered and that is not yet seen as rendered.
-struct Announcement {
-    parent: UnitId,
-    since: Timestamp,
-    applied: Option<Incarnation>,
-}
-
 #[derive(Default)]
 pub struct Registry {
     members: HashMap<UnitId, Member>,
     sources: HashMap<ObjectId, Source>,
     heads: HashMap<Digest, Head>,
-    announcements: HashMap<ObjectId, Announcement>,
+    /// By nested unit or source, and parent.
+    announcements: BTreeMap<(ObjectId, UnitId), Announcement>,
+    /// Units that are being deleted, or have gone and are still in some ledger.
+    deleted: BTreeSet<UnitId>,
     /// For each object, the units that claim it or have it in their ledgers.
     concerned: HashMap<ObjectId, BTreeSet<UnitId>>,
     /// Units for which something has changed, until they are collected to be woken.
@@ -143,6 +141,7 @@ impl Registry {
         }
         self.see(unit, resource.as_ref().map(|it| &it.incarnation));
         self.members.entry(unit.clone()).or_default().resource = resource;
+        self.note_deletion(unit);
         self.affect_rivals(unit);
         self.forget_if_empty(unit);
     }
@@ -199,9 +198,8 @@ impl Registry {
         let revision = edition.map(|it| &it.revision).or(claims.map(|it| &it.revision)).cloned().unwrap_or_default();
         let origin = edition.map(|it| it.origin);
         let head = origin.and_then(|origin| self.heads.get(&origin)).filter(|head| head.revision == revision);
-        let seen = claims.filter(|claims| claims.revision == revision).map(|claims| claims.arrived);
         Occasion {
-            arrived: seen.or(head.map(|head| head.arrived)).unwrap_or(now),
+            arrived: head.map(|head| head.arrived),
             born: declared.map_or_else(|| resource.map_or(now, |it| it.created).as_second(), |claim| claim.since),
             has_parent: parent.is_some(),
             revision,
@@ -224,7 +222,7 @@ impl Registry {
             }
         }
         let claims = |id: &ObjectId| ledger.as_ref().is_some_and(|ledger| ledger.claims.objects.contains_key(id));
-        self.announcements.retain(|id, announcement| announcement.parent != *unit || claims(id));
+        self.announcements.retain(|(id, parent), _| parent != unit || claims(id));
         self.forget_if_empty(unit);
     }
 
@@ -234,36 +232,13 @@ impl Registry {
         if member.attempt.replace(attempt.clone()).as_ref() == Some(&attempt) {
             return;
         }
-        let Some(ledger) = member.ledger.clone() else { return };
-        for (id, claim) in &ledger.claims.objects {
-            let applied =
-                |entry: &crate::Entry| entry.digest == Some(claim.digest) && matches!(entry.state, State::Owned { .. });
-            if matches!(claim.nested, Some(Nested::Unit(_) | Nested::Source))
-                && !ledger.entries.get(id).is_some_and(applied)
-            {
-                let announcement =
-                    Announcement { parent: unit.clone(), since: ledger.claims.inputs_since, applied: None };
-                self.announcements.insert(id.clone(), announcement);
-            }
-        }
+        self.announce(unit);
         self.affect_rivals(unit);
     }
 
     pub fn set_activity(&mut self, unit: &UnitId, activity: Activity) {
         if let Some(member) = self.members.get_mut(unit) {
             member.activity = activity;
-        }
-    }
-
-    /// A parent has dealt with a nested unit or source: it wrote this incarnation, or with `None`, left it alone.
-    pub fn nested_applied(&mut self, id: &ObjectId, written: Option<Incarnation>) {
-        let seen = self.resource(id).map(|it| &it.incarnation);
-        let seen = seen.or(self.sources.get(id).map(|it| &it.resource.incarnation));
-        match written.filter(|written| !seen.is_some_and(|seen| seen.has_reached(written))) {
-            Some(written) => {
-                self.announcements.get_mut(id).into_iter().for_each(|it| it.applied = Some(written.clone()))
-            }
-            None => drop(self.announcements.remove(id)),
         }
     }
 
@@ -290,13 +265,6 @@ impl Registry {
         line
     }
 
-    fn see(&mut self, id: &ObjectId, seen: Option<&Incarnation>) {
-        let awaited = self.announcements.get(id).and_then(|announcement| announcement.applied.as_ref());
-        if awaited.is_some_and(|awaited| seen.is_none_or(|seen| seen.has_reached(awaited))) {
-            self.announcements.remove(id);
-        }
-    }
-
     fn index(&mut self, unit: &UnitId, id: &ObjectId, is_concerned: bool) {
         let units = self.concerned.entry(id.clone()).or_default();
         self.affected.extend(units.iter().filter(|other| *other != unit).cloned());
@@ -304,6 +272,7 @@ impl Registry {
             units.insert(unit.clone());
         } else if units.remove(unit) && units.is_empty() {
             self.concerned.remove(id);
+            self.note_deletion(id);
         }
     }
 

@@ -82,15 +82,17 @@ impl Registry {
         if !self.members.contains_key(&holder) {
             return Standing::Stranger(holder);
         }
-        let theirs = self.active_claim(&holder, id);
+        // A dropped unit works on until its parent deletes it. If it took objects, their holders would take them back.
+        let is_staying = !self.is_leaving(unit);
+        let theirs = if is_staying { self.active_claim(&holder, id) } else { self.claim_to_write(&holder, id) };
         let is_young = |live: &Object| created(live).is_some_and(|created| now.duration_since(created) < CONTEST);
+        let outranks =
+            |theirs: &Claim| is_staying && live.is_some_and(is_young) && (mine.since, unit) < (theirs.since, &holder);
         match theirs {
             Some(theirs) if theirs.digest == mine.digest && live.is_some() => Standing::Sharer,
             Some(theirs) if theirs.digest == mine.digest => Standing::Holder,
             _ if self.is_catching_up(&holder) => Standing::Undecided(holder),
-            Some(theirs) if !(live.is_some_and(is_young) && (mine.since, unit) < (theirs.since, &holder)) => {
-                Standing::Conflict(Box::new(self.conflict(id, Some(&holder), unit)))
-            }
+            Some(theirs) if !outranks(theirs) => Standing::Conflict(Box::new(self.conflict(id, Some(&holder), unit))),
             _ => Standing::Successor(holder),
         }
     }
@@ -161,9 +163,14 @@ impl Registry {
         self.ledger(unit)?.claims.objects.get(id)
     }
 
+    fn claim_to_write(&self, unit: &UnitId, id: &ObjectId) -> Option<&Claim> {
+        self.resource(unit).filter(|resource| resource.phase != Phase::Terminating)?;
+        self.claim(unit, id).filter(|claim| claim.when == When::Always)
+    }
+
     /// A claim to write the object, by a unit that is staying.
     fn active_claim(&self, unit: &UnitId, id: &ObjectId) -> Option<&Claim> {
-        self.claim(unit, id).filter(|claim| claim.when == When::Always && !self.is_leaving(unit))
+        self.claim_to_write(unit, id).filter(|_| !self.is_leaving(unit))
     }
 
     /// Who should create an absent object: the unit that had it, or else the senior claimant that is not suspended.

@@ -5,7 +5,8 @@ use std::fmt;
 use bowline_manifest::{Digest, ObjectId};
 use jiff::Timestamp;
 
-use super::{Activity, Member, Phase, Registry};
+use super::nested::Awaited;
+use super::{Member, Phase, Registry};
 use crate::{Departure, State, UnitId};
 
 /// A unit whose claims for the newest revision are not known.
@@ -57,17 +58,18 @@ impl Registry {
         let origin_of = |unit| self.ledger(unit).and_then(|ledger| ledger.claims.origin);
         let origin = origin_of(unit);
         let parent = self.resource(unit).and_then(|resource| resource.parent.as_ref());
+        let is_retired = self.ledger(unit).is_some_and(|ledger| ledger.retirement.is_some());
 
         let siblings = self.members.iter().filter(|(_, member)| origin.is_some() && self.followed_by(member) == origin);
         let mut obstacles: Vec<_> = siblings.filter_map(|(id, member)| self.obstacle(id, member)).collect();
-        for (id, announcement) in &self.announcements {
-            let announcer = &announcement.parent;
-            if id != unit && (Some(announcer) == parent || (origin.is_some() && origin_of(announcer) == origin)) {
-                let working = self.members.get(announcer).is_some_and(|it| it.activity == Activity::Deploying);
+        for Awaited { subject, parent: announcer, stuck_since } in self.awaited() {
+            let is_related = Some(announcer) == parent || (origin.is_some() && origin_of(announcer) == origin);
+            // The commit that empties a unit's folder may also point it at another, so it waits for its own new spec.
+            if is_related && (subject != unit || !is_retired) {
                 obstacles.push(Obstacle {
-                    subject: id.clone(),
+                    subject: subject.clone(),
                     cause: Cause::NotApplied(announcer.clone()),
-                    stuck_since: (!working && announcement.applied.is_none()).then_some(announcement.since),
+                    stuck_since,
                 });
             }
         }
@@ -85,9 +87,10 @@ impl Registry {
         let Some(resource) = self.resource(unit) else { return true };
         let dropped = |parent: &UnitId| {
             let ledger = self.ledger(parent)?;
-            let state = &ledger.entries.get(unit)?.state;
-            let pending = matches!(state, State::Owned { .. } | State::Deleting { .. });
-            Some(pending && !ledger.claims.objects.contains_key(unit) && self.wanted_by(parent, unit).is_none())
+            let entry = ledger.entries.get(unit)?;
+            let is_deletable = entry.departure.is_some() && entry.doubt.is_none() && !entry.keep;
+            let is_pending = matches!(entry.state, State::Owned { .. } | State::Deleting { .. });
+            Some(is_deletable && is_pending && self.wanted_by(parent, unit).is_none())
         };
         resource.phase == Phase::Terminating
             || resource.parent.as_ref().filter(|parent| *parent != unit).and_then(dropped).unwrap_or(false)
