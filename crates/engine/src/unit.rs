@@ -18,7 +18,7 @@ use crate::{Engine, LedgerError, RunOptions, Traces, recovery};
 /// How far the ledger has been read.
 enum Opening {
     /// With what was read when the engine started.
-    Pending(Option<StoredLedger>),
+    Pending(Option<Box<StoredLedger>>),
     Open,
 }
 
@@ -35,7 +35,14 @@ pub struct Unit {
 impl Unit {
     pub(crate) fn new(engine: Engine, id: UnitId, stored: Option<StoredLedger>) -> Self {
         let account = Account::new(engine.clone(), id.clone());
-        Self { engine, id, account, opening: Opening::Pending(stored), fights: Fights::default(), claimed: None }
+        Self {
+            engine,
+            id,
+            account,
+            opening: Opening::Pending(stored.map(Box::new)),
+            fights: Fights::default(),
+            claimed: None,
+        }
     }
 
     pub fn ledger(&self) -> Arc<Ledger> {
@@ -55,8 +62,11 @@ impl Unit {
     /// Returns whether that is someone else's doing, in which case the next pass reads it again.
     pub fn notice_ledger(&mut self, version: Option<&str>) -> bool {
         if let Opening::Pending(stored) = &mut self.opening {
-            return stored.take_if(|stored| Some(stored.receipt.resource_version()) != version).is_some()
-                || version.is_some();
+            if stored.as_ref().map(|stored| stored.receipt.resource_version()) == version {
+                return false;
+            }
+            *stored = None;
+            self.account.mark_outdated();
         }
         self.account.notice(version)
     }
@@ -69,7 +79,7 @@ impl Unit {
         let is_known = self.engine.read(|registry| registry.ledger(&self.id).is_some());
         let stored = match &mut self.opening {
             Opening::Open if !self.account.is_outdated() => return Ok(()),
-            Opening::Pending(stored @ Some(_)) => stored.take(),
+            Opening::Pending(stored @ Some(_)) => stored.take().map(|stored| *stored),
             // A new unit is spared the read. Should it have a ledger after all, the first write finds that out.
             Opening::Pending(None) if traces.is_none() && !is_known && !self.account.is_outdated() => None,
             _ => self.engine.0.store.load(&self.id).await?,

@@ -60,10 +60,10 @@ fn patches_and_images_add_to_those_of_the_root_kustomization() {
     world.repo.write("app.yaml", deployment("web", "web:1") + &deployment("api", "api:1") + &deployment("db", "db:1"));
     world.repo.write(
         "kustomization.yaml",
-        "
+        r#"
 resources: [app.yaml]
 images: [{name: web, newTag: file}, {name: db, newTag: file}]
-patches: [{target: {name: web}, patch: '[{op: add, path: /spec/minReadySeconds, value: 3}]'}]",
+patches: [{target: {name: web}, patch: '[{"op": "add", "path": "/spec/minReadySeconds", "value": 3}]'}]"#,
     );
     let digest = format!("sha256:{}", "ab".repeat(32));
     let spec = r#"

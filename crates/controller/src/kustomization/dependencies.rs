@@ -32,21 +32,31 @@ impl Blocked {
 
 pub(super) async fn check(hub: &Hub, unit: &Unit, context: &Context<'_>, edition: &Edition) -> Result<(), Blocked> {
     let id = context.resource.id();
-    for requirement in context.reading.settings.iter().flat_map(|settings| &settings.requirements) {
+    let requirements = context.reading.settings.as_ref().map_or(&[][..], |settings| &settings.requirements);
+    // Expressions may break a cycle on purpose, as when two units each wait for a label on the other.
+    if requirements.iter().any(|requirement| requirement.test.is_none()) {
+        refuse_cycle(hub, &id)?;
+    }
+    for requirement in requirements {
         let result = match &requirement.subject {
             Subject::Known(subject) => check_served(hub, context.resource, subject, requirement, edition).await,
             Subject::Other { kind, namespace, name } => {
                 check_other(hub, unit, kind, namespace.as_deref().unwrap_or(&id.namespace), name).await
             }
         };
-        let Err(blocked) = result else { continue };
-        let Some(cycle) = hub.engine.read(|registry| registry.dependency_cycle(&id)) else { return Err(blocked) };
-        cycle.iter().filter(|member| **member != id).for_each(|member| drop(hub.resource_for(&id, member)));
-        let path = cycle.iter().map(ToString::to_string).collect::<Vec<_>>().join(" -> ");
-        let message = format!("the dependencies form a cycle: {path}; remove one of them");
-        return Err(Blocked { problem: Problem::DependencyCycle, message, needs_polling: false });
+        result.or_else(|blocked| refuse_cycle(hub, &id).and(Err(blocked)))?;
     }
     Ok(())
+}
+
+fn refuse_cycle(hub: &Hub, unit: &UnitId) -> Result<(), Blocked> {
+    let Some(cycle) = hub.engine.read(|registry| registry.dependency_cycle(unit)) else { return Ok(()) };
+    cycle.iter().filter(|member| *member != unit).for_each(|member| drop(hub.resource_for(unit, member)));
+    let path = cycle.iter().map(ToString::to_string).collect::<Vec<_>>().join(" -> ");
+    let message = format!("the dependencies form a cycle: {path}; remove one of them");
+    // The cycle may have been broken between the look at it and the request to be woken.
+    let needs_polling = hub.engine.read(|registry| registry.dependency_cycle(unit)) != Some(cycle);
+    Err(Blocked { problem: Problem::DependencyCycle, message, needs_polling })
 }
 
 async fn check_served(

@@ -30,8 +30,13 @@ impl Worker {
         let graph = flux::lower_removal(&self.unit.ledger(), finalization, timeout);
         let outcome = self.unit.execute(&graph, &context.options(Depth::Changes)).await;
         self.retry_if_unsettled(&outcome);
+        if outcome.interrupted {
+            return self
+                .record(Some(context.resource), None, flux::interrupted_events(&outcome, &self.secrets()))
+                .await;
+        }
         // What is held, or slow to go, stays in the ledger and does not keep the resource.
-        if outcome.interrupted || outcome.failures.iter().any(|failure| failure.phase != Phase::Await) {
+        if outcome.failures.iter().any(|failure| failure.phase != Phase::Await) {
             return self.report(context, None, Verdict::Removed(&outcome)).await;
         }
         let (_, events) = self.derive(Some(context), None, Verdict::Removed(&outcome));

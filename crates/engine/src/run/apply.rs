@@ -10,7 +10,8 @@ use bowline_plan::{Action, Apply, Contest, Nested, OwnerMark, Phase, Role, Targe
 use jiff::Timestamp;
 
 use super::examine::{Candidate, Reason};
-use super::preflight::{Attempt, Plan, advise};
+use super::preflight::{Attempt, Plan};
+use super::prerequisites::advise;
 use super::rehearse::{Rehearsed, Update};
 use super::{Presence, RACES, Run, Stop, failure, look_again};
 use crate::tracker::Channel;
@@ -51,12 +52,12 @@ impl Run<'_> {
         let (mut attempt, mut races, mut pauses) = (Attempt::Planned(plan), 0..RACES, SETTLING.iter());
         loop {
             let (miss, candidate) = match attempt {
-                Attempt::Planned(Plan::Current) => return Ok(self.finish(step, Presence::Managed, None)),
-                Attempt::Planned(Plan::Left(reason, live)) => return Ok(self.leave(step, reason, live.as_ref())),
+                Attempt::Planned(Plan::Current) => break self.finish(step, Presence::Managed, None),
+                Attempt::Planned(Plan::Left(reason, live)) => break self.leave(step, reason, live.as_ref()),
                 Attempt::Planned(Plan::Later) => (Miss::Raced, None),
                 Attempt::Planned(Plan::Rehearsed(candidate, rehearsed)) => {
                     match self.carry_out(step, &candidate, rehearsed).await {
-                        Ok(()) => return Ok(()),
+                        Ok(()) => break,
                         Err(miss) => (miss, Some(candidate)),
                     }
                 }
@@ -73,6 +74,7 @@ impl Run<'_> {
             }
             attempt = self.attempt(step, Phase::Apply).await?;
         }
+        Ok(())
     }
 
     async fn carry_out(&self, step: &Apply, candidate: &Candidate, rehearsed: Rehearsed) -> Result<(), Miss> {
@@ -166,7 +168,8 @@ impl Run<'_> {
         Ok(written)
     }
 
-    fn was_applied(&self, step: &Apply) -> bool {
+    /// Whether an absent object was there as wanted, so that its absence is drift.
+    pub(super) fn was_applied(&self, step: &Apply) -> bool {
         let id = &step.desired.id;
         let is_same =
             self.account.read(|ledger| ledger.entries.get(id).and_then(|it| it.digest)) == Some(step.desired.digest);
@@ -175,9 +178,12 @@ impl Run<'_> {
 
     fn report_write(&self, step: &Apply, action: Action) {
         let object = step.desired.id.clone();
-        if let Action::Reverted { fields, manager } = action.clone() {
-            self.fights.lock().repaired(Contest { object: object.clone(), fields, manager }, Timestamp::now());
-        }
+        let contest = match action.clone() {
+            Action::Reverted { fields, manager } => Some(Contest { object: object.clone(), fields, manager }),
+            Action::Restored => Some(Contest::over_existence(&object)),
+            _ => None,
+        };
+        contest.into_iter().for_each(|contest| self.fights.lock().repaired(contest, Timestamp::now()));
         self.report(&object, action);
     }
 
@@ -190,7 +196,8 @@ impl Run<'_> {
     fn leave(&self, step: &Apply, reason: Reason, live: Option<&Object>) {
         let id = &step.desired.id;
         let has_entry = self.account.read(|ledger| ledger.entries.contains_key(id));
-        if has_entry && !matches!(reason, Reason::Expired) {
+        let will_return = live.is_none() && matches!(reason, Reason::Expired | Reason::Contested);
+        if has_entry && !will_return {
             self.account.edit(|ledger| ledger.leave(step, &self.graph.conventions, live));
         }
         self.lens(&Target::from(&*step.desired), Channel::Managed).verify(None);
@@ -209,7 +216,7 @@ impl Run<'_> {
             }
         };
         drop(outcome);
-        self.finish(step, presence, None);
+        self.finish(step, presence, live);
     }
 
     fn finish(&self, step: &Apply, presence: Presence, written: Option<&Object>) {
@@ -217,7 +224,7 @@ impl Run<'_> {
         if matches!(step.nested, Some(Nested::Unit(_) | Nested::Source)) {
             let incarnation =
                 written.map(|it| Incarnation { uid: it.uid().to_owned(), generation: it.generation().unwrap_or(0) });
-            self.engine.update(|registry| registry.nested_applied(&target.id, incarnation));
+            self.engine.update(|registry| registry.nested_applied_by(&self.unit, &target.id, incarnation));
         }
         self.applied.lock().insert(target.id.clone(), (presence, target));
     }

@@ -15,12 +15,14 @@ use super::{Run, in_parallel, read_live};
 /// For the UID of each object that owns bound volume claims at any remove, those claims.
 type Dependents = HashMap<String, Vec<ObjectId>>;
 
+type Listing = OnceCell<Result<Dependents, Error>>;
+
 /// What serves all the deletions of one run.
 #[derive(Default)]
 pub(super) struct Cache {
     catalogue: OnceCell<Catalogue>,
     /// By namespace; the empty one stands for all.
-    dependents: Mutex<HashMap<String, Arc<OnceCell<Result<Dependents, Error>>>>>,
+    dependents: Mutex<HashMap<String, Arc<Listing>>>,
 }
 
 fn claim_kind() -> GroupKind {

@@ -5,6 +5,7 @@ mod delete;
 mod examine;
 mod look;
 mod preflight;
+mod prerequisites;
 mod prune;
 mod rehearse;
 mod wait;
@@ -149,7 +150,9 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) async fn execute(self) -> Outcome {
-        let walked = match self.preflight().await {
+        let planned =
+            if self.options.interrupt.is_cancelled() { Err(Stop::Interrupted) } else { self.preflight().await };
+        let walked = match planned {
             Ok(plans) => self.walk(plans).await,
             Err(stop) => self.note(Err(stop)) == End::Succeeded,
         };

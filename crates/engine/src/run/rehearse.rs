@@ -7,8 +7,8 @@ use bowline_plan::registry::Dispute;
 use bowline_plan::{Action, Apply, Contest, Flag, OwnerMark, Recreate, changed_fields};
 use jiff::Timestamp;
 
-use super::Run;
 use super::examine::{Candidate, Claim, Reason};
+use super::{Depth, Run};
 
 /// An apply with this version can only create. The server does not document that, so a test pins it.
 const CREATE_ONLY: &str = "1";
@@ -49,6 +49,9 @@ impl Run<'_> {
     pub(super) async fn rehearse(&self, step: &Apply, candidate: &Candidate) -> Result<Rehearsed, Error> {
         let dry_run = self.write().dry_run();
         let Some(live) = &candidate.live else {
+            if self.was_applied(step) && !self.may_repair(Contest::over_existence(&step.desired.id)) {
+                return Ok(Rehearsed::Left(Reason::Contested));
+            }
             return match self.cluster().apply(&self.creation(step, &candidate.mark), dry_run).await {
                 Err(error) if error.is_conflict() => Ok(Rehearsed::Raced),
                 result => result.map(|_| Rehearsed::Create),
@@ -77,6 +80,11 @@ impl Run<'_> {
 
     pub(super) fn asks_to_be_recreated(&self, step: &Apply, live: &Object) -> bool {
         [live, &step.desired.object].into_iter().any(|it| Flag::any_on(self.graph.conventions.recreate, it))
+    }
+
+    /// A run that someone asked for repairs everything, even during a fight.
+    fn may_repair(&self, contest: Contest) -> bool {
+        self.options.depth == Depth::Everything || self.fights.lock().may_repair(contest, Timestamp::now())
     }
 
     fn may_recreate(&self, step: &Apply, candidate: &Candidate, live: &Object) -> bool {
@@ -125,9 +133,7 @@ impl Run<'_> {
             _ if is_drift => {
                 let editor = before.last_editor(manager, &after);
                 let contest = Contest { object: live.id(), fields: fields.clone(), manager: editor.clone() };
-                if self.options.depth < super::Depth::Everything
-                    && !self.fights.lock().may_repair(contest, Timestamp::now())
-                {
+                if !self.may_repair(contest) {
                     return Ok(Rehearsed::Left(Reason::Contested));
                 }
                 Some(Action::Reverted { fields, manager: editor })

@@ -18,12 +18,22 @@ const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(10);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contest {
     pub object: ObjectId,
+    /// Empty when the whole object keeps being deleted.
     pub fields: Vec<String>,
     pub manager: Option<String>,
 }
 
+impl Contest {
+    pub fn over_existence(object: &ObjectId) -> Self {
+        Self { object: object.clone(), fields: Vec::new(), manager: None }
+    }
+}
+
 impl fmt::Display for Contest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.fields.is_empty() {
+            return write!(f, "{}: something else keeps deleting it", self.object);
+        }
         let manager = self.manager.as_ref().map_or("something else".into(), |name| format!("the field manager {name}"));
         write!(f, "{}: {manager} keeps rewriting {}", self.object, Sample::of(&self.fields))
     }
@@ -84,7 +94,7 @@ mod tests {
     use super::*;
 
     fn repairs(edits_at: impl Iterator<Item = i64>) -> (Vec<i64>, Fights) {
-        let contest = Contest { object: ObjectId::new("", "ConfigMap", "a", "b"), fields: Vec::new(), manager: None };
+        let contest = Contest::over_existence(&ObjectId::new("", "ConfigMap", "a", "b"));
         let (mut fights, mut repaired) = (Fights::default(), Vec::new());
         for second in edits_at {
             let now = Timestamp::from_second(second).unwrap();

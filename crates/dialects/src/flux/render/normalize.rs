@@ -27,7 +27,9 @@ pub(super) fn finish(object: Object, common: Option<&CommonMetadata>) -> Result<
         if id.is("", "Secret") {
             encode_string_data(fields);
         }
-        if !id.is("apiextensions.k8s.io", "CustomResourceDefinition") {
+        if id.is("apiextensions.k8s.io", "CustomResourceDefinition") {
+            fields.get_mut("spec").into_iter().for_each(drop_placeholder_bundle);
+        } else {
             fields.remove("status");
         }
         // Left on ciphertext that opted out of decryption; the server knows no such field.
@@ -43,6 +45,17 @@ pub(super) fn finish(object: Object, common: Option<&CommonMetadata>) -> Result<
         common.annotations.iter().for_each(|(key, value)| object.set_annotation(key, value));
     }
     Ok(object)
+}
+
+/// CRDs often ship with a dummy CA for an injector to replace, which the server refuses once they are established.
+fn drop_placeholder_bundle(spec: &mut Value) {
+    let is_certificate = |bundle: &Value| {
+        let pem = bundle.as_str().and_then(|text| STANDARD.decode(text).ok()).unwrap_or_default();
+        String::from_utf8_lossy(&pem).contains("-----BEGIN CERTIFICATE-----")
+    };
+    if let Some(config) = spec.pointer_mut("/conversion/webhook/clientConfig").and_then(Value::as_object_mut) {
+        config.retain(|key, value| key != "caBundle" || is_certificate(value));
+    }
 }
 
 fn drop_null_fields(value: &mut Value) {
