@@ -72,7 +72,10 @@ impl Ledgers {
             for (object, entry) in &ledger.entries {
                 let (sort, reason) = match &entry.state {
                     State::Held { hold, .. } => (Sort::Held, hold.to_string()),
-                    State::Orphan { reason, .. } => (Sort::Orphan, reason.to_string()),
+                    // One that the unit wants again is adopted by its next run.
+                    State::Orphan { reason, .. } if !ledger.claims.objects.contains_key(object) => {
+                        (Sort::Orphan, reason.to_string())
+                    }
                     _ => continue,
                 };
                 leftovers.push(Leftover { store: &stored.store, ledger, object, entry, sort, reason });

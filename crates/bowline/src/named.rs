@@ -82,7 +82,7 @@ impl Named {
     pub(crate) async fn get(&self, session: &Session, catalogue: &Catalogue) -> anyhow::Result<Object> {
         let candidates = self.candidates(catalogue, &session.namespace)?;
         for id in &candidates {
-            if let Some(object) = session.find_object(id).await? {
+            if let Some(object) = session.find_if_served(id).await? {
                 return Ok(object);
             }
         }

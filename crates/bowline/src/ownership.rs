@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use anyhow::{Context, bail};
 use bowline_api::names::{OWNER_NAME, OWNER_NAMESPACE};
-use bowline_cluster::Error;
 use bowline_manifest::{Object, ObjectId, split_api_version};
 use bowline_plan::{Entry, Ledger, OwnerMark, UnitId};
 
@@ -39,7 +39,7 @@ impl<'a> Ownership<'a> {
                 }
             }
         }
-        anyhow::bail!(unmanaged(live, ledgers.is_some_and(|ledgers| ledgers.check().is_ok())))
+        bail!(unmanaged(live, ledgers.is_some_and(|ledgers| ledgers.check().is_ok())))
     }
 
     pub(crate) fn entry(&self) -> Option<&'a Entry> {
@@ -56,13 +56,10 @@ async fn owners_of(session: &Session, object: &Object) -> anyhow::Result<Vec<Obj
     for reference in references {
         let text = |field: &str| reference[field].as_str().unwrap_or_default();
         let id = ObjectId::new(split_api_version(text("apiVersion")).0, text("kind"), object.namespace(), text("name"));
-        let read = async {
-            match session.cluster.get(&id).await {
-                Err(Error::UnknownKind { .. } | Error::BadName(_)) => Ok(None),
-                answer => answer,
-            }
-        };
-        let owner = session.request(format_args!("read {id}, which owns {}", object.id()), read).await?;
+        let owner = session
+            .find_if_served(&id)
+            .await
+            .with_context(|| format!("cannot follow the owners of {}", object.id()))?;
         owners.extend(owner.filter(|owner| owner.uid() == text("uid")));
     }
     Ok(owners)

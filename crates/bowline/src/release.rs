@@ -1,6 +1,8 @@
 //! Asking the controller to delete held or orphaned objects, and finding out what it did.
 
 use anyhow::{Context, bail, ensure};
+use bowline_api::ConditionStatus;
+use bowline_api::names::condition::READY;
 use bowline_cluster::{Error, Receipt};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::{Entry, Ledger, OrphanReason, OwnerMark, State};
@@ -10,18 +12,20 @@ use crate::ledgers::Leftover;
 use crate::output;
 use crate::resource::Resource;
 use crate::session::Session;
-use crate::table::Table;
+use crate::table::{Table, one_line};
 use crate::wait::{NO_CONTROLLER, Poll};
 
 /// How often an approval is tried again when the controller writes the ledger first.
 const RACES: usize = 20;
+/// The reasons for which a unit is not ready although its runs get as far as deleting.
+const STILL_DELETING: [&str; 4] = ["DeletionHeld", "HealthCheckFailed", "OwnershipConflict", "PruneFailed"];
 
 /// Shows the objects, asks unless `is_confirmed`, approves exactly those, and fails unless all of them are deleted.
 pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed: bool) -> anyhow::Result<()> {
     let batches: Vec<_> =
         shown.chunk_by(|a, b| (a.unit(), a.store.namespace()) == (b.unit(), b.store.namespace())).collect();
     for first in batches.iter().filter_map(|batch| batch.first()) {
-        refuse_suspended(session, first).await?;
+        check_unit(session, first).await?;
     }
     // Success must mean that the objects were deleted, so a closed pipe is a failure here.
     let table = Table::new(Some(Leftover::HEADER.into())).print(shown.iter().map(Leftover::row).collect());
@@ -57,6 +61,7 @@ fn what_goes_with(id: &ObjectId) -> Option<&'static str> {
             Some("its data, unless the volume is set to be retained,")
         }
         ("apiextensions.k8s.io", "CustomResourceDefinition") => Some("every object of its kind"),
+        _ if Kind::of(id).is_some_and(|kind| kind.source.is_some()) => Some("what it applied, if it prunes,"),
         _ => None,
     }
 }
@@ -65,12 +70,18 @@ async fn unit_resource(session: &Session, leftover: &Leftover<'_>) -> Option<Res
     session.find(Kind::of(leftover.unit())?, leftover.unit()).await.ok().flatten()
 }
 
-/// An approval would lie in wait, and take effect whenever someone resumes the unit.
-async fn refuse_suspended(session: &Session, leftover: &Leftover<'_>) -> anyhow::Result<()> {
-    match unit_resource(session, leftover).await {
-        Some(unit) if !unit.object.is_terminating() => unit.refuse_suspended().context("nothing has changed"),
-        _ => Ok(()),
+/// The controller acts on an approval in the unit's next run. With a suspended unit it would lie in wait, unseen.
+async fn check_unit(session: &Session, leftover: &Leftover<'_>) -> anyhow::Result<()> {
+    let Some(unit) = unit_resource(session, leftover).await.filter(|unit| !unit.object.is_terminating()) else {
+        return Ok(());
+    };
+    unit.refuse_suspended().context("nothing has changed")?;
+    let failure = unit.condition(READY).filter(|ready| ready.status == ConditionStatus::False);
+    if let Some(failure) = failure.filter(|failure| !STILL_DELETING.contains(&failure.reason.as_str())) {
+        let (id, cause) = (unit.id(), one_line(&failure.message));
+        output::warning(format_args!("{id} may delete nothing until this is put right: {cause}"));
     }
+    Ok(())
 }
 
 async fn reread(session: &Session, leftover: &Leftover<'_>) -> anyhow::Result<Option<(Ledger, Receipt)>> {

@@ -75,6 +75,17 @@ impl Session {
         self.request(format_args!("read {id}"), self.cluster.get(id)).await
     }
 
+    /// As `find_object`, where a kind that the cluster does not serve has no objects.
+    pub(crate) async fn find_if_served(&self, id: &ObjectId) -> anyhow::Result<Option<Object>> {
+        let read = async {
+            match self.cluster.get(id).await {
+                Err(Error::UnknownKind { .. }) => Ok(None),
+                answer => answer,
+            }
+        };
+        self.request(format_args!("read {id}"), read).await
+    }
+
     pub(crate) async fn find(&self, kind: &'static Kind, id: &ObjectId) -> anyhow::Result<Option<Resource>> {
         Ok(self.find_object(id).await?.map(|object| Resource { kind, object }))
     }

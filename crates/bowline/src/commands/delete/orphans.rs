@@ -54,7 +54,9 @@ pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow:
             }
         } else {
             for named in &objects {
-                check_named(named, &leftovers, &catalogue, &whose).or_else(|error| ledgers.check().and(Err(error)))?;
+                check_named(named, &leftovers, &catalogue, &whose).inspect_err(|_| {
+                    ledgers.check().unwrap_or_else(output::warning);
+                })?;
             }
             leftovers.retain(|leftover| objects.iter().any(|named| named.matches(leftover.object, &catalogue)));
         }

@@ -3,9 +3,9 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
 
-use bowline_testbed::kinds::{CONFIG_MAP, KUSTOMIZATION, PERSISTENT_VOLUME_CLAIM as CLAIM};
-use bowline_testbed::manifests::{config_map, with_metadata};
-use bowline_testbed::{Expect, Fields, Output, World};
+use bowline_testbed::kinds::{CONFIG_MAP, KUSTOMIZATION, NAMESPACE, PERSISTENT_VOLUME_CLAIM as CLAIM};
+use bowline_testbed::manifests::{config_map, namespace, with_metadata};
+use bowline_testbed::{Expect, Fields, Output, World, unique_name};
 use serde_json::json;
 
 use super::{assert_says, cells, command, run};
@@ -125,11 +125,15 @@ fn a_deleted_units_holds_are_listed_and_can_be_released() {
 
 #[test]
 fn without_a_controller_it_claims_nothing_and_the_approval_stands() {
-    let world = world_with_claims(&["data"]);
+    let world = world_with_claims(&["data", "stuck"]);
     remove_and_await_hold(&world, "data");
+    remove_and_await_hold(&world, "stuck");
     world.controller.stop();
+    world.patch(CLAIM, "stuck", json!({"metadata": {"finalizers": ["example.com/backup"]}}));
+    world.delete(CLAIM, "stuck");
     let said = run(&world, "approve ks/app --yes --timeout 5s").failure(1);
     assert_says(&said, &["has not acted on", "the approval stands", "no controller"]);
+    assert_says(&said, &["stuck is being deleted", "example.com/backup"]);
     assert!(is_intact(&world, "data"));
     world.controller.restart();
     world.wait_gone(CLAIM, "data");
@@ -142,10 +146,43 @@ fn a_deletion_that_a_finalizer_delays_is_not_called_done() {
     world.repo.write("data.yaml", with_metadata(&claim("data"), "finalizers: [example.com/backup]"));
     world.deploy("app", "wait: true");
     remove_and_await_hold(&world, "data");
-    let said = run(&world, "approve ks/app --yes --timeout 15s").failure(1);
-    assert_says(&said, &["is being deleted", "example.com/backup"]);
-    world.patch(CLAIM, "data", json!({"metadata": {"finalizers": null}}));
-    world.wait_for(KUSTOMIZATION, "app", Expect::ready());
+    std::thread::scope(|scope| {
+        let approve = scope.spawn(|| run(&world, "approve ks/app --yes"));
+        world.wait(CLAIM, "data", Fields::is_deleting);
+        world.reconcile(KUSTOMIZATION, "app");
+        let was_waiting = !approve.is_finished();
+        world.patch(CLAIM, "data", json!({"metadata": {"finalizers": null}}));
+        approve.join().unwrap().success();
+        assert!(was_waiting);
+    });
+}
+
+#[test]
+fn a_namespace_goes_with_the_foreign_objects_that_were_shown() {
+    let (world, name) = (world(), unique_name("approved"));
+    world.repo.write(
+        "settings.yaml",
+        with_metadata(&config_map("settings", "red"), &format!("namespace: {}", world.namespace)),
+    );
+    world.repo.write(&format!("{name}.yaml"), namespace(&name));
+    world.deploy("app", "targetNamespace: null");
+    world.cluster.apply(&name, &config_map("foreign", "red"));
+    remove_and_await_hold(&world, &name);
+
+    let approved = run(&world, "approve ks/app --yes");
+    assert_says(&approved.stderr, &["takes everything in it", &format!("Namespace/{name} deleted")]);
+    assert_says(&approved.success(), &[&format!("still contains ConfigMap/{name}/foreign")]);
+    assert_eq!(world.find(NAMESPACE, &name), None);
+}
+
+#[test]
+fn a_unit_that_cannot_build_is_pointed_out_before_the_question() {
+    let world = world_with_claims(&["data"]);
+    remove_and_await_hold(&world, "data");
+    world.repo.write("broken.yaml", "a: [");
+    world.push("Break the build");
+    world.wait_for(KUSTOMIZATION, "app", Expect::not_ready("BuildFailed"));
+    assert_says(&run(&world, "approve ks/app").failure(1), &["may delete nothing until", "broken.yaml"]);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! `bowline get orphans` and `bowline delete orphans`
 
-use bowline_testbed::kinds::{CONFIG_MAP, KUSTOMIZATION, SECRET};
-use bowline_testbed::manifests::config_map;
-use bowline_testbed::{Expect, Fields, Output, World, parse_yaml};
+use bowline_testbed::kinds::{CONFIG_MAP, CRD, KUSTOMIZATION, SECRET};
+use bowline_testbed::manifests::{config_map, widget_definition};
+use bowline_testbed::{Expect, Fields, Output, World, parse_yaml, unique_name};
 use serde_json::{Value, json};
 
 use super::{account_with, assert_says, cells, command, run};
@@ -96,6 +96,20 @@ fn deleting_a_unit_tells_of_the_orphans_that_it_leaves() {
     assert_says(&run(&world, "get orphans").success(), &["its unit was deleted"]);
     run(&world, "delete orphans --unit kustomization/app --yes").success();
     assert_eq!((world.find(CONFIG_MAP, "a"), world.find(CONFIG_MAP, "b")), (None, None));
+}
+
+#[test]
+fn a_definition_and_its_object_are_deleted_together() {
+    let (world, group) = (world(), format!("{}.example", unique_name("orphans")));
+    world.repo.write("definition.yaml", widget_definition(&group));
+    world.repo.write("widget.yaml", format!("{{apiVersion: {group}/v1, kind: Widget, metadata: {{name: one}}}}"));
+    world.deploy("app", "prune: false");
+    assert_eq!(parse_yaml(&run(&world, "trace widget/one -o yaml").success())[0]["object"]["group"], group);
+    run(&world, "delete ks app --yes").success();
+    let deleted = run(&world, "delete orphans --yes");
+    assert_says(&deleted.stderr, &["takes every object of its kind", "/one deleted"]);
+    deleted.success();
+    assert_eq!(world.find(CRD, &format!("widgets.{group}")), None);
 }
 
 #[test]
