@@ -1,6 +1,6 @@
 //! Random changes to the repository.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
@@ -76,7 +76,7 @@ impl Author {
     }
 
     pub(super) fn first_tree(&mut self, namespace: &str) -> Tree {
-        let mut tree = Tree { namespace: namespace.to_owned(), units: BTreeMap::new(), objects: BTreeMap::new() };
+        let mut tree = Tree { namespace: namespace.to_owned(), ..Tree::default() };
         self.create_unit(&mut tree, ROOT, 2);
         for size in [2, 3, 3, LARGE_UNIT + 1] {
             let name = self.name("unit");
@@ -118,6 +118,7 @@ impl Author {
 
     fn attempt(&mut self, so_far: &[&Tree], changes: &[Change]) -> Option<Commit> {
         let mut tree = Tree::clone(so_far.last()?);
+        tree.leftovers.clear();
         let mut lines = Vec::new();
         for change in changes {
             lines.push(self.make(*change, &mut tree)?);
@@ -210,6 +211,10 @@ impl Author {
 
     fn remove_unit(&mut self, tree: &mut Tree, name: &str, heir: &str) -> Option<String> {
         let mut line = format!("remove {name} with {:?}", tree.units[name].objects);
+        if tree.units[name].defect.is_none() && self.random.bool() {
+            tree.leftovers.insert(tree.units[name].path(), tree.files_of(name));
+            line.push_str(", but not its folder");
+        }
         if self.random.bool() {
             let object = self.pick(&tree.units[name].objects)?;
             line = format!("{line}; {}", move_object(tree, &object, name, heir)?);

@@ -32,7 +32,7 @@ use crate::process::log_tail;
 use crate::{Cluster, Fields, World, WorldOptions};
 
 /// Far less than the units' interval, so that a lost wake-up fails.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(45);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 const APPROVE: &str = "bowline.dev/approve";
 const LOG_LINES_SHOWN: usize = 150;
@@ -174,7 +174,7 @@ impl<'a> Chaos<'a> {
         if repo.path().join("units").exists() {
             repo.remove("units");
         }
-        for (path, text) in tree.units.keys().flat_map(|unit| tree.files_of(unit)) {
+        for (path, text) in tree.files() {
             repo.write(&path, text);
         }
         let hash = repo.commit(&message);

@@ -16,11 +16,13 @@ pub(super) const WIDGET_V2: Kind = Kind("chaos.testbed.bowline.dev/v2", "Widget"
 pub(super) const OLD_KUSTOMIZATION: Kind = Kind("kustomize.toolkit.fluxcd.io/v1beta2", "Kustomization");
 
 /// Names are unique across kinds, so a name identifies an object.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Default)]
 pub(super) struct Tree {
     pub(super) namespace: String,
     pub(super) units: BTreeMap<String, Unit>,
     pub(super) objects: BTreeMap<String, Object>,
+    /// The files of sound units that were removed without them, by `spec.path`.
+    pub(super) leftovers: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,7 +100,8 @@ impl Tree {
 
     /// The values of `spec.path` that can be applied at this commit.
     pub(super) fn sound_paths(&self) -> BTreeSet<String> {
-        self.units.values().filter(|unit| unit.defect.is_none()).map(Unit::path).collect()
+        let sound = self.units.values().filter(|unit| unit.defect.is_none());
+        sound.map(Unit::path).chain(self.leftovers.keys().cloned()).collect()
     }
 
     pub(super) fn unit_manifest(&self, name: &str) -> Value {
@@ -114,6 +117,10 @@ impl Tree {
             spec["dependsOn"] = unit.depends_on.iter().map(|name| json!({"name": name})).collect();
         }
         json!({"apiVersion": unit.kind.0, "kind": KUSTOMIZATION.1, "metadata": {"name": name}, "spec": spec})
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = (String, String)> {
+        self.units.keys().map(|unit| self.files_of(unit)).chain(self.leftovers.values().cloned()).flatten()
     }
 
     /// The files of a unit's folder, by their paths in the repository.
