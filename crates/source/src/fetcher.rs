@@ -1,6 +1,6 @@
 //! What fetches share.
 
-use gix::ObjectId;
+use gix_hash::ObjectId;
 use url::Url;
 
 use crate::cache::Cache;

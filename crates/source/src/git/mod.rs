@@ -14,4 +14,4 @@ pub(crate) use protocol::Capabilities;
 pub use remote::GitRemote;
 pub use source::{GitReference, GitSource, Revision};
 
-const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;
+const HASH: gix_hash::Kind = gix_hash::Kind::Sha1;

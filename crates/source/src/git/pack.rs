@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, Read};
 
 use bytes::Bytes;
-use gix::ObjectId;
-use gix::hash::{Hasher, Prefix};
-use gix::objs::{CommitRefIter, Kind};
-use gix::odb::pack::data::entry::Header;
-use gix::odb::pack::data::{Entry, header};
-use gix::zlib::Decompress;
+use gix_hash::ObjectId;
+use gix_hash::{Hasher, Prefix};
+use gix_object::{CommitRefIter, Kind};
+use gix_pack::data::entry::Header;
+use gix_pack::data::{Entry, header};
+use gix_zlib::Decompress;
 
 use super::packet::read_buffered;
 use super::{HASH, delta};
@@ -24,7 +24,7 @@ pub(super) struct Objects(HashMap<ObjectId, Object>);
 
 impl Objects {
     pub(super) fn read(input: impl BufRead, limits: &Limits, deadline: Deadline) -> Result<Self, Error> {
-        let mut input = Checksummed { input, hasher: gix::hash::hasher(HASH), offset: 0 };
+        let mut input = Checksummed { input, hasher: gix_hash::hasher(HASH), offset: 0 };
         let mut start = [0; header::SIZE];
         input.read_exact(&mut start)?;
         let (_, count) = header::decode(&start).map_err(|_| Error::corrupt("the server did not send a pack"))?;
@@ -129,7 +129,7 @@ impl Unpacker {
         // The spare byte lets the inflater reach the end of the stream, and shows up an object that is too long.
         let mut data = vec![0; size as usize + 1];
         self.inflater.reset();
-        if gix::zlib::stream::inflate::read(input, &mut self.inflater, &mut data)? as u64 != size {
+        if gix_zlib::stream::inflate::read(input, &mut self.inflater, &mut data)? as u64 != size {
             return Err(Error::corrupt("the pack holds a truncated or damaged object"));
         }
         data.pop();
@@ -141,7 +141,7 @@ impl Unpacker {
         let mut ready = vec![(offset, Bytes::from(data))];
         while let Some((offset, data)) = ready.pop() {
             self.deadline.remaining()?;
-            let id = gix::objs::compute_hash(HASH, kind, &data)
+            let id = gix_object::compute_hash(HASH, kind, &data)
                 .map_err(|_| Error::corrupt("the pack holds an object made for a SHA-1 collision"))?;
             for base in [Base::Offset(offset), Base::Id(id)] {
                 for (offset, delta) in self.waiting.remove(&base).unwrap_or_default() {

@@ -2,8 +2,8 @@
 
 use std::io::{self, BufRead, Read};
 
-use gix::protocol::transport::packetline::PacketLineRef;
-use gix::protocol::transport::packetline::decode::{PacketLineOrWantedSize, hex_prefix};
+use gix_packetline::PacketLineRef;
+use gix_packetline::decode::{PacketLineOrWantedSize, hex_prefix};
 
 use crate::{Error, ErrorKind};
 

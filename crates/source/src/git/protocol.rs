@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
 
-use gix::ObjectId;
+use gix_hash::ObjectId;
 
 use super::packet::{Packets, Request};
 use crate::{Error, ErrorKind};

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use bowline_manifest::Tree;
-use gix::ObjectId;
-use gix::hash::Prefix;
+use gix_hash::ObjectId;
+use gix_hash::Prefix;
 
 use super::pack::Objects;
 use super::protocol::{Content, Wants};

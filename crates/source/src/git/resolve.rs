@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use bowline_expr::VersionRange;
-use gix::ObjectId;
+use gix_hash::ObjectId;
 
 use super::protocol::{Content, Ref, Wants};
 use super::upload_pack::UploadPack;

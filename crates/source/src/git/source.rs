@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use gix::ObjectId;
+use gix_hash::ObjectId;
 
 use crate::Credentials;
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use bowline_manifest::{Tree, TreePath};
-use gix::ObjectId;
-use gix::objs::tree::EntryKind;
-use gix::objs::{Kind, TreeRefIter};
+use gix_hash::ObjectId;
+use gix_object::tree::EntryKind;
+use gix_object::{Kind, TreeRefIter};
 
 use super::HASH;
 use super::pack::Objects;

@@ -7,9 +7,9 @@ use bowline_source::{Error, ErrorKind, Fetcher, GitReference, GitSource};
 use bowline_testbed::GitServer;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
-use gix::hash::Kind::Sha1;
-use gix::objs::{Kind, compute_hash};
-use gix::odb::pack::data::entry::Header;
+use gix_hash::Kind::Sha1;
+use gix_object::{Kind, compute_hash};
+use gix_pack::data::entry::Header;
 use parking_lot::Mutex;
 
 use crate::stub::{Reply, relay, serve, serve_raw};
@@ -44,7 +44,7 @@ fn pack_of(entries: &[(Header, Vec<u8>)]) -> Vec<u8> {
         encoder.write_all(data).unwrap();
         encoder.finish().unwrap();
     }
-    let mut hasher = gix::hash::hasher(Sha1);
+    let mut hasher = gix_hash::hasher(Sha1);
     hasher.update(&pack);
     pack.extend(hasher.try_finalize().unwrap().as_slice());
     pack

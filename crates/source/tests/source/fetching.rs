@@ -104,7 +104,7 @@ fn an_old_commit_is_found_where_the_server_does_not_fetch_by_id() {
 /// Writes a tree object that `git mktree` might refuse.
 fn write_tree(repository: &Repository, entries: &[(&str, &[u8], &str)]) -> String {
     let entry = |(mode, name, id): &(&str, &[u8], &str)| {
-        [mode.as_bytes(), b" ", name, b"\0", gix::ObjectId::from_hex(id.as_bytes()).unwrap().as_slice()].concat()
+        [mode.as_bytes(), b" ", name, b"\0", gix_hash::ObjectId::from_hex(id.as_bytes()).unwrap().as_slice()].concat()
     };
     let object: Vec<u8> = entries.iter().flat_map(entry).collect();
     git_with_input(repository, &["hash-object", "-w", "--literally", "-t", "tree", "--stdin"], &object)
