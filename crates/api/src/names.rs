@@ -1,4 +1,4 @@
-//! Names that Flux's tools look for in a cluster.
+//! Names that clients, Flux's included, look for in a cluster.
 
 pub const FINALIZER: &str = "finalizers.fluxcd.io";
 
@@ -18,4 +18,18 @@ pub mod condition {
     pub const HEALTHY: &str = "Healthy";
     pub const ARTIFACT_IN_STORAGE: &str = "ArtifactInStorage";
     pub const FETCH_FAILED: &str = "FetchFailed";
+    pub const PAUSED: &str = "Paused";
+    pub const CONTESTED: &str = "Contested";
+}
+
+/// The reasons of conditions that more than their writer decides by.
+pub mod reason {
+    pub const PROGRESSING: &str = "Progressing";
+    pub const RETRYING: &str = "ProgressingWithRetry";
+    pub const DEPENDENCY_NOT_READY: &str = "DependencyNotReady";
+    pub const HEALTH_CHECK_FAILED: &str = "HealthCheckFailed";
+    pub const PRUNE_FAILED: &str = "PruneFailed";
+    pub const DELETION_HELD: &str = "DeletionHeld";
+    pub const OWNERSHIP_CONFLICT: &str = "OwnershipConflict";
+    pub const UNSUPPORTED: &str = "Unsupported";
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, bail, ensure};
 use bowline_api::ConditionStatus;
 use bowline_api::names::condition::READY;
+use bowline_api::names::reason;
 use bowline_cluster::{Error, Receipt};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::{Entry, Ledger, OrphanReason, OwnerMark, State};
@@ -18,7 +19,8 @@ use crate::wait::{NO_CONTROLLER, Poll};
 /// How often an approval is tried again when the controller writes the ledger first.
 const RACES: usize = 20;
 /// The reasons for which a unit is not ready although its runs get as far as deleting.
-const STILL_DELETING: [&str; 4] = ["DeletionHeld", "HealthCheckFailed", "OwnershipConflict", "PruneFailed"];
+const STILL_DELETING: [&str; 4] =
+    [reason::DELETION_HELD, reason::HEALTH_CHECK_FAILED, reason::OWNERSHIP_CONFLICT, reason::PRUNE_FAILED];
 
 /// Shows the objects, asks unless `is_confirmed`, approves exactly those, and fails unless all of them are deleted.
 pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed: bool) -> anyhow::Result<()> {

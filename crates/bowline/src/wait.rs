@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use bowline_api::ConditionStatus;
-use bowline_api::names::{REQUESTED_AT, condition};
+use bowline_api::names::{REQUESTED_AT, condition, reason};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -56,7 +56,7 @@ fn verdict(resource: &Resource, request: Option<&str>) -> Verdict {
     match resource.condition(condition::READY).as_ref().map(|ready| (ready.status, ready.reason.as_str())) {
         _ if holds(condition::STALLED) => Verdict::Failed,
         Some((ConditionStatus::True, _)) if !holds(condition::RECONCILING) => Verdict::Ready,
-        Some((ConditionStatus::False, "DependencyNotReady" | "Progressing")) => Verdict::Pending,
+        Some((ConditionStatus::False, reason::DEPENDENCY_NOT_READY | reason::PROGRESSING)) => Verdict::Pending,
         Some((ConditionStatus::False, _)) => Verdict::Failed,
         _ => Verdict::Pending,
     }
@@ -98,7 +98,9 @@ pub(crate) async fn until_ready(session: &Session, written: &Resource) -> anyhow
             Verdict::Pending | Verdict::Failed => failed_before = false,
         }
         let ready = resource.condition(condition::READY);
-        if ready.is_some_and(|ready| ready.reason == "DependencyNotReady") && reported.as_ref() != Some(&message) {
+        if ready.is_some_and(|ready| ready.reason == reason::DEPENDENCY_NOT_READY)
+            && reported.as_ref() != Some(&message)
+        {
             output::waiting(reported.insert(message.clone()));
         }
         if !poll.again().await {

@@ -27,9 +27,10 @@ pub(crate) async fn record(cluster: &Cluster, subject: &Subject<'_>, events: Vec
     for Event { severity, reason, message } in events {
         let message = &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)];
         let (name, namespace) = (&id.name, &id.namespace);
+        let line = message.replace(":\n", ": ").replace('\n', "; ");
         match severity {
-            Severity::Normal => tracing::info!(kind = kind.kind, namespace, name, reason, revision, "{message}"),
-            Severity::Warning => tracing::warn!(kind = kind.kind, namespace, name, reason, revision, "{message}"),
+            Severity::Normal => tracing::info!(kind = kind.kind, namespace, name, reason, revision, "{line}"),
+            Severity::Warning => tracing::warn!(kind = kind.kind, namespace, name, reason, revision, "{line}"),
         }
         let now = Timestamp::now();
         let time = bowline_api::Time::from(now);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use bowline_api::names::reason::UNSUPPORTED;
 use bowline_api::{DecodeError, GitRepositorySpec, GitTarget, Spec};
 use bowline_dialects::flux::Refusal;
 use bowline_manifest::{Digest, Object, ObjectId};
@@ -39,6 +40,8 @@ pub(super) enum Outlook {
     MayPass,
     /// Nothing helps until the resource changes.
     Stalled,
+    /// As `Stalled`, but the cause may be a key in the Secret, which can change while the resource does not.
+    StalledOnSecret,
     /// Not an error: a suspended source that has never fetched.
     Suspended,
 }
@@ -56,7 +59,7 @@ impl Failure {
     }
 
     pub(super) fn may_pass(&self) -> bool {
-        self.outlook == Outlook::MayPass
+        matches!(self.outlook, Outlook::MayPass | Outlook::StalledOnSecret)
     }
 }
 
@@ -72,8 +75,7 @@ impl From<bowline_source::Error> for Failure {
         let (reason, outlook) = match error.kind() {
             ErrorKind::InvalidUrl => ("URLInvalid", Outlook::Stalled),
             ErrorKind::InvalidReference => ("GitOperationFailed", Outlook::Stalled),
-            // The cause may be a key in the Secret, which can change while the resource does not.
-            ErrorKind::Unsupported => ("Unsupported", Outlook::MayPass),
+            ErrorKind::Unsupported => (UNSUPPORTED, Outlook::StalledOnSecret),
             ErrorKind::Authentication => ("AuthenticationFailed", Outlook::MayPass),
             _ => ("GitOperationFailed", Outlook::MayPass),
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bowline_api::ConditionStatus::{False, True};
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::names::condition::{ARTIFACT_IN_STORAGE, FETCH_FAILED, READY, RECONCILING, STALLED};
+use bowline_api::names::reason::RETRYING;
 use bowline_api::{Artifact, GitRepositoryStatus};
 use bowline_dialects::{Conditions, Event};
 use bowline_manifest::Object;
@@ -48,10 +49,10 @@ pub(super) fn report(
             Event::normal("NewArtifact", message)
         }
         Some(Failure { reason, message, outlook }) => {
-            if *outlook == Outlook::Stalled || *reason == "Unsupported" {
+            if *outlook != Outlook::MayPass {
                 conditions.set(STALLED, True, reason, message);
             } else {
-                conditions.set(RECONCILING, True, "ProgressingWithRetry", "The last fetch failed and will be repeated");
+                conditions.set(RECONCILING, True, RETRYING, "The last fetch failed and will be repeated");
             }
             conditions.set(READY, False, reason, message);
             conditions.set(FETCH_FAILED, True, reason, message);
@@ -59,7 +60,7 @@ pub(super) fn report(
         }
     };
     stored.iter().for_each(|message| conditions.set(ARTIFACT_IN_STORAGE, True, "Succeeded", message));
-    if !check.failure.as_ref().is_some_and(Failure::may_pass) {
+    if check.failure.as_ref().is_none_or(|failure| failure.outlook != Outlook::MayPass) {
         status.observed_generation = Some(generation);
     }
     status.conditions = conditions.finish();

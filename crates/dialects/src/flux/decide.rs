@@ -1,5 +1,6 @@
 //! What a Kustomization's resource asks for.
 
+use bowline_api::names::reason::UNSUPPORTED;
 use bowline_api::{DecodeError, Finalization, IgnoreRule, KustomizationSpec, Spec};
 use bowline_expr::Predicate;
 use bowline_kustomize::ObjectSelector;
@@ -49,7 +50,7 @@ impl Refusal {
 
 impl From<DecodeError> for Refusal {
     fn from(error: DecodeError) -> Self {
-        let reason = if matches!(error, DecodeError::Unsupported { .. }) { "Unsupported" } else { INVALID_SPEC };
+        let reason = if matches!(error, DecodeError::Unsupported { .. }) { UNSUPPORTED } else { INVALID_SPEC };
         Self { reason, message: error.to_string() }
     }
 }

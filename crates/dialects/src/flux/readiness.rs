@@ -2,10 +2,9 @@
 
 use bowline_api::SERVED_KINDS;
 use bowline_api::names::condition::{HEALTHY, READY};
+use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT};
 use bowline_expr::Predicate;
 use bowline_manifest::{Object, ObjectId};
-
-use super::report::{CONFLICT, HELD};
 
 pub struct Requirement {
     pub subject: Subject,
@@ -43,7 +42,7 @@ pub fn is_usable(resource: &Object) -> bool {
     let status = &resource.json()["status"];
     let condition = |type_: &str| status["conditions"].as_array().into_iter().flatten().find(|it| it["type"] == type_);
     let Some(ready) = condition(READY) else { return false };
-    let is_otherwise_fine = (ready["reason"] == HELD || ready["reason"] == CONFLICT)
+    let is_otherwise_fine = (ready["reason"] == DELETION_HELD || ready["reason"] == OWNERSHIP_CONFLICT)
         && condition(HEALTHY).is_none_or(|healthy| healthy["status"] == "True");
     status["observedGeneration"].as_i64() == resource.generation()
         && !resource.is_terminating()

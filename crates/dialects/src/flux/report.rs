@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use bowline_api::ConditionStatus::{self, False, True, Unknown};
-use bowline_api::names::condition::{HEALTHY, READY, RECONCILING, STALLED};
+use bowline_api::names::condition::{CONTESTED, HEALTHY, PAUSED, READY, RECONCILING, STALLED};
+use bowline_api::names::reason::{
+    DELETION_HELD, DEPENDENCY_NOT_READY, HEALTH_CHECK_FAILED, OWNERSHIP_CONFLICT, PROGRESSING, PRUNE_FAILED, RETRYING,
+};
 use bowline_api::{HistoryEntry, Inventory, InventoryEntry, KustomizationStatus};
 use bowline_manifest::Digest;
 use bowline_plan::health::Health;
@@ -13,12 +16,7 @@ use jiff::Timestamp;
 use super::Refusal;
 use crate::{Conditions, Event, wording};
 
-pub(super) const HELD: &str = "DeletionHeld";
-pub(super) const CONFLICT: &str = "OwnershipConflict";
 const SUCCEEDED: &str = "ReconciliationSucceeded";
-const PROGRESSING: &str = "Progressing";
-const UNHEALTHY: &str = "HealthCheckFailed";
-const PRUNE_FAILED: &str = "PruneFailed";
 const FAILED: &str = "ReconciliationFailed";
 
 const HISTORY_LENGTH: usize = 5;
@@ -108,7 +106,7 @@ pub fn report(previous: &KustomizationStatus, pass: &Pass<'_>) -> (Kustomization
     } else if ready.status == Unknown {
         conditions.set(RECONCILING, True, PROGRESSING, &ready.message);
     } else if !is_deployed {
-        conditions.set(RECONCILING, True, "ProgressingWithRetry", "The last attempt failed and will be repeated");
+        conditions.set(RECONCILING, True, RETRYING, "The last attempt failed and will be repeated");
     }
     conditions.set(READY, ready.status, ready.reason, &ready.message);
     if is_stalled || is_deployed {
@@ -157,7 +155,7 @@ impl Problem {
         match self {
             Self::Source => "ArtifactFailed",
             Self::Build => "BuildFailed",
-            Self::Dependency => "DependencyNotReady",
+            Self::Dependency => DEPENDENCY_NOT_READY,
             Self::DependencyCycle => "DependencyCycle",
             Self::Other => FAILED,
         }
@@ -195,7 +193,7 @@ fn summarise(pass: &Pass<'_>, ran: &Ran<'_>) -> Summary {
         problems.push((reason, format!("{preface}{}", wording::lines(&outcome.failures))));
     }
     if ran.has_failed_health() {
-        problems.push((UNHEALTHY, format!("health check failed:\n{}", wording::unhealthy(ran.unhealthy()))));
+        problems.push((HEALTH_CHECK_FAILED, format!("health check failed:\n{}", wording::unhealthy(ran.unhealthy()))));
     }
     let is_overdue =
         |since: Timestamp| Duration::try_from(pass.now.duration_since(since)).is_ok_and(|it| it >= ran.timeout);
@@ -204,10 +202,10 @@ fn summarise(pass: &Pass<'_>, ran: &Ran<'_>) -> Summary {
         problems.push((PRUNE_FAILED, wording::stuck(stuck)));
     }
     if !outcome.conflicts.is_empty() {
-        problems.push((CONFLICT, wording::lines(&outcome.conflicts)));
+        problems.push((OWNERSHIP_CONFLICT, wording::lines(&outcome.conflicts)));
     }
     if !outcome.holds.is_empty() {
-        problems.push((HELD, wording::holds(pass.unit, outcome, &ran.advice)));
+        problems.push((DELETION_HELD, wording::holds(pass.unit, outcome, &ran.advice)));
     }
 
     if let Some((reason, _)) = problems.first() {
@@ -233,17 +231,19 @@ fn describe_run(conditions: &mut Conditions<'_>, ran: &Ran<'_>, secrets: &Redact
     match &ran.outcome.unhealthy {
         None => {}
         Some(unhealthy) if unhealthy.is_empty() => set(HEALTHY, True, "Succeeded", "Health check passed".into()),
-        Some(unhealthy) if ran.has_failed_health() => set(HEALTHY, False, UNHEALTHY, wording::unhealthy(unhealthy)),
+        Some(unhealthy) if ran.has_failed_health() => {
+            set(HEALTHY, False, HEALTH_CHECK_FAILED, wording::unhealthy(unhealthy))
+        }
         Some(unhealthy) => set(HEALTHY, Unknown, PROGRESSING, wording::unhealthy(unhealthy)),
     }
     if !ran.outcome.paused.is_empty() {
         let pauses =
             ran.outcome.paused.iter().map(|(id, until)| format!("{id} is not kept equal to Git until {until}"));
-        set("Paused", True, "PausedByHand", wording::lines(pauses));
+        set(PAUSED, True, "PausedByHand", wording::lines(pauses));
     }
     if !ran.outcome.contested.is_empty() {
         let advice = "Repairs are slowing down. Remove the fields from the manifest, or list them in spec.ignore.";
-        set("Contested", True, "FieldContested", format!("{}\n{advice}", wording::lines(&ran.outcome.contested)));
+        set(CONTESTED, True, "FieldContested", format!("{}\n{advice}", wording::lines(&ran.outcome.contested)));
     }
 }
 
@@ -282,7 +282,8 @@ fn remember(history: &mut Vec<HistoryEntry>, pass: &Pass<'_>, ran: &Ran<'_>, rea
 
 fn removal_events(unit: &UnitId, outcome: &Outcome) -> Vec<Event> {
     let mut events = wording::change_events(&outcome.changes, PROGRESSING);
-    events.extend((!outcome.holds.is_empty()).then(|| Event::warning(HELD, wording::holds(unit, outcome, &[]))));
+    events
+        .extend((!outcome.holds.is_empty()).then(|| Event::warning(DELETION_HELD, wording::holds(unit, outcome, &[]))));
     events
 }
 
@@ -302,5 +303,5 @@ fn condition_events(previous: &KustomizationStatus, status: &KustomizationStatus
             _ => Some(Event::warning(&now.reason, &now.message)),
         }
     };
-    [READY, "Paused", "Contested"].into_iter().filter_map(announce).collect()
+    [READY, PAUSED, CONTESTED].into_iter().filter_map(announce).collect()
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use bowline_api::ConditionStatus;
-use bowline_api::names::condition::READY;
+use bowline_api::names::condition::{CONTESTED, PAUSED, READY};
 
 use super::Args;
 use crate::kinds::Kind;
@@ -12,7 +12,7 @@ use crate::resource::{Readiness, Resource};
 use crate::table::Table;
 
 /// Conditions which say that the cluster differs from the source, although the unit may be ready.
-const CAVEATS: [&str; 2] = ["Paused", "Contested"];
+const CAVEATS: [&str; 2] = [PAUSED, CONTESTED];
 
 pub(super) struct Columns<'a> {
     args: &'a Args,
