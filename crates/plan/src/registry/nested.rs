@@ -34,13 +34,6 @@ impl Registry {
         }
     }
 
-    /// As [`Self::nested_applied_by`], for every parent that declares `id`.
-    pub fn nested_applied(&mut self, id: &ObjectId, written: Option<Incarnation>) {
-        for parent in self.concerned.get(id).cloned().unwrap_or_default() {
-            self.nested_applied_by(&parent, id, written.clone());
-        }
-    }
-
     /// Notes the nested units and sources that `parent` claims and has not applied.
     pub(super) fn announce(&mut self, parent: &UnitId) {
         let Some(ledger) = self.ledger(parent).cloned() else { return };

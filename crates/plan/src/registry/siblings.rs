@@ -59,13 +59,20 @@ impl Registry {
         let origin = origin_of(unit);
         let parent = self.resource(unit).and_then(|resource| resource.parent.as_ref());
         let is_retired = self.ledger(unit).is_some_and(|ledger| ledger.retirement.is_some());
+        let is_related = |declarer| Some(declarer) == parent || (origin.is_some() && origin_of(declarer) == origin);
 
-        let siblings = self.members.iter().filter(|(_, member)| origin.is_some() && self.followed_by(member) == origin);
-        let mut obstacles: Vec<_> = siblings.filter_map(|(id, member)| self.obstacle(id, member)).collect();
+        let mut obstacles = Vec::new();
+        for (id, member) in &self.members {
+            let declarer = member.resource.as_ref().and_then(|resource| resource.parent.as_ref());
+            if origin.is_some() && self.followed_by(member) == origin {
+                obstacles.extend(self.obstacle(id, member));
+            } else if let Some(declarer) = declarer.filter(|declarer| is_related(*declarer)) {
+                obstacles.extend(self.newcomer(id, member, declarer));
+            }
+        }
         for Awaited { subject, parent: announcer, stuck_since } in self.awaited() {
-            let is_related = Some(announcer) == parent || (origin.is_some() && origin_of(announcer) == origin);
             // The commit that empties a unit's folder may also point it at another, so it waits for its own new spec.
-            if is_related && (subject != unit || !is_retired) {
+            if is_related(announcer) && (subject != unit || !is_retired) {
                 obstacles.push(Obstacle {
                     subject: subject.clone(),
                     cause: Cause::NotApplied(announcer.clone()),
@@ -131,6 +138,16 @@ impl Registry {
 
     fn followed_by(&self, member: &Member) -> Option<Digest> {
         self.sources.get(&member.resource.as_ref()?.lineage.as_ref()?.source)?.resource.origin
+    }
+
+    /// A unit that a revision creates is waited for whatever origin it follows, until it has first rendered that.
+    fn newcomer(&self, unit: &UnitId, member: &Member, parent: &UnitId) -> Option<Obstacle> {
+        if member.ledger.as_ref().and_then(|ledger| ledger.claims.origin) == self.followed_by(member) {
+            return None;
+        }
+        let obstacle = self.obstacle(unit, member)?;
+        let declared = Timestamp::from_second(self.ledger(parent)?.claims.objects.get(unit)?.since).ok();
+        Some(Obstacle { stuck_since: obstacle.stuck_since.and(declared), ..obstacle })
     }
 
     fn obstacle(&self, unit: &UnitId, member: &Member) -> Option<Obstacle> {
