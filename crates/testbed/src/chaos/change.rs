@@ -10,7 +10,7 @@ use crate::kinds::{CONFIG_MAP, KUSTOMIZATION};
 const MOST_UNITS: usize = 7;
 const FEWEST_UNITS: usize = 4;
 const MOST_OBJECTS: usize = 36;
-const ATTEMPTS: usize = 1000;
+const ATTEMPTS: usize = 50;
 /// From this size, losing more than half of its objects at once makes a unit hold them.
 pub(super) const LARGE_UNIT: usize = 10;
 
@@ -55,7 +55,7 @@ const WEIGHTS: &[(Change, usize)] = &[
     (Change::BreakRender, 1),
     (Change::MoveIntoBrokenUnit, 2),
     (Change::RejectObject, 2),
-    (Change::Mend, 9),
+    (Change::Mend, 11),
 ];
 
 pub(super) struct Commit {
@@ -111,7 +111,7 @@ impl Author {
         let count = self.random.usize(1..=2);
         let commit = (0..ATTEMPTS).find_map(|_| {
             let changes: Vec<_> = (0..count).map(|_| deck[self.random.usize(..deck.len())]).collect();
-            self.attempt(so_far, &changes)
+            (0..ATTEMPTS).find_map(|_| self.attempt(so_far, &changes))
         });
         commit.expect("some change is always possible")
     }

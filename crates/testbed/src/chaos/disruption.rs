@@ -10,8 +10,8 @@ use super::ledger::Ledger;
 use crate::kinds::{GIT_REPOSITORY, SECRET};
 use crate::{Cluster, Expect, Fault, World};
 
-/// About as many requests as a rollout takes.
-const LATEST_REQUEST: usize = 40;
+/// About as many requests as a long rollout takes.
+const LATEST_REQUEST: usize = 70;
 /// After this long without a request, the rollout is taken to be over.
 const SILENCE: Duration = Duration::from_millis(300);
 
@@ -132,7 +132,9 @@ impl Strike {
     }
 
     fn inject(&mut self, world: &World, fault: Fault) {
-        world.proxy().inject(fault.rate(0.6, self.random.u64(..)).times(self.random.usize(1..=6)));
+        // Failures come in a burst, or are spread over the rest of the rollout.
+        let share = if self.random.bool() { 0.8 } else { 0.2 };
+        world.proxy().inject(fault.rate(share, self.random.u64(..)).times(self.random.usize(1..=6)));
     }
 
     /// Deletes all ledgers, or up to three.
