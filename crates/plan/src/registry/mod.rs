@@ -140,6 +140,11 @@ impl Registry {
             return;
         }
         self.see(unit, resource.as_ref().map(|it| &it.incarnation));
+        if self.resource(unit).zip(resource.as_ref()).is_some_and(|(old, new)| old.parent != new.parent) {
+            // What a unit may write and delete depends on who its ancestors are.
+            let line: Vec<_> = self.members.keys().filter(|it| self.ancestry(it).contains(unit)).cloned().collect();
+            self.affected.extend(line);
+        }
         self.members.entry(unit.clone()).or_default().resource = resource;
         self.note_deletion(unit);
         self.affect_rivals(unit);
