@@ -13,6 +13,13 @@ pub(crate) enum Change {
     Gone(Object),
 }
 
+pub(crate) trait Follower: Send {
+    fn changed(&mut self, id: &ObjectId, change: Change);
+
+    /// Changes are being missed, or with `false`, no longer.
+    fn set_down(&mut self, _is_down: bool) {}
+}
+
 impl Change {
     pub(crate) fn object(&self) -> &Object {
         match self {
@@ -22,13 +29,18 @@ impl Change {
 }
 
 /// Delivers everything that exists now, then returns the future that delivers the rest.
-pub(crate) async fn follow<F: FnMut(&ObjectId, Change) + Send>(
+pub(crate) async fn follow<F: Follower>(
     cluster: &Cluster,
     query: Query,
-    deliver: F,
+    follower: F,
 ) -> impl Future<Output = ()> + use<F> {
-    let mut mirror =
-        Mirror { events: cluster.watch(query), known: HashMap::new(), unconfirmed: HashMap::new(), deliver };
+    let mut mirror = Mirror {
+        events: cluster.watch(query),
+        known: HashMap::new(),
+        unconfirmed: HashMap::new(),
+        is_down: false,
+        follower,
+    };
     while mirror.step().await == Some(false) {}
     async move { while mirror.step().await.is_some() {} }
 }
@@ -38,16 +50,18 @@ struct Mirror<F> {
     known: HashMap<ObjectId, Object>,
     /// During a listing, what was known before it and has not been named yet.
     unconfirmed: HashMap<ObjectId, Object>,
-    deliver: F,
+    is_down: bool,
+    follower: F,
 }
 
-impl<F: FnMut(&ObjectId, Change)> Mirror<F> {
+impl<F: Follower> Mirror<F> {
     /// Handles one event, and says whether it completed a listing.
     async fn step(&mut self) -> Option<bool> {
         match self.events.recv().await? {
             WatchEvent::Listing => self.unconfirmed.extend(self.known.drain()),
             WatchEvent::Listed => {
-                self.unconfirmed.drain().for_each(|(id, last)| (self.deliver)(&id, Change::Gone(last)));
+                self.unconfirmed.drain().for_each(|(id, last)| self.follower.changed(&id, Change::Gone(last)));
+                self.set_down(false);
                 return Some(true);
             }
             WatchEvent::Changed(mut object) => {
@@ -56,15 +70,24 @@ impl<F: FnMut(&ObjectId, Change)> Mirror<F> {
                 self.unconfirmed.remove(&id);
                 let stub = json!({"apiVersion": object.api_version(), "kind": object.kind(), "metadata": object.json()["metadata"]});
                 self.known.extend(Object::new(stub).map(|stub| (id.clone(), stub)));
-                (self.deliver)(&id, Change::Present(object));
+                self.follower.changed(&id, Change::Present(object));
             }
             WatchEvent::Deleted(last) => {
                 self.known.remove(&last.id());
-                (self.deliver)(&last.id(), Change::Gone(last));
+                self.follower.changed(&last.id(), Change::Gone(last));
             }
-            WatchEvent::Failed(error) => tracing::warn!("a watch is down and is being retried: {error}"),
-            WatchEvent::Resumed => {}
+            WatchEvent::Failed(error) => {
+                tracing::warn!("a watch is down and is being retried: {error}");
+                self.set_down(true);
+            }
+            WatchEvent::Resumed => self.set_down(false),
         }
         Some(false)
+    }
+
+    fn set_down(&mut self, is_down: bool) {
+        if std::mem::replace(&mut self.is_down, is_down) != is_down {
+            self.follower.set_down(is_down);
+        }
     }
 }

@@ -12,10 +12,13 @@ use bowline_source::{Fetcher, RemoteBases};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+use crate::http;
 use crate::hub::Hub;
-use crate::{http, mirror};
+use crate::mirror::{self, Change, Follower};
 
 const REMOTE_BASE_TIMEOUT: Duration = Duration::from_secs(60);
+/// The search lists every kind, which should not compete with the first passes.
+const STRAY_SEARCH_DELAY: Duration = Duration::from_secs(15);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
@@ -69,16 +72,10 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
     for kind in SERVED_KINDS {
         let query =
             Query::new(kind.group_kind()).version(kind.storage_version).namespace(options.watched_namespace.as_deref());
-        let hub = hub.clone();
-        tasks.spawn(mirror::follow(&cluster, query, move |id, object| hub.observe(id, object)).await);
+        tasks.spawn(mirror::follow(&cluster, query, Resources(hub.clone())).await);
     }
-    let ledgers = hub.clone();
-    let heads = mirror::follow(&cluster, hub.engine.ledgers().heads(), move |_, change| {
-        if let Some(unit) = LedgerStore::unit_of(change.object()) {
-            ledgers.observe_ledger(&unit, &change);
-        }
-    });
-    tasks.spawn(heads.await);
+    tasks.spawn(mirror::follow(&cluster, hub.engine.ledgers().heads(), Ledgers(hub.clone())).await);
+    tasks.spawn(find_strays(hub.clone()));
     units.iter().for_each(|unit| hub.wake(unit));
     let _ = serving.set(hub.clone());
     tracing::info!(namespace = options.namespace, %address, "the controller is running");
@@ -89,6 +86,39 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
             Some(unit) = wakes.recv() => hub.wake(&unit),
             Some(worker) = spawned.recv() => drop(tasks.spawn(worker)),
             Some(Err(error)) = tasks.join_next() => return Err(StartError::Crashed(error.to_string())),
+        }
+    }
+}
+
+struct Resources(Arc<Hub>);
+
+impl Follower for Resources {
+    fn changed(&mut self, id: &ObjectId, change: Change) {
+        self.0.observe(id, change);
+    }
+
+    fn set_down(&mut self, is_down: bool) {
+        self.0.engine.update(|registry| registry.set_watch_down(is_down));
+    }
+}
+
+struct Ledgers(Arc<Hub>);
+
+impl Follower for Ledgers {
+    fn changed(&mut self, _: &ObjectId, change: Change) {
+        if let Some(unit) = LedgerStore::unit_of(change.object()) {
+            self.0.observe_ledger(&unit, &change);
+        }
+    }
+}
+
+/// Objects whose unit and ledger both went while no controller ran become orphans, rather than being forgotten.
+async fn find_strays(hub: Arc<Hub>) {
+    loop {
+        tokio::time::sleep(STRAY_SEARCH_DELAY).await;
+        match hub.engine.holders_without_ledger().await {
+            Ok(units) => return units.iter().for_each(|unit| hub.wake(unit)),
+            Err(error) => tracing::warn!("cannot yet look for objects that have no ledger: {error}"),
         }
     }
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bowline_cluster::{Cluster, Error, LedgerStore, Query, StoredLedger};
-use bowline_manifest::{GroupKind, Object, ObjectId};
+use bowline_manifest::{GroupKind, ObjectId};
 use bowline_plan::{Installation, Obstacle, Registry, UnitId};
 use bowline_source::RemoteBases;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore, mpsc, watch};
 
 use crate::Unit;
+use crate::recovery::Marked;
 use crate::tracker::Tracker;
 
 pub struct Options {
@@ -43,8 +44,7 @@ pub(crate) struct Shared {
     pub(crate) tracker: Tracker,
     pub(crate) remote_bases: Option<RemoteBases>,
     pub(crate) render_slots: Arc<Semaphore>,
-    /// Marked objects by holder, listed the first time that a ledger is missing.
-    pub(crate) marked: OnceCell<Mutex<HashMap<UnitId, Vec<Object>>>>,
+    pub(crate) marked: OnceCell<Marked>,
     /// Ledgers read at the start, until their units are opened.
     loaded: Mutex<HashMap<UnitId, StoredLedger>>,
     registry: Mutex<Registry>,

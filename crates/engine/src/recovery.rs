@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use bowline_cluster::{Cluster, Error, Query};
+use bowline_cluster::{Error, Query};
 use bowline_manifest::Object;
 use bowline_plan::{OwnerMark, Target, UnitId, marks};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -22,8 +22,7 @@ pub struct Traces {
 /// The live objects that carry the unit's mark, or are in its inventory with its labels and nobody's mark.
 pub(crate) async fn find_objects(engine: &Engine, unit: &UnitId, traces: &Traces) -> Result<Vec<Object>, Error> {
     let cluster = engine.cluster();
-    // One listing serves every unit: a unit that has no ledger has not run, so it has marked nothing since.
-    let marked = engine.0.marked.get_or_try_init(|| list_marked(cluster)).await?;
+    let marked = engine.marked().await?;
     let mut found = marked.lock().get(unit).cloned().unwrap_or_default();
     let known: std::collections::HashSet<_> = found.iter().map(Object::id).collect();
 
@@ -38,7 +37,28 @@ pub(crate) async fn find_objects(engine: &Engine, unit: &UnitId, traces: &Traces
     Ok(found)
 }
 
-async fn list_marked(cluster: &Cluster) -> Result<Mutex<HashMap<UnitId, Vec<Object>>>, Error> {
+/// Marked objects by holder, for the holders that have no ledger.
+pub(crate) type Marked = Mutex<HashMap<UnitId, Vec<Object>>>;
+
+impl Engine {
+    /// The units that objects in the cluster name as their holder, and that have no ledger.
+    pub async fn holders_without_ledger(&self) -> Result<Vec<UnitId>, Error> {
+        Ok(self.marked().await?.lock().keys().cloned().collect())
+    }
+
+    /// Whether the listing has been made, and has objects of this unit that no ledger has taken in.
+    pub(crate) fn has_strays(&self, unit: &UnitId) -> bool {
+        self.0.marked.get().is_some_and(|marked| marked.lock().contains_key(unit))
+    }
+
+    /// One listing serves every unit: a unit that has no ledger has not run, so it has marked nothing since.
+    async fn marked(&self) -> Result<&Marked, Error> {
+        self.0.marked.get_or_try_init(|| list_marked(self)).await
+    }
+}
+
+async fn list_marked(engine: &Engine) -> Result<Marked, Error> {
+    let cluster = engine.cluster();
     let catalogue = cluster.catalogue().await?;
     for (group, error) in &catalogue.failures {
         tracing::warn!("only inventories can show which objects of the group {group} are ours: {error}");
@@ -49,7 +69,9 @@ async fn list_marked(cluster: &Cluster) -> Result<Mutex<HashMap<UnitId, Vec<Obje
         match cluster.list(&query).await {
             Ok(objects) => objects.into_iter().for_each(|mut object| {
                 object.set_metadata("managedFields", None);
-                if let Some(mark) = OwnerMark::read(&object) {
+                if let Some(mark) =
+                    OwnerMark::read(&object).filter(|it| engine.read(|all| all.ledger(&it.unit).is_none()))
+                {
                     marked.entry(mark.unit).or_default().push(object);
                 }
             }),

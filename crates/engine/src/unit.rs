@@ -77,6 +77,8 @@ impl Unit {
     pub async fn open(&mut self, traces: Option<&Traces>) -> Result<(), LedgerError> {
         self.engine.0.tracker.begin_pass(&self.id);
         let is_known = self.engine.read(|registry| registry.ledger(&self.id).is_some());
+        let no_traces = Traces::default();
+        let traces = traces.or(self.engine.has_strays(&self.id).then_some(&no_traces));
         let stored = match &mut self.opening {
             Opening::Open if !self.account.is_outdated() => return Ok(()),
             Opening::Pending(stored @ Some(_)) => stored.take().map(|stored| *stored),
@@ -92,7 +94,7 @@ impl Unit {
                 return Err(LedgerError::Format(error));
             }
             (_, false, traces) => {
-                let found = recovery::find_objects(&self.engine, &self.id, &traces.cloned().unwrap_or_default()).await;
+                let found = recovery::find_objects(&self.engine, &self.id, traces.unwrap_or(&no_traces)).await;
                 let objects = found.inspect_err(|_| self.account.mark_outdated())?;
                 self.account.edit(|ledger| objects.iter().for_each(|live| ledger.recover(live)));
             }
@@ -106,9 +108,10 @@ impl Unit {
     }
 
     /// Notes that the unit's resource exists, and what it deploys.
-    pub fn revive(&mut self, lineage: &Lineage) {
-        if self.account.read(|ledger| ledger.retirement.is_some() || ledger.lineage.as_ref() != Some(lineage)) {
-            self.account.edit(|ledger| ledger.revive(lineage));
+    pub fn revive(&mut self, uid: &str, lineage: &Lineage) {
+        let is_known = |it: &Ledger| (it.resource.as_deref(), it.lineage.as_ref()) == (Some(uid), Some(lineage));
+        if self.account.read(|ledger| ledger.retirement.is_some() || !is_known(ledger)) {
+            self.account.edit(|ledger| ledger.revive(uid, lineage));
             self.claimed = None;
         }
     }

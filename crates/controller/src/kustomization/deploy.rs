@@ -45,7 +45,7 @@ impl Worker {
         request.into_iter().for_each(|request| self.pacing.note_request(request));
 
         let lineage = context.reading.spec.as_ref().map(|spec| flux::lineage(&self.id.namespace, spec));
-        lineage.iter().for_each(|lineage| self.unit.revive(lineage));
+        lineage.iter().for_each(|lineage| self.unit.revive(context.resource.uid(), lineage));
         let source = lineage.as_ref().map(|lineage| self.source(lineage));
         let snapshot = source.as_ref().and_then(|source| source.as_ref().ok()).cloned();
         let prepared = match (&context.reading.spec, &lineage, &snapshot) {

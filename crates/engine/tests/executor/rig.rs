@@ -169,7 +169,7 @@ impl Driver<'_> {
         let content = Digest::of_parts(graph.applies().map(|step| step.desired.digest));
         let edition = Edition { origin: self.origin, revision: content.to_hex(), content };
         self.engine.update(|registry| registry.source_fetched(&self.lineage.source, edition.clone(), Timestamp::now()));
-        self.unit.revive(&self.lineage);
+        self.unit.revive("resource", &self.lineage);
         let attempt = Attempt { incarnation: self.incarnation.clone(), edition, succeeded: true };
         self.unit.claim(attempt, content, Some((graph, content)), Activity::Deploying);
         self.site.wait(self.unit.execute(graph, options))

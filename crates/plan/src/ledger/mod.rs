@@ -30,6 +30,9 @@ pub struct Ledger {
     pub unit: UnitId,
     /// The cluster in which the UIDs were seen.
     pub cluster: String,
+    /// The UID of the unit's resource.
+    #[serde(default)]
+    pub resource: Option<String>,
     pub lineage: Option<Lineage>,
     /// The revisions that changed what the unit wants, newest first.
     pub revisions: Vec<String>,
@@ -45,6 +48,7 @@ impl Ledger {
         Self {
             unit,
             cluster,
+            resource: None,
             lineage: None,
             revisions: Vec::new(),
             claims: Claims::default(),
@@ -71,8 +75,10 @@ impl Ledger {
     }
 
     /// The unit's resource exists, again perhaps. The same source and path inherit what the deleted unit still owned.
-    pub fn revive(&mut self, lineage: &Lineage) {
-        let retirement = self.retirement.take();
+    pub fn revive(&mut self, resource: &str, lineage: &Lineage) {
+        // A resource that was replaced unseen went without its finalizer, and so without its objects.
+        let is_replaced = self.resource.replace(resource.to_owned()).is_some_and(|earlier| earlier != resource);
+        let retirement = self.retirement.take().or(is_replaced.then_some(Disposal::Orphan));
         let inherits = self.lineage.replace(lineage.clone()).as_ref() == Some(lineage);
         if retirement.is_some() || !inherits {
             // Files that it read in another life are news to it now.
@@ -189,7 +195,8 @@ impl Ledger {
 
     /// Whether the two need not be stored apart. A revision that changes nothing for a unit costs it no write.
     pub fn is_equivalent(&self, other: &Self) -> bool {
-        (&self.cluster, &self.lineage, self.retirement) == (&other.cluster, &other.lineage, other.retirement)
+        (&self.cluster, &self.resource, &self.lineage) == (&other.cluster, &other.resource, &other.lineage)
+            && self.retirement == other.retirement
             && self.claims.is_equivalent(&other.claims)
             && self.entries == other.entries
     }

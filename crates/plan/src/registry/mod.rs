@@ -116,6 +116,8 @@ pub struct Registry {
     deleted: BTreeSet<UnitId>,
     /// For each object, the units that claim it or have it in their ledgers.
     concerned: HashMap<ObjectId, BTreeSet<UnitId>>,
+    /// How many of the watches on units and sources are down.
+    blind_watches: usize,
     /// Units for which something has changed, until they are collected to be woken.
     affected: BTreeSet<UnitId>,
 }
@@ -132,6 +134,11 @@ impl Registry {
     /// The units whose decisions the changes since the last call may alter.
     pub fn take_affected(&mut self) -> BTreeSet<UnitId> {
         std::mem::take(&mut self.affected)
+    }
+
+    /// Records that a watch on units or sources has gone down, or is back.
+    pub fn set_watch_down(&mut self, is_down: bool) {
+        self.blind_watches = if is_down { self.blind_watches + 1 } else { self.blind_watches.saturating_sub(1) };
     }
 
     /// Records a unit's resource, or that it has gone.

@@ -11,6 +11,7 @@ use crate::{Claim, Nested, OwnerMark, Sample, UnitId, When, changed_fields};
 
 /// For this long after an object's creation, a senior claim that lost the race to create it takes it over.
 const CONTEST: SignedDuration = SignedDuration::from_mins(5);
+const TOGETHER_SECONDS: i64 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -85,9 +86,11 @@ impl Registry {
         // A dropped unit works on until its parent deletes it. If it took objects, their holders would take them back.
         let is_staying = !self.is_leaving(unit);
         let theirs = if is_staying { self.active_claim(&holder, id) } else { self.claim_to_write(&holder, id) };
-        let is_young = |live: &Object| created(live).is_some_and(|created| now.duration_since(created) < CONTEST);
-        let outranks =
-            |theirs: &Claim| is_staying && live.is_some_and(is_young) && (mine.since, unit) < (theirs.since, &holder);
+        let contested_since = live.and_then(created).filter(|created| now.duration_since(*created) < CONTEST);
+        let outranks = |theirs: &Claim| {
+            is_staying
+                && contested_since.is_some_and(|at| (seniority(mine, at), unit) < (seniority(theirs, at), &holder))
+        };
         match theirs {
             Some(theirs) if theirs.digest == mine.digest && live.is_some() => Standing::Sharer,
             Some(theirs) if theirs.digest == mine.digest => Standing::Holder,
@@ -132,12 +135,14 @@ impl Registry {
         conflicts
     }
 
-    /// Another unit that wants `id`. A unit's claim on its own or an ancestor's resource does not keep that alive.
+    /// Another unit that wants `id`. A unit keeps its own or an ancestor's resource alive only by a claim that it
+    /// can apply, or one that was removed with its folder, or that misuses the name, could never be pruned.
     pub fn wanted_by(&self, unit: &UnitId, id: &ObjectId) -> Option<&UnitId> {
+        let renders = |other| self.members.get(other).and_then(|it| it.attempt.as_ref()).is_some_and(|it| it.succeeded);
         self.others(unit, id).find(|other| {
             self.resource(other).is_some_and(|resource| resource.phase != Phase::Terminating)
                 && self.claim(other, id).is_some()
-                && !self.ancestry(other).contains(id)
+                && (!self.ancestry(other).contains(id) || (renders(*other) && !self.is_name_clash(other, id)))
         })
     }
 
@@ -193,6 +198,13 @@ impl Registry {
         let is_edit = held_from.is_some() && held_from == claim.origin.as_deref().map(file_of);
         differs && !is_edit && self.ancestry(unit).contains(id)
     }
+}
+
+/// Units applied together are created a moment apart, perhaps across the turn of a second. So all claims that were
+/// made just before the object was rank alike.
+fn seniority(claim: &Claim, object_created: Timestamp) -> i64 {
+    let created = object_created.as_second();
+    if (created - TOGETHER_SECONDS..=created).contains(&claim.since) { created } else { claim.since }
 }
 
 fn created(live: &Object) -> Option<Timestamp> {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::nested::Awaited;
 use super::{Member, Phase, Registry};
-use crate::{Departure, State, UnitId};
+use crate::{Departure, Entry, State, UnitId};
 
 /// A unit whose claims for the newest revision are not known.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,12 +25,22 @@ enum Cause {
     Fetching(ObjectId),
     CannotFetch(ObjectId),
     NotApplied(UnitId),
+    /// Units may have been created or changed unseen.
+    Blind,
 }
 
 impl Obstacle {
     /// Whether it will clear by itself in a moment, and so is worth waiting for.
     pub fn is_passing(&self) -> bool {
         self.stuck_since.is_none()
+    }
+
+    /// The unit that would have to act.
+    fn blamed(&self) -> &UnitId {
+        match &self.cause {
+            Cause::NotApplied(parent) => parent,
+            _ => &self.subject,
+        }
     }
 
     /// A unit that was stuck already while the object was still wanted cannot be where the object has moved.
@@ -47,6 +57,7 @@ impl fmt::Display for Obstacle {
             Cause::CannotRender => write!(f, "{subject} (has changed and cannot be rendered)"),
             Cause::Fetching(source) => write!(f, "{subject} ({source} has not fetched this revision yet)"),
             Cause::CannotFetch(source) => write!(f, "{subject} ({source} cannot fetch this revision)"),
+            Cause::Blind => f.write_str("a unit not yet seen (the controller's watch on units or sources is down)"),
             Cause::NotApplied(parent) => write!(f, "{subject} ({parent} has not applied it yet)"),
         }
     }
@@ -80,6 +91,11 @@ impl Registry {
                 });
             }
         }
+        // A unit that is removed together with its folder cannot render, and is no object's new home.
+        obstacles.retain(|obstacle| obstacle.is_passing() || !self.is_dropped(obstacle.blamed()));
+        if self.blind_watches > 0 {
+            obstacles.push(Obstacle { subject: unit.clone(), cause: Cause::Blind, stuck_since: None });
+        }
         obstacles.sort_by(|a, b| a.subject.cmp(&b.subject));
         obstacles
     }
@@ -101,6 +117,19 @@ impl Registry {
         };
         resource.phase == Phase::Terminating
             || resource.parent.as_ref().filter(|parent| *parent != unit).and_then(dropped).unwrap_or(false)
+    }
+
+    /// Whether the unit or an ancestor has left the source of a parent that prunes, even if its deletion is held so far.
+    fn is_dropped(&self, unit: &UnitId) -> bool {
+        self.ancestry(unit).windows(2).any(|pair| {
+            let [child, parent] = pair else { return false };
+            self.ledger(parent).is_some_and(|ledger| {
+                let is_let_go = |entry: &Entry| entry.keep || matches!(entry.state, State::Orphan { .. });
+                !ledger.claims.objects.contains_key(child)
+                    && ledger.entries.get(child).is_some_and(|entry| !is_let_go(entry))
+                    && self.wanted_by(parent, child).is_none()
+            })
+        })
     }
 
     /// Whether a deleted unit has objects that are on their way out and not yet gone.

@@ -184,7 +184,27 @@ fn a_namesake_with_another_path_does_not_prune_what_the_deleted_unit_was_to_leav
         let mut scene = Scene::with_units(&["web"]);
         scene.deploy("web", &steps(&config_maps(1)));
         scene.retire("web", Disposal::Orphan);
-        scene.edit("web", |ledger| ledger.revive(&lineage(path)));
+        scene.edit("web", |ledger| ledger.revive("web", &lineage(path)));
         assert_eq!(scene.shrink_to("web", &[]), [fate]);
     }
+}
+
+#[test]
+fn a_resource_that_was_replaced_unseen_inherits_only_with_the_same_path() {
+    for (path, fate) in [("web", DELETE), ("elsewhere", Fate::Orphan(OrphanReason::UnitDeleted))] {
+        let mut scene = Scene::with_units(&["web"]);
+        scene.deploy("web", &steps(&config_maps(1)));
+        scene.edit("web", |ledger| ledger.revive("another-uid", &lineage(path)));
+        assert_eq!(scene.shrink_to("web", &[]), [fate]);
+    }
+}
+
+#[test]
+fn nothing_is_deleted_while_new_units_could_go_unseen() {
+    let mut scene = Scene::with_units(&["web"]);
+    scene.deploy("web", &steps(&config_maps(1)));
+    scene.registry.set_watch_down(true);
+    assert!(matches!(scene.shrink_to("web", &[])[..], [Fate::Hold(bowline_plan::Hold::Waiting { .. })]));
+    scene.registry.set_watch_down(false);
+    assert_eq!(scene.shrink_to("web", &[]), [DELETE]);
 }

@@ -78,7 +78,7 @@ impl Scene {
         scene.registry.observe_source(&lineage("").source, Some(source), Timestamp::UNIX_EPOCH);
         for name in names {
             scene.registry.observe_unit(&unit(name), Some(resource(name)));
-            scene.edit(name, |ledger| ledger.revive(&lineage(name)));
+            scene.edit(name, |ledger| ledger.revive(name, &lineage(name)));
         }
         scene.commit();
         scene

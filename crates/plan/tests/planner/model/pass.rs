@@ -84,8 +84,10 @@ impl Unit {
         if !resource.record.finalizer && !self.add_finalizer(resource).await {
             return Ok(());
         }
-        if self.ledger.retirement.is_some() || self.ledger.lineage != Some(spec.lineage()) {
-            self.edit().revive(&spec.lineage());
+        let uid = resource.object.uid();
+        let is_known = self.ledger.resource.as_deref() == Some(uid) && self.ledger.lineage == Some(spec.lineage());
+        if self.ledger.retirement.is_some() || !is_known {
+            self.edit().revive(uid, &spec.lineage());
             self.claimed = None;
         }
         let Some(commit) = self.state().memory.fetched.get(&spec.source).copied() else { return Ok(()) };
