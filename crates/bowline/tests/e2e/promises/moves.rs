@@ -36,8 +36,9 @@ fn assert_arrived(world: &World, before: &str) {
     for unit in ["b", "a"] {
         world.wait_for(KUSTOMIZATION, unit, Expect::ready().revision(&world.repo.head()));
     }
-    assert_eq!(owner(world, CONFIG_MAP, "from-a"), "b");
+    // If `b` ran first, it was ready as a sharer and takes the object over a moment later.
     wait_for_entry(world, "a", &id(world, CONFIG_MAP, "from-a"), "");
+    assert_eq!(owner(world, CONFIG_MAP, "from-a"), "b");
     assert_eq!(uid(world, CONFIG_MAP, "from-a"), before);
 }
 
@@ -262,6 +263,7 @@ fn children_trade_folders_even_if_their_parent_is_slow_to_tell_them() {
     children(["b", "a"]);
     world.roll_out("root");
     assert_arrived(&world, &before);
+    wait_for_entry(&world, "b", &id(&world, CONFIG_MAP, "from-b"), "");
     assert_eq!(owner(&world, CONFIG_MAP, "from-b"), "a");
     assert!(world.proxy().requests().iter().all(|it| it.method != "DELETE" || !it.path.contains("/configmaps/")));
 }
