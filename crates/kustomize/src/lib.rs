@@ -5,6 +5,7 @@ mod config;
 mod decode;
 mod finish;
 mod generate;
+mod index;
 mod load;
 mod model;
 mod origin;

@@ -8,8 +8,9 @@ use bowline_manifest::yaml::{Data, Node, Tag, Text};
 
 use crate::Result;
 use crate::config::{Create, FieldSpec, Gvk, NameReference};
+use crate::index::Buckets;
 use crate::resource::{History, Id, NO_NAMESPACE, Resource};
-use crate::set::{Buckets, ResourceSet};
+use crate::set::ResourceSet;
 use crate::transform::{assign_scalar, assign_scalar_field};
 
 pub(crate) fn update(set: &mut ResourceSet, references: &[NameReference]) -> Result<()> {

@@ -1,60 +1,35 @@
-//! The objects gathered so far, in order, with an index by name so that no look-up scans them all.
+//! The objects gathered so far, in order, with indexes so that a look-up seldom scans them all.
 
-use std::cell::OnceCell;
-use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash, RandomState};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use bowline_manifest::Diagnostic;
 use bowline_patch::Schemas;
 
 use crate::Result;
+use crate::index::{Buckets, Facet};
 use crate::resource::{Id, Resource};
 
-/// Lists of numbers under the hashes of their keys. Keys may collide, so a caller checks what it finds.
-#[derive(Default)]
-pub(crate) struct Buckets {
-    hasher: RandomState,
-    lists: HashMap<u64, Vec<usize>>,
-}
-
-impl Buckets {
-    pub(crate) fn add(&mut self, key: impl Hash, number: usize) {
-        let list = self.lists.entry(self.hasher.hash_one(key)).or_default();
-        if list.last() != Some(&number) {
-            list.push(number);
-        }
-    }
-
-    pub(crate) fn get(&self, key: impl Hash) -> &[usize] {
-        self.lists.get(&self.hasher.hash_one(key)).map_or(&[], Vec::as_slice)
-    }
-}
+/// A set this small is quicker to scan than to index.
+const MAX_SCANNED: usize = 16;
+/// Each index makes every edit slower, so past this many a look-up scans.
+const MAX_INDEXES: usize = 32;
 
 /// A slot number stays valid while objects are edited, added and removed.
 pub(crate) struct ResourceSet {
     slots: Vec<Option<Resource>>,
     schemas: Rc<Schemas>,
-    /// Slots by every name, and every pair of name and namespace, that their objects have had.
-    index: OnceCell<Buckets>,
+    /// An object stays filed under what it no longer has, too.
+    indexes: RefCell<Vec<(Facet, Buckets)>>,
     /// Slots whose id has changed since [`Self::check_unique`].
     renamed: Vec<usize>,
     /// Slots edited since [`Self::take_edited`].
     edited: Vec<usize>,
 }
 
-fn add_to_index(index: &mut Buckets, resource: &Resource, slot: usize) {
-    for named in resource.ids() {
-        index.add((named.name.as_str(), ""), slot);
-        for namespace in resource.ids().map(Id::scope).chain([resource.id.namespace.as_str()]) {
-            index.add((named.name.as_str(), namespace), slot);
-        }
-    }
-}
-
 impl ResourceSet {
     pub(crate) fn new(schemas: Rc<Schemas>) -> Self {
-        Self { slots: Vec::new(), schemas, index: OnceCell::new(), renamed: Vec::new(), edited: Vec::new() }
+        Self { slots: Vec::new(), schemas, indexes: RefCell::default(), renamed: Vec::new(), edited: Vec::new() }
     }
 
     pub(crate) fn use_schemas(&mut self, schemas: &Rc<Schemas>) -> Result<()> {
@@ -80,16 +55,31 @@ impl ResourceSet {
     /// The slots, in order, of the objects that pass `test`. To spare a scan, give the name that they must have or
     /// have had, and likewise the namespace; an empty one asks nothing.
     pub(crate) fn find(&self, name: &str, namespace: &str, test: impl Fn(&Resource) -> bool) -> Vec<usize> {
-        if name.is_empty() {
-            return self.iter().filter(|(_, resource)| test(resource)).map(|(slot, _)| slot).collect();
+        self.find_under((!name.is_empty()).then_some(Facet::Names), (name, namespace), test)
+    }
+
+    /// Likewise, for objects that must be filed under `key` of `facet`.
+    pub(crate) fn find_under(
+        &self,
+        facet: Option<Facet>,
+        key: (&str, &str),
+        test: impl Fn(&Resource) -> bool,
+    ) -> Vec<usize> {
+        let mut indexes = self.indexes.borrow_mut();
+        let facet = facet.filter(|_| self.slots.len() > MAX_SCANNED);
+        if let Some(facet) = &facet
+            && (indexes.len() < MAX_INDEXES || matches!(facet, Facet::Id | Facet::Names))
+            && !indexes.iter().any(|(built, _)| built == facet)
+        {
+            let mut buckets = Buckets::default();
+            self.iter().for_each(|(slot, resource)| facet.file(&mut buckets, resource, slot));
+            indexes.push((facet.clone(), buckets));
         }
-        let index = self.index.get_or_init(|| {
-            let mut index = Buckets::default();
-            self.iter().for_each(|(slot, resource)| add_to_index(&mut index, resource, slot));
-            index
-        });
-        let passes = |slot: &usize| self.get(*slot).is_some_and(&test);
-        let mut slots: Vec<usize> = index.get((name, namespace)).iter().copied().filter(passes).collect();
+        let Some((_, buckets)) = indexes.iter().find(|(built, _)| Some(built) == facet.as_ref()) else {
+            return self.iter().filter(|(_, resource)| test(resource)).map(|(slot, _)| slot).collect();
+        };
+        let mut slots: Vec<usize> =
+            buckets.get(key).iter().copied().filter(|&slot| self.get(slot).is_some_and(&test)).collect();
         slots.sort_unstable();
         slots.dedup();
         slots
@@ -110,9 +100,7 @@ impl ResourceSet {
 
     pub(crate) fn push(&mut self, resource: Resource) -> Result<()> {
         let slot = self.slots.len();
-        if let Some(index) = self.index.get_mut() {
-            add_to_index(index, &resource, slot);
-        }
+        self.indexes.get_mut().iter_mut().for_each(|(facet, buckets)| facet.file(buckets, &resource, slot));
         self.slots.push(Some(resource));
         self.check_slot(slot)
     }
@@ -133,7 +121,7 @@ impl ResourceSet {
 
     fn check_slot(&self, slot: usize) -> Result<()> {
         let Some(Resource { id, position, .. }) = self.get(slot) else { return Ok(()) };
-        let twins = self.find(&id.name, id.scope(), |other| other.id.same(id));
+        let twins = self.find_under(Some(Facet::Id), (&id.name, id.scope()), |other| other.id.same(id));
         match twins.into_iter().filter(|&twin| twin != slot).find_map(|twin| self.get(twin)) {
             None => Ok(()),
             Some(twin) if twin.position == *position => {
@@ -156,16 +144,16 @@ impl ResourceSet {
             return Ok(());
         }
         self.edited.push(slot);
-        if resource.settle(&self.schemas) {
-            self.renamed.push(slot);
-            if let Some(index) = self.index.get_mut() {
-                add_to_index(index, resource, slot);
-            }
-        }
+        let renamed = resource.settle(&self.schemas);
+        self.renamed.extend(renamed.then_some(slot));
+        let stale = self.indexes.get_mut().iter_mut().filter(|(facet, _)| renamed || !facet.follows_id());
+        stale.for_each(|(facet, buckets)| facet.file(buckets, resource, slot));
         Ok(())
     }
 
     pub(crate) fn edit_all(&mut self, mut change: impl FnMut(&mut Resource) -> Result<()>) -> Result<()> {
+        // Building an index again costs no more than keeping it, and it may not be needed.
+        self.indexes.get_mut().clear();
         (0..self.slots.len()).try_for_each(|slot| self.edit(slot, &mut change))
     }
 

@@ -14,7 +14,7 @@ const MAX_INCLUDES: usize = 100_000;
 pub(crate) const MAX_INCLUDE_DEPTH: usize = 100;
 /// The weight of everything read, generated and added by patches.
 const MAX_BYTES: usize = 1 << 30;
-/// The weight that replacements, vars and `copy` operations may add, since each can double an object.
+/// The weight that aliases, replacements, vars and `copy` operations may add, since each can double an object.
 const MAX_COPIED_BYTES: usize = 128 << 20;
 
 /// What `buildMetadata` asks to have tracked.
@@ -97,7 +97,10 @@ impl Budget {
     pub(crate) fn add_copy(&mut self, weight: usize) -> Result<()> {
         self.copied = self.copied.saturating_add(weight);
         if self.copied > MAX_COPIED_BYTES {
-            return Err(Diagnostic::new(format!("copied values exceed the limit of {} MiB", MAX_COPIED_BYTES >> 20)));
+            return Err(Diagnostic::new(format!(
+                "aliases and copied values exceed the limit of {} MiB",
+                MAX_COPIED_BYTES >> 20
+            )));
         }
         Ok(())
     }

@@ -126,9 +126,12 @@ impl Expander<'_> {
             return Ok(());
         }
         let (mut out, mut tag, mut rest) = (String::new(), Tag::Str, node.text());
+        let unclosed = rest.rsplit(')').next().map_or(0, str::len);
         while let Some((before, after)) = rest.split_once('$') {
             out.push_str(before);
-            let Some((name, tail)) = after.strip_prefix('(').and_then(|inner| inner.split_once(')')) else {
+            let Some((name, tail)) =
+                after.strip_prefix('(').filter(|inner| inner.len() > unclosed).and_then(|inner| inner.split_once(')'))
+            else {
                 out.push('$');
                 rest = after.strip_prefix('$').unwrap_or(after);
                 continue;

@@ -73,22 +73,22 @@ fn kind_of(path: &Path) -> io::Result<EntryKind> {
     Ok(if fs::metadata(path)?.is_dir() { EntryKind::Directory } else { EntryKind::File })
 }
 
-fn answer<T>(path: &TreePath, result: io::Result<T>) -> Answer<T> {
+fn answer<T>(root: &Path, path: &TreePath, result: io::Result<T>) -> Answer<T> {
     match result {
         Ok(value) => Answer::Found(value),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Answer::Absent,
-        Err(error) => Answer::Failed(format!("cannot read {path}: {error}")),
+        Err(error) => Answer::Failed(format!("cannot read {}: {error}", root.join(path.as_str()).display())),
     }
 }
 
 impl Files for DiskFiles {
     fn stat(&self, path: &TreePath) -> Answer<Entry> {
         let on_disk = self.on_disk(path);
-        answer(path, kind_of(&on_disk).and_then(|kind| Ok(Entry { path: self.locate(&on_disk)?, kind })))
+        answer(&self.root, path, kind_of(&on_disk).and_then(|kind| Ok(Entry { path: self.locate(&on_disk)?, kind })))
     }
 
     fn read(&self, path: &TreePath) -> Answer<Bytes> {
-        answer(path, self.read_file(path))
+        answer(&self.root, path, self.read_file(path))
     }
 
     fn list(&self, directory: &TreePath) -> Answer<Vec<Entry>> {
@@ -96,7 +96,7 @@ impl Files for DiskFiles {
             Err(error) if error.kind() == ErrorKind::NotADirectory => {
                 Answer::Failed(format!("{directory} is not a directory"))
             }
-            result => answer(directory, result),
+            result => answer(&self.root, directory, result),
         }
     }
 }

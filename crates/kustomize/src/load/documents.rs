@@ -13,6 +13,9 @@ use crate::decode::{Decode, Decoder, Located, Strictness};
 use crate::resource::{Resource, check_identity};
 use crate::state::Build;
 
+/// No text weighs more than this once it is parsed, unless it has aliases.
+const MAX_WEIGHT_PER_BYTE: usize = 40;
+
 /// The bytes of a file, or of a string inside one.
 pub(crate) struct Content {
     pub(crate) file: Arc<str>,
@@ -76,6 +79,11 @@ impl Content {
     /// Each object, with the items of a list in place of the list but after the file's other objects.
     pub(crate) fn objects(&self, build: &mut Build<'_>) -> Result<Vec<Resource>> {
         let mut queue = VecDeque::from(self.documents(Rules::V3)?);
+        if self.bytes.contains(&b'&') && self.bytes.contains(&b'*') {
+            let weight: usize = queue.iter().map(Node::weight).sum();
+            let from_aliases = weight.saturating_sub(self.bytes.len() * MAX_WEIGHT_PER_BYTE);
+            build.budget.add_copy(from_aliases).map_err(|error| error.at(self.position(0)))?;
+        }
         if let [only] = queue.make_contiguous()
             && matches!(only.text_of("kind"), "List" | "ResourceList")
             && !self.bytes.windows(4).any(|window| window == b"\n---")

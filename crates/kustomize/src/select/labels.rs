@@ -39,6 +39,14 @@ impl LabelSelector {
         self.0.is_empty()
     }
 
+    /// A key and the one value that it must have.
+    pub(super) fn required_pair(&self) -> Option<(&str, &str)> {
+        self.0.iter().find_map(|(key, test)| match test {
+            Test::In(values) if values.len() == 1 => Some((key.as_str(), values[0].as_str())),
+            _ => None,
+        })
+    }
+
     pub(super) fn matches<'a>(&self, pairs: impl Fn() -> Option<&'a Node>) -> bool {
         self.0.iter().all(|(key, test)| {
             let value = pairs().and_then(|pairs| pairs.get(key)).map(Node::text);

@@ -10,10 +10,11 @@ use bowline_manifest::Diagnostic;
 use labels::LabelSelector;
 pub use object::ObjectSelector;
 pub(crate) use path::{FieldPath, Matching, split_escaped};
-pub(crate) use pattern::Pattern;
+pub(crate) use pattern::{Mask, Pattern};
 
 use crate::Result;
 use crate::config::Gvk;
+use crate::index::Facet;
 use crate::model;
 use crate::resource::{Id, Resource};
 use crate::set::ResourceSet;
@@ -71,9 +72,17 @@ impl Selector {
 
     /// The objects that pass `test`, which must ask for this selector's name and namespace, now or earlier.
     pub(crate) fn find(&self, set: &ResourceSet, test: impl Fn(&Resource) -> bool) -> Vec<usize> {
-        let [.., name, namespace] =
-            self.parts.each_ref().map(|part| part.as_ref().and_then(Pattern::literal).unwrap_or_default());
-        set.find(name, namespace, test)
+        let [.., name, namespace] = self.parts.each_ref().map(|part| part.as_ref().and_then(Pattern::plain));
+        match (name, self.labels.required_pair()) {
+            (Some(name), _) if name.contains('.') => {
+                set.find_under(Some(Facet::Masked(Mask::of(name))), (name, ""), test)
+            }
+            (Some(name), _) => {
+                set.find(name, namespace.filter(|namespace| !namespace.contains('.')).unwrap_or_default(), test)
+            }
+            (None, Some((key, value))) => set.find_under(Some(Facet::Label(key.into())), (value, ""), test),
+            (None, None) => set.find("", "", test),
+        }
     }
 
     /// The targets of a patch, which may be named as they were at first or as they are now, but not as in between.

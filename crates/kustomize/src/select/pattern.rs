@@ -41,10 +41,10 @@ impl Pattern {
         })
     }
 
-    /// The only text that matches, if there is just one.
-    pub(crate) fn literal(&self) -> Option<&str> {
+    /// The source, if it is [plain](Self::is_plain) and stands for a whole text.
+    pub(crate) fn plain(&self) -> Option<&str> {
         match self {
-            Self::Dotted(text) if !text.contains('.') => Some(text),
+            Self::Dotted(text) => Some(text),
             _ => None,
         }
     }
@@ -64,6 +64,22 @@ impl Pattern {
             rest.next().is_some_and(|found| found == char::from(wanted) || (wanted == b'.' && found != '\n'))
         };
         pattern.bytes().all(&mut step).then_some(rest.as_str())
+    }
+}
+
+/// Where a plain pattern has its dots. All patterns with one mask can be tried on a text in one look-up.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Mask(Vec<bool>);
+
+impl Mask {
+    pub(crate) fn of(pattern: &str) -> Self {
+        Self(pattern.bytes().map(|byte| byte == b'.').collect())
+    }
+
+    /// The one pattern with this mask that can match the start of `text`.
+    pub(crate) fn apply(&self, text: &str) -> Option<String> {
+        let mut chars = text.chars();
+        self.0.iter().map(|&is_dot| chars.next().map(|c| if is_dot { '.' } else { c })).collect()
     }
 }
 

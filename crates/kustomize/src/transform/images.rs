@@ -1,15 +1,16 @@
 //! The `images` field.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use bowline_manifest::yaml::{Data, Node, Tag, Text};
+use bowline_manifest::yaml::{Data, Node, Tag};
 
 use super::{assign_scalar, expected};
 use crate::Result;
 use crate::config::{Create, FieldSpec};
+use crate::index::Buckets;
 use crate::model::Image;
 use crate::resource::Resource;
-use crate::select::Pattern;
+use crate::select::{Mask, Pattern};
 use crate::set::ResourceSet;
 
 const TAG_AND_DIGEST: &str = "(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?$";
@@ -56,13 +57,41 @@ impl<'a> Rule<'a> {
     }
 }
 
+/// Spares trying every rule on every image.
+#[derive(Default)]
+struct RuleIndex {
+    masks: HashSet<Mask>,
+    by_name: Buckets,
+    with_pattern: Vec<usize>,
+}
+
+impl RuleIndex {
+    fn new(rules: &[Rule<'_>]) -> Self {
+        let mut index = Self::default();
+        for (number, Rule { image, pattern }) in rules.iter().enumerate() {
+            if pattern.is_some() {
+                index.with_pattern.push(number);
+            } else {
+                index.masks.insert(Mask::of(&image.name));
+                index.by_name.add(image.name.as_str(), number);
+            }
+        }
+        index
+    }
+
+    fn candidates(&self, reference: &str) -> impl Iterator<Item = usize> {
+        let names = self.masks.iter().filter_map(|mask| mask.apply(reference));
+        names.flat_map(|name| self.by_name.get(name.as_str())).chain(&self.with_pattern).copied()
+    }
+}
+
 /// Applies each entry in turn, so a later one sees what an earlier one wrote.
 pub(crate) fn set_images(set: &mut ResourceSet, images: &[Image], specs: &[FieldSpec]) -> Result<()> {
     if images.is_empty() {
         return Ok(());
     }
     let rules = images.iter().map(Rule::new).collect::<Result<Vec<_>>>()?;
-    let mut matching: HashMap<Text, Vec<usize>> = HashMap::new();
+    let index = RuleIndex::new(&rules);
     set.edit_all(|resource| {
         if resource.id.gvk.kind == "CustomResourceDefinition" {
             return Ok(());
@@ -71,19 +100,18 @@ pub(crate) fn set_images(set: &mut ResourceSet, images: &[Image], specs: &[Field
         loop {
             let mut first: Option<usize> = None;
             visit_images(resource, specs, &mut |field| {
-                let matching = matching
-                    .entry(field.text().into())
-                    .or_insert_with(|| (0..rules.len()).filter(|&rule| rules[rule].matches(field.text())).collect());
-                first = matching.iter().copied().find(|&rule| rule >= next).into_iter().chain(first).min();
+                let matching =
+                    index.candidates(field.text()).filter(|&rule| rule >= next && rules[rule].matches(field.text()));
+                first = matching.chain(first).min();
                 Ok(())
             })?;
-            let Some(index) = first else { return Ok(()) };
-            let rule = &rules[index];
+            let Some(number) = first else { return Ok(()) };
+            let rule = &rules[number];
             visit_images(resource, specs, &mut |field| match rule.matches(field.text()) {
                 true => assign_scalar(field, &rule.rewrite(field.text()), Tag::Open),
                 false => Ok(()),
             })?;
-            next = index + 1;
+            next = number + 1;
         }
     })
 }

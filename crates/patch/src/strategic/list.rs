@@ -12,6 +12,9 @@ use super::{DIRECTIVE, Directive, Merger, Place};
 use crate::PatchError;
 use crate::schema::Schema;
 
+/// Merging takes time in proportion to the square of this.
+const MAX_ENTRIES: usize = 4000;
+
 /// The value of each merge key in one entry; empty where it has none.
 type Identity = Vec<Text>;
 
@@ -35,6 +38,9 @@ impl<'a> Merger<'a> {
         }
         let place = if target.is_some() { Place::Target } else { Place::Patch };
         let existing = target.as_mut().and_then(Node::items_mut).map(std::mem::take).unwrap_or_default();
+        if !keys.is_empty() && incoming.len() + existing.len() > MAX_ENTRIES {
+            return Err(PatchError::new(format!("the list has more entries to merge than the limit of {MAX_ENTRIES}")));
+        }
         let items = match keys {
             [] => merge_values(incoming, existing)?,
             _ => self.merge_entries(Entries::new(incoming, existing, place), keys, schema)?,
