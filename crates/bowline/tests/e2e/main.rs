@@ -12,6 +12,7 @@ mod git_repository;
 mod health;
 mod kustomization_spec;
 mod promises;
+mod render;
 mod sync;
 
 use std::path::PathBuf;

@@ -2,13 +2,23 @@
 
 use std::ops::Range;
 
-use granit_parser::ErrorKind;
+use granit_parser::{ErrorKind, ScanError};
 
 /// A change to the text after which a YAML 1.2 parser reads it as the Go parsers read the original. Lines keep their
 /// numbers.
 pub(super) struct Rewrite {
     pub(super) range: Range<usize>,
     pub(super) text: String,
+}
+
+/// Where an error is. The parser puts one about a tab in a bare scalar at the scalar's start, lines before the tab.
+pub(super) fn error_offset(error: &ScanError, text: &str) -> Option<usize> {
+    let at = error.marker().byte_offset()?;
+    if !matches!(error.kind(), ErrorKind::TabInPlainScalar) {
+        return Some(at);
+    }
+    let mut line_starts = text.get(at..)?.match_indices('\n').map(|(newline, _)| at + newline + 1);
+    line_starts.find(|&start| text[start..].trim_start_matches(' ').starts_with('\t'))
 }
 
 impl Rewrite {

@@ -191,8 +191,8 @@ impl<'a> Builder<'a> {
             let (event, span) = match next {
                 Ok(next) => next,
                 Err(error) => {
-                    let rewrite =
-                        error.marker().byte_offset().and_then(|at| Rewrite::for_error(error.kind(), text, at, in_flow));
+                    let rewrite = quirks::error_offset(&error, text)
+                        .and_then(|at| Rewrite::for_error(error.kind(), text, at, in_flow));
                     return rewrite.map(Some).ok_or_else(|| self.syntax_error(&error, text, lines_before));
                 }
             };
@@ -223,12 +223,14 @@ impl<'a> Builder<'a> {
     }
 
     fn syntax_error(&self, error: &ScanError, text: &str, lines_before: u32) -> Diagnostic {
-        let line = lines_before.saturating_add(error.marker().line() as u32);
+        let before = quirks::error_offset(error, text).and_then(|at| text.get(..at));
+        let index = before.map_or(error.marker().line().saturating_sub(1) as u32, count_lines);
+        let line = lines_before.saturating_add(index + 1);
         if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
             return self.too_deep(line);
         }
         let diagnostic = self.error(line, format!("invalid YAML: {}", error.info()));
-        let source = text.lines().nth(error.marker().line().saturating_sub(1)).unwrap_or_default();
+        let source = text.lines().nth(index as usize).unwrap_or_default();
         if source.trim_start_matches(' ').starts_with('\t') {
             diagnostic.with_hint("the line is indented with a tab; use spaces")
         } else if source.contains("{{") {
