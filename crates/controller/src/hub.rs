@@ -1,6 +1,7 @@
 //! What the controller's tasks share: the resources as last seen, the sources' files, and each other's mailboxes.
 
 use std::collections::{HashMap, HashSet};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use bowline_api::{GIT_REPOSITORY, KUSTOMIZATION};
@@ -8,8 +9,8 @@ use bowline_engine::Engine;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::UnitId;
 use bowline_source::Fetcher;
+use futures::FutureExt as _;
 use futures::future::BoxFuture;
-use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, mpsc};
 
@@ -17,6 +18,7 @@ use crate::git_repository::{self, Offer};
 use crate::kustomization;
 use crate::mailbox::Mailbox;
 use crate::mirror::Change;
+use crate::schedule::Backoff;
 
 /// Enough that a few servers which hang do not keep the other sources waiting.
 const PARALLEL_FETCHES: usize = 16;
@@ -152,7 +154,7 @@ impl Hub {
         if is_superseded || previous.as_ref().map(annotations) != resource.as_ref().map(annotations) {
             if id.is(GIT_REPOSITORY.group, GIT_REPOSITORY.kind) {
                 let described = resource.as_deref().map(git_repository::describe);
-                self.engine.update(|registry| registry.observe_source(id, described, Timestamp::now()));
+                self.engine.update(|registry| registry.observe_source(id, described));
                 self.notify_consumers(state, id, Mailbox::wake);
             } else {
                 let described = resource.as_deref().map(kustomization::describe);
@@ -185,10 +187,10 @@ impl Hub {
         let worker: Worker = match id {
             _ if !self.is_watched(&id.namespace) => return None,
             _ if id.is(GIT_REPOSITORY.group, GIT_REPOSITORY.kind) => {
-                Box::pin(git_repository::work(self.clone(), id.clone(), mailbox.clone()))
+                Box::pin(supervise(git_repository::work, self.clone(), id.clone(), mailbox.clone()))
             }
             _ if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
-                Box::pin(kustomization::work(self.clone(), id.clone(), mailbox.clone()))
+                Box::pin(supervise(kustomization::work, self.clone(), id.clone(), mailbox.clone()))
             }
             _ => return None,
         };
@@ -196,6 +198,26 @@ impl Hub {
         let _ = self.spawn.send(worker);
         state.mailboxes.insert(id.clone(), mailbox.clone());
         Some(mailbox)
+    }
+}
+
+/// A bug that one resource sets off must not stop the others. Its worker starts again from what is stored.
+async fn supervise<F: Future<Output = ()>>(
+    work: fn(Arc<Hub>, ObjectId, Arc<Mailbox>) -> F,
+    hub: Arc<Hub>,
+    id: ObjectId,
+    mailbox: Arc<Mailbox>,
+) {
+    let mut backoff = Backoff::default();
+    while AssertUnwindSafe(work(hub.clone(), id.clone(), mailbox.clone())).catch_unwind().await.is_err() {
+        tracing::error!(
+            kind = id.kind,
+            namespace = id.namespace,
+            name = id.name,
+            "the resource's task crashed, which is a bug in Bowline; its status may be stale"
+        );
+        tokio::time::sleep_until(backoff.next_retry()).await;
+        mailbox.wake();
     }
 }
 

@@ -15,15 +15,14 @@ pub(crate) struct Mail {
 
 #[derive(Default)]
 pub(crate) struct Mailbox {
-    mail: Mutex<Option<Mail>>,
-    /// For the pass that is running.
-    interrupt: Mutex<CancellationToken>,
+    /// With the token of the running pass, under one lock, so that a cancelled pass always has mail to follow it.
+    state: Mutex<(Option<Mail>, CancellationToken)>,
     bell: Notify,
 }
 
 impl Mailbox {
     pub(crate) fn post(&self, write: impl FnOnce(&mut Mail)) {
-        write(self.mail.lock().get_or_insert_default());
+        write(self.state.lock().0.get_or_insert_default());
         self.bell.notify_one();
     }
 
@@ -33,12 +32,14 @@ impl Mailbox {
 
     /// Wakes the task, and ends any wait in its running pass, whose premises no longer hold.
     pub(crate) fn supersede(&self) {
-        self.interrupt.lock().cancel();
-        self.wake();
+        let (mail, interrupt) = &mut *self.state.lock();
+        mail.get_or_insert_default().is_woken = true;
+        interrupt.cancel();
+        self.bell.notify_one();
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.mail.lock().is_none()
+        self.state.lock().0.is_none()
     }
 
     /// Waits for mail, or until `due`, which counts as being woken. Returns it with the token for the coming pass.
@@ -53,8 +54,7 @@ impl Mailbox {
             None => mail.await,
         }
         let interrupt = CancellationToken::new();
-        *self.interrupt.lock() = interrupt.clone();
-        let mut mail = self.mail.lock().take().unwrap_or_default();
+        let mut mail = std::mem::replace(&mut *self.state.lock(), (None, interrupt.clone())).0.unwrap_or_default();
         mail.is_woken |= due.is_some_and(|due| due <= Instant::now());
         (mail, interrupt)
     }

@@ -85,7 +85,7 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
         tokio::select! {
             Some(unit) = wakes.recv() => hub.wake(&unit),
             Some(worker) = spawned.recv() => drop(tasks.spawn(worker)),
-            Some(Err(error)) = tasks.join_next() => return Err(StartError::Crashed(error.to_string())),
+            Some(ended) = tasks.join_next() => ended.map_err(|error| StartError::Crashed(error.to_string()))?,
         }
     }
 }

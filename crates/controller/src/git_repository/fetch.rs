@@ -42,7 +42,7 @@ pub(super) enum Outlook {
     Stalled,
     /// As `Stalled`, but the cause may be a key in the Secret, which can change while the resource does not.
     StalledOnSecret,
-    /// Not an error: a suspended source that has never fetched.
+    /// Not an error: a suspended source that has no revision on record.
     Suspended,
 }
 
@@ -111,7 +111,7 @@ impl Prospect {
                 GitReference::Commit { id: split_revision(revision).1.to_owned(), branch: None }
             }
             (true, None, None) => {
-                let message = "it is suspended and has never fetched; resume it".into();
+                let message = "it is suspended; resume it".into();
                 return Err(Failure { reason: "Suspended", message, outlook: Outlook::Suspended });
             }
         };

@@ -32,7 +32,7 @@ pub(crate) enum Offer {
 pub(crate) fn describe(resource: &Object) -> SourceResource {
     let spec = GitRepositorySpec::decode(resource).ok();
     SourceResource {
-        incarnation: Incarnation { uid: resource.uid().to_owned(), generation: resource.generation().unwrap_or(0) },
+        incarnation: Incarnation::of(resource),
         origin: spec.as_ref().filter(|spec| !spec.suspend && !resource.is_terminating()).map(fetch::origin),
         credentials: spec.and_then(|spec| fetch::credentials_of(resource, &spec)),
     }
@@ -52,7 +52,10 @@ pub(crate) async fn work(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
             continue;
         };
         let request = resource.annotation(REQUESTED_AT).map(str::to_owned);
-        if mail.is_woken || request != handled_request || worker.last.is_none() {
+        if mail.is_woken
+            || request != handled_request
+            || worker.last.as_ref().is_none_or(|(of, _)| *of != Incarnation::of(&resource))
+        {
             // A fetch for a spec that has changed is abandoned, so that a server which hangs cannot delay its own remedy.
             let Some(next) = interrupt.run_until_cancelled(worker.check(&resource)).await else { continue };
             (due, handled_request) = (next, request);
@@ -72,8 +75,8 @@ pub(crate) async fn work(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
 struct Worker {
     hub: Arc<Hub>,
     id: ObjectId,
-    /// The last check, with the UID of the resource that it was for.
-    last: Option<(String, report::Check)>,
+    /// The last check, with the spec that it was for.
+    last: Option<(Incarnation, report::Check)>,
     backoff: Backoff,
 }
 
@@ -81,7 +84,7 @@ impl Worker {
     /// Looks for a new revision, and returns when to look again.
     async fn check(&mut self, resource: &Object) -> Option<Instant> {
         let (started, checked) = (Instant::now(), Timestamp::now());
-        if self.last.as_ref().is_some_and(|(uid, _)| uid != resource.uid()) {
+        if self.last.as_ref().is_some_and(|(of, _)| of.uid != resource.uid()) {
             self.hub.set_offer(&self.id, None);
         }
         let held = match self.hub.offer(&self.id) {
@@ -102,7 +105,7 @@ impl Worker {
                 self.backoff.reset();
             }
             Err(failure) => {
-                self.hub.engine.update(|registry| registry.source_failed(&self.id));
+                self.hub.engine.update(|registry| registry.source_failed(&self.id, checked));
                 if held.is_none() {
                     self.hub.set_offer(&self.id, Some(Offer::Nothing { cause: failure.message.clone() }));
                 }
@@ -114,7 +117,7 @@ impl Worker {
         let retry = result.as_ref().err().is_some_and(Failure::may_pass).then(|| self.backoff.next_retry());
         let (snapshot, failure) =
             result.map_or_else(|failure| (held, Some(failure)), |snapshot| (Some(snapshot), None));
-        self.last = Some((resource.uid().to_owned(), report::Check { snapshot, failure }));
+        self.last = Some((Incarnation::of(resource), report::Check { snapshot, failure }));
         interval.into_iter().chain(retry).min()
     }
 

@@ -29,18 +29,21 @@ pub(super) fn report(
     let mut status = previous.clone();
     status.last_handled_reconcile_at =
         resource.annotation(REQUESTED_AT).map(str::to_owned).or(status.last_handled_reconcile_at);
-    if resource.json()["spec"]["suspend"] == true {
-        // The revision stays, since it is all that says what a suspended source offers; only its address may be new.
+    let is_suspended = resource.json()["spec"]["suspend"] == true;
+    let has_lost_artifact = is_suspended && check.failure.as_ref().is_some_and(|it| it.outlook == Outlook::MayPass);
+    let was_failing = Conditions::find(&previous.conditions, FETCH_FAILED).is_some();
+    if is_suspended && !has_lost_artifact && !(was_failing && check.snapshot.is_some()) {
         status.artifact =
             check.snapshot.as_ref().map(|it| artifact(resource, it, previous, address, now)).or(status.artifact);
         return (status, Vec::new());
     }
-    status.artifact = check.snapshot.as_ref().map(|snapshot| artifact(resource, snapshot, previous, address, now));
+    let on_offer = check.snapshot.as_ref().map(|snapshot| artifact(resource, snapshot, previous, address, now));
+    // A suspended source keeps its record, which is all that says what to fetch again.
+    status.artifact = on_offer.clone().or(status.artifact.filter(|_| is_suspended));
     status.observed_ignore = check.snapshot.as_ref().and_then(|snapshot| snapshot.ignore.clone());
     status.url = None;
 
-    let stored =
-        status.artifact.as_ref().map(|artifact| format!("stored artifact for revision '{}'", artifact.revision));
+    let stored = on_offer.map(|artifact| format!("stored artifact for revision '{}'", artifact.revision));
     let mut conditions = Conditions::new(&previous.conditions, generation, now);
     let event = match &check.failure {
         None => {

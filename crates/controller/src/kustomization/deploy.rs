@@ -1,45 +1,25 @@
-//! A pass over a Kustomization that is not being deleted: fetch, render, claim, wait for dependencies, execute, report.
+//! A pass over a Kustomization that is not being deleted, as far as its claims: fetch, render, lower.
 
 use std::sync::Arc;
-use std::time::Duration;
 
+use bowline_api::KustomizationSpec;
 use bowline_api::names::REQUESTED_AT;
-use bowline_api::names::condition::{HEALTHY, READY};
-use bowline_api::{ConditionStatus, KustomizationSpec};
-use bowline_dialects::flux::{self, Decision, Problem, Ran, RenderError, Verdict};
-use bowline_dialects::{Conditions, Event};
-use bowline_engine::{Depth, Render, RenderRequest};
+use bowline_dialects::Event;
+use bowline_dialects::flux::{self, Decision, Problem, RenderError, Verdict};
+use bowline_engine::{Render, RenderRequest};
 use bowline_manifest::{Diagnostic, Digest, TreePath};
-use bowline_plan::health::Health;
-use bowline_plan::registry::{Activity, Attempt};
-use bowline_plan::{Graph, Lineage, Outcome};
-use tokio::time::Instant;
+use bowline_plan::Lineage;
+use bowline_plan::registry::{Activity, Attempt, Incarnation};
+use serde_json::json;
 
-use super::pacing::Rollout;
-use super::{COMPONENT, Context, STATUS_MANAGER, Worker, dependencies, incarnation};
+use super::rollout::Prepared;
+use super::{COMPONENT, Context, Worker, dependencies};
 use crate::git_repository::{Offer, Snapshot};
-use crate::schedule::instant_of;
-use crate::status::{Finalizer, write_finalizer, write_status};
-
-/// A rollout that takes longer than this says so in the status. A quicker one costs a single status write.
-const ANNOUNCE_AFTER: Duration = Duration::from_millis(500);
-
-/// A render that succeeded, ready to run.
-struct Prepared<'a> {
-    spec: &'a KustomizationSpec,
-    snapshot: &'a Snapshot,
-    graph: Graph,
-    digest: Digest,
-}
+use crate::status::{Finalizer, write_finalizer};
 
 impl Worker {
     pub(super) async fn deploy(&mut self, context: &Context<'_>, decision: Decision) {
-        if let Err(error) = write_finalizer(&self.hub, context.resource, Finalizer::Add, COMPONENT).await {
-            if !error.is_conflict() {
-                self.log_failure(&format!("cannot add the finalizer: {error}"));
-            }
-            return self.pacing.retry();
-        }
+        let finalizer = write_finalizer(&self.hub, context.resource, Finalizer::Add, COMPONENT).await;
         let handled = context.resource.json()["status"]["lastHandledReconcileAt"].as_str();
         let request = context.resource.annotation(REQUESTED_AT).filter(|request| Some(*request) != handled);
         request.into_iter().for_each(|request| self.pacing.note_request(request));
@@ -59,9 +39,12 @@ impl Worker {
         let verdict = match (&context.reading.settings, source, prepared) {
             _ if decision == Decision::Rest => Verdict::Suspended,
             (Err(refusal), ..) => Verdict::Refused(refusal.clone()),
-            (_, _, Some(Ok(prepared))) => return self.roll_out(context, &prepared).await,
-            (_, _, Some(Err(RenderError::Path(problem)))) => Verdict::Stopped(Problem::Source, problem.to_string()),
-            (_, _, Some(Err(RenderError::Build(problem)))) => Verdict::Stopped(Problem::Build, problem.to_string()),
+            (_, _, Some(Ok(prepared))) => match finalizer {
+                Ok(()) => return self.roll_out(context, &prepared).await,
+                Err(error) if error.is_conflict() => return self.pacing.retry(),
+                Err(error) => Verdict::Stopped(Problem::Other, format!("cannot add the finalizer: {error}")),
+            },
+            (_, Some(Ok(snapshot)), Some(Err(error))) => self.explain(context, &snapshot, error).await,
             (_, Some(Err(Some(cause))), None) => Verdict::Stopped(Problem::Source, cause),
             // After a restart, the status stands until the source has had its first chance.
             _ if self.has_reported_on(context) => return,
@@ -75,6 +58,15 @@ impl Worker {
             _ => self.pacing.stop_interval(),
         }
         self.report(context, revision, verdict).await;
+    }
+
+    /// A dependency often makes what a render needs, so one that is not ready is the better explanation of a failure.
+    async fn explain(&self, context: &Context<'_>, snapshot: &Snapshot, error: RenderError) -> Verdict<'static> {
+        match (dependencies::check(&self.hub, &self.unit, context, &snapshot.edition).await, error) {
+            (Err(blocked), _) => Verdict::Stopped(blocked.problem, blocked.message),
+            (Ok(()), RenderError::Path(problem)) => Verdict::Stopped(Problem::Source, problem.to_string()),
+            (Ok(()), RenderError::Build(problem)) => Verdict::Stopped(Problem::Build, problem.to_string()),
+        }
     }
 
     /// The source's files, or why there are none. There is no reason yet while it is fetching for the first time.
@@ -100,18 +92,17 @@ impl Worker {
         snapshot: &'a Snapshot,
         decision: Decision,
     ) -> Result<Prepared<'a>, RenderError> {
+        // A refused resource renders nothing, yet its siblings must learn whether its inputs have changed.
+        let is_refused = context.reading.settings.is_err();
         let request = RenderRequest {
             tree: snapshot.artifact.tree.clone(),
-            spec: Digest::of_json(&context.resource.json()["spec"]),
+            spec: Digest::of_json(&json!([context.resource.json()["spec"], is_refused])),
             folder: TreePath::parse(&lineage.path).unwrap_or_default(),
             depth: self.pacing.depth(),
         };
         let (namespace, owned_spec) = (self.id.namespace.clone(), spec.clone());
-        let is_refused = context.reading.settings.is_err();
-        let request =
-            RenderRequest { spec: Digest::of_parts([request.spec.as_ref(), &[is_refused.into()]]), ..request };
         let render = self.renders.render(&self.unit, request, move |host| match is_refused {
-            true => Err(Diagnostic::new("the resource cannot be used").into()),
+            true => Err(refused()),
             false => flux::render(&namespace, &owned_spec, host).map(|rendered| (rendered.objects, rendered.warnings)),
         });
         let render = render.await;
@@ -121,7 +112,7 @@ impl Worker {
             flux::lower(spec, settings, objects, &self.unit.ledger(), |namespace| self.hub.is_watched(namespace))
         });
         let attempt = Attempt {
-            incarnation: incarnation(context.resource),
+            incarnation: Incarnation::of(context.resource),
             edition: snapshot.edition.clone(),
             succeeded: graph.is_some(),
         };
@@ -134,116 +125,13 @@ impl Worker {
         }
         match (graph, &render.objects) {
             (Some(graph), _) => Ok(Prepared { spec, snapshot, graph, digest: render.digest }),
-            (None, objects) => {
-                Err(objects.clone().err().unwrap_or_else(|| Diagnostic::new("the resource cannot be used").into()))
-            }
+            (None, objects) => Err(objects.clone().err().unwrap_or_else(refused)),
         }
     }
+}
 
-    async fn roll_out(&mut self, context: &Context<'_>, prepared: &Prepared<'_>) {
-        let (spec, revision) = (prepared.spec, prepared.snapshot.edition.revision.as_str());
-        let rollout = Rollout {
-            incarnation: incarnation(context.resource),
-            revision: revision.to_owned(),
-            objects: prepared.digest,
-        };
-        if !self.pacing.is_admitted(&rollout)
-            && let Err(blocked) = dependencies::check(&self.hub, &self.unit, context, &prepared.snapshot.edition).await
-        {
-            self.pacing.set_interval(spec.retry_interval());
-            if blocked.needs_polling {
-                self.pacing.retry();
-            }
-            return self.report(context, Some(revision), Verdict::Stopped(blocked.problem, blocked.message)).await;
-        }
-        let previous = self.pacing.admit(rollout.clone());
-
-        let (started, depth) = (Instant::now(), self.pacing.depth());
-        let mut outcome = self.execute(context, prepared).await;
-        if outcome.interrupted {
-            let events = flux::interrupted_events(&outcome, &self.secrets());
-            self.pacing.retry();
-            return self.record(Some(context.resource), Some(revision), events).await;
-        }
-        self.pacing.ran();
-        dependencies::add_lagging_children(&self.hub, &self.id, &prepared.graph, &mut outcome);
-
-        let is_new_spec =
-            previous.map_or_else(|| !self.has_failed_health(context), |it| it.incarnation != rollout.incarnation);
-        if is_new_spec
-            || depth == Depth::Everything
-            || !outcome.changes.is_empty()
-            || self.only_children_are_busy(context, &outcome)
-        {
-            self.pacing.start_health_wait(spec.timeout());
-        }
-        if outcome.unhealthy.as_ref().is_some_and(Vec::is_empty) {
-            self.pacing.end_health_wait();
-        }
-        self.plan_next_pass(spec, &outcome);
-        let ran = Ran {
-            may_become_healthy: outcome.unhealthy.is_some() && self.pacing.is_waiting_for_health(),
-            advice: flux::missing_entries(spec, &*prepared.snapshot.artifact.tree, &outcome.holds),
-            outcome: &outcome,
-            digest: prepared.digest,
-            took: started.elapsed(),
-            timeout: spec.timeout(),
-        };
-        self.report(context, Some(revision), Verdict::Ran(ran)).await;
-    }
-
-    async fn execute(&mut self, context: &Context<'_>, prepared: &Prepared<'_>) -> Outcome {
-        let revision = &prepared.snapshot.edition.revision;
-        let is_news =
-            self.status(context).last_attempted_revision.as_ref() != Some(revision) || !self.has_reported_on(context);
-        let progressing = Verdict::Progressing(format!("Applying revision {revision}"));
-        let announcement = is_news.then(|| self.derive(Some(context), Some(revision), progressing).0);
-
-        let options = context.options(self.pacing.depth());
-        let mut run = std::pin::pin!(self.unit.execute(&prepared.graph, &options));
-        match (tokio::time::timeout(ANNOUNCE_AFTER, &mut run).await, announcement) {
-            (Ok(outcome), _) => outcome,
-            // If this write fails, the one that follows the run still tells the truth.
-            (Err(_), Some(status)) => {
-                tokio::join!(run, write_status(&self.hub, context.resource, &status, STATUS_MANAGER)).0
-            }
-            (Err(_), None) => run.await,
-        }
-    }
-
-    fn plan_next_pass(&mut self, spec: &KustomizationSpec, outcome: &Outcome) {
-        let is_fine = outcome.completed && outcome.unhealthy.iter().all(Vec::is_empty);
-        self.pacing.set_interval(if is_fine { spec.interval.to_std() } else { spec.retry_interval() });
-        if !outcome.completed || outcome.holds.iter().any(|held| held.hold.may_clear()) {
-            self.pacing.retry();
-        }
-        let overdue = outcome.terminating.iter().filter_map(|object| object.since.checked_add(spec.timeout()).ok());
-        let times = overdue.filter(|time| *time > jiff::Timestamp::now()).chain(outcome.look_again_at);
-        self.pacing.look_again(times.min().and_then(instant_of));
-    }
-
-    fn has_reported_on(&self, context: &Context<'_>) -> bool {
-        let status = self.status(context);
-        Conditions::find(&status.conditions, READY)
-            .is_some_and(|ready| ready.observed_generation == context.resource.generation())
-    }
-
-    fn health_condition(&self, context: &Context<'_>) -> Option<ConditionStatus> {
-        Conditions::find(&self.status(context).conditions, HEALTHY).map(|healthy| healthy.status)
-    }
-
-    fn has_failed_health(&self, context: &Context<'_>) -> bool {
-        self.has_reported_on(context) && self.health_condition(context) == Some(ConditionStatus::False)
-    }
-
-    /// A healthy object that stops being so has failed. A nested unit or source that starts a rollout of its own has not.
-    fn only_children_are_busy(&self, context: &Context<'_>, outcome: &Outcome) -> bool {
-        let is_busy_child = |(id, health): &(bowline_manifest::ObjectId, Health)| {
-            id.group.ends_with(".toolkit.fluxcd.io") && matches!(health, Health::InProgress(_))
-        };
-        self.health_condition(context) == Some(ConditionStatus::True)
-            && outcome.unhealthy.iter().flatten().all(is_busy_child)
-    }
+fn refused() -> RenderError {
+    Diagnostic::new("the resource cannot be used").into()
 }
 
 fn warnings(spec: &KustomizationSpec, render: &Render<RenderError>) -> Vec<Event> {

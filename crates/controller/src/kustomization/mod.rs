@@ -4,6 +4,7 @@ mod dependencies;
 mod deploy;
 mod pacing;
 mod remove;
+mod rollout;
 
 use std::sync::Arc;
 
@@ -33,7 +34,7 @@ pub(crate) fn describe(resource: &Object) -> UnitResource {
     let spec = KustomizationSpec::decode(resource).ok();
     let created = resource.json()["metadata"]["creationTimestamp"].as_str().and_then(|time| time.parse().ok());
     UnitResource {
-        incarnation: incarnation(resource),
+        incarnation: Incarnation::of(resource),
         created: created.unwrap_or_default(),
         lineage: spec.as_ref().map(|spec| flux::lineage(resource.namespace(), spec)),
         parent: OwnerMark::read(resource).map(|mark| mark.unit),
@@ -44,10 +45,6 @@ pub(crate) fn describe(resource: &Object) -> UnitResource {
             Decision::Remove(_) => Phase::Terminating,
         },
     }
-}
-
-fn incarnation(resource: &Object) -> Incarnation {
-    Incarnation { uid: resource.uid().to_owned(), generation: resource.generation().unwrap_or(0) }
 }
 
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
@@ -84,9 +81,12 @@ fn premises(resource: &Object) -> Digest {
     Digest::of_parts([resource.uid(), &content(resource).to_string()])
 }
 
+/// A state of the spec, and of the annotation that adds dependencies to it.
+type Intent = (Incarnation, Option<String>);
+
 /// A resource's spec, decoded and compiled once for as long as it does not change.
 struct Reading {
-    of: (Incarnation, Option<String>),
+    of: Intent,
     spec: Option<Arc<KustomizationSpec>>,
     settings: Result<Settings, Refusal>,
 }
@@ -152,7 +152,7 @@ impl Worker {
     }
 
     fn read(&mut self, resource: &Object) -> Arc<Reading> {
-        let of = (incarnation(resource), resource.annotation(marks::DEPENDS_ON).map(str::to_owned));
+        let of = (Incarnation::of(resource), resource.annotation(marks::DEPENDS_ON).map(str::to_owned));
         let known = self.reading.take().filter(|reading| reading.of == of);
         let reading = known.unwrap_or_else(|| {
             let spec = KustomizationSpec::decode(resource).map(Arc::new);

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use bowline_engine::Depth;
 use bowline_manifest::Digest;
-use bowline_plan::registry::Incarnation;
 use tokio::time::Instant;
 
+use super::Intent;
 use crate::schedule::{self, Backoff};
 
 /// What is being rolled out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Rollout {
-    pub(super) incarnation: Incarnation,
+    pub(super) of: Intent,
     pub(super) revision: String,
     pub(super) objects: Digest,
 }
@@ -72,8 +72,8 @@ impl Pacing {
         self.is_scheduled
     }
 
-    pub(super) fn is_admitted(&self, rollout: &Rollout) -> bool {
-        self.depth == Depth::Changes && self.admitted.as_ref() == Some(rollout)
+    pub(super) fn admitted(&self) -> Option<&Rollout> {
+        self.admitted.as_ref()
     }
 
     /// Lets a rollout begin, and returns the one before it.

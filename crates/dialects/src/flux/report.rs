@@ -88,6 +88,11 @@ pub fn report(previous: &KustomizationStatus, pass: &Pass<'_>) -> (Kustomization
     let mut events = Vec::new();
     let ready = match &pass.verdict {
         Verdict::Suspended => {
+            // As in Flux, suspending a deployed unit does not stop its dependents. Its conditions keep their generation.
+            let ready = Conditions::find(&previous.conditions, READY).filter(|ready| ready.status != Unknown);
+            if ready.is_some_and(|ready| ready.observed_generation <= previous.observed_generation) {
+                status.observed_generation = Some(pass.generation);
+            }
             status.last_handled_reconcile_at = pass.request.map(str::to_owned).or(status.last_handled_reconcile_at);
             return (status, events);
         }

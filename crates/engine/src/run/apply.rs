@@ -222,8 +222,7 @@ impl Run<'_> {
     fn finish(&self, step: &Apply, presence: Presence, written: Option<&Object>) {
         let target = Target::from(&*step.desired);
         if matches!(step.nested, Some(Nested::Unit(_) | Nested::Source)) {
-            let incarnation =
-                written.map(|it| Incarnation { uid: it.uid().to_owned(), generation: it.generation().unwrap_or(0) });
+            let incarnation = written.map(Incarnation::of);
             self.engine.update(|registry| registry.nested_applied_by(&self.unit, &target.id, incarnation));
         }
         self.applied.lock().insert(target.id.clone(), (presence, target));

@@ -122,7 +122,7 @@ impl Site {
             phase: Phase::Active,
         };
         engine.update(|registry| {
-            registry.observe_source(&lineage.source, Some(source), Timestamp::now());
+            registry.observe_source(&lineage.source, Some(source));
             registry.observe_unit(&id, Some(resource));
         });
         Driver { site: self, engine: engine.clone(), unit: engine.unit(&id), lineage, incarnation, origin }

@@ -7,7 +7,7 @@ mod siblings;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use bowline_manifest::{Digest, ObjectId};
+use bowline_manifest::{Digest, Object, ObjectId};
 use jiff::Timestamp;
 
 use self::nested::Announcement;
@@ -23,6 +23,10 @@ pub struct Incarnation {
 }
 
 impl Incarnation {
+    pub fn of(resource: &Object) -> Self {
+        Self { uid: resource.uid().to_owned(), generation: resource.generation().unwrap_or(0) }
+    }
+
     fn has_reached(&self, other: &Self) -> bool {
         self.uid == other.uid && self.generation >= other.generation
     }
@@ -93,9 +97,8 @@ struct Member {
 
 struct Source {
     resource: SourceResource,
-    first_seen: Timestamp,
     edition: Option<Edition>,
-    failing: bool,
+    failing_since: Option<Timestamp>,
 }
 
 /// The newest revision that any source has seen at an origin.
@@ -159,15 +162,15 @@ impl Registry {
     }
 
     /// Records a source's resource, or that it has gone.
-    pub fn observe_source(&mut self, id: &ObjectId, resource: Option<SourceResource>, now: Timestamp) {
+    pub fn observe_source(&mut self, id: &ObjectId, resource: Option<SourceResource>) {
         self.see(id, resource.as_ref().map(|it| &it.incarnation));
         match (self.sources.get_mut(id), resource) {
             (Some(source), Some(resource)) => {
-                source.failing &= source.resource == resource;
+                source.failing_since.take_if(|_| source.resource != resource);
                 source.resource = resource;
             }
             (None, Some(resource)) => {
-                self.sources.insert(id.clone(), Source { resource, first_seen: now, edition: None, failing: false });
+                self.sources.insert(id.clone(), Source { resource, edition: None, failing_since: None });
             }
             (_, None) => drop(self.sources.remove(id)),
         }
@@ -177,6 +180,12 @@ impl Registry {
 
     /// Records what a source found in a check that began at `checked`. Returns the sources that are now behind.
     pub fn source_fetched(&mut self, id: &ObjectId, edition: Edition, checked: Timestamp) -> Vec<ObjectId> {
+        let Some(source) = self.sources.get_mut(id) else { return Vec::new() };
+        (source.edition, source.failing_since) = (Some(edition.clone()), None);
+        // A suspended source offers an old revision, which says nothing about the repository.
+        if source.resource.origin != Some(edition.origin) {
+            return Vec::new();
+        }
         let fresh = || Head { revision: edition.revision.clone(), arrived: checked, checked };
         let head = self.heads.entry(edition.origin).or_insert_with(fresh);
         let moved = checked >= head.checked && head.revision != edition.revision;
@@ -185,9 +194,6 @@ impl Registry {
         }
         head.checked = head.checked.max(checked);
         let (origin, newest) = (edition.origin, head.revision.clone());
-        if let Some(source) = self.sources.get_mut(id) {
-            (source.edition, source.failing) = (Some(edition), false);
-        }
         let is_behind = |source: &Source| {
             source.resource.origin == Some(origin) && source.edition.as_ref().is_some_and(|it| it.revision != newest)
         };
@@ -195,9 +201,9 @@ impl Registry {
         behind.map(|(id, _)| id.clone()).collect()
     }
 
-    pub fn source_failed(&mut self, id: &ObjectId) {
+    pub fn source_failed(&mut self, id: &ObjectId, now: Timestamp) {
         if let Some(source) = self.sources.get_mut(id) {
-            source.failing = true;
+            source.failing_since.get_or_insert(now);
         }
     }
 

@@ -188,8 +188,8 @@ impl Registry {
             Some(edition.origin) == source.resource.origin && head.is_some_and(|head| head.revision == edition.revision)
         };
         let (cause, stuck_since) = match (source.edition.as_ref().filter(is_newest), &member.attempt) {
-            (None, _) if source.failing => {
-                (Cause::CannotFetch(source_id.clone()), Some(head.map_or(source.first_seen, |head| head.arrived)))
+            (None, _) if source.failing_since.is_some() => {
+                (Cause::CannotFetch(source_id.clone()), source.failing_since)
             }
             (None, _) => (Cause::Fetching(source_id.clone()), None),
             (Some(edition), Some(it)) if it.edition == *edition && it.incarnation == resource.incarnation => {

@@ -150,13 +150,13 @@ fn a_unit_that_the_commit_creates_is_waited_for_even_if_it_follows_another_origi
     let source = ObjectId::new("t", "Source", "ops", "apps");
     let incarnation = resource("apps").incarnation;
     let apps = SourceResource { incarnation, origin: Some(Digest::of("apps")), credentials: None };
-    scene.registry.observe_source(&source, Some(apps), Timestamp::UNIX_EPOCH);
+    scene.registry.observe_source(&source, Some(apps));
     let lineage = Some(Lineage { source: source.clone(), path: "child".into() });
     let seen = UnitResource { parent: Some(unit("root")), lineage, ..resource("child") };
     scene.registry.observe_unit(&unit("child"), Some(seen));
     assert_waits(&scene.prune("root"), "has not fetched");
 
-    scene.registry.source_failed(&source);
+    scene.registry.source_failed(&source, Timestamp::UNIX_EPOCH);
     scene.commit();
     scene.deploy("root", &child);
     let fates = scene.prune("root");

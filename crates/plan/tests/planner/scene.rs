@@ -75,7 +75,7 @@ impl Scene {
             origin: Some(edition(0).0.origin),
             credentials: Some(ObjectId::new("", "Secret", "ops", "token")),
         };
-        scene.registry.observe_source(&lineage("").source, Some(source), Timestamp::UNIX_EPOCH);
+        scene.registry.observe_source(&lineage("").source, Some(source));
         for name in names {
             scene.registry.observe_unit(&unit(name), Some(resource(name)));
             scene.edit(name, |ledger| ledger.revive(name, &lineage(name)));

@@ -89,7 +89,7 @@ impl World {
         for source in 0..SOURCES {
             let incarnation = Incarnation { uid: source.to_string(), generation: 1 };
             let resource = SourceResource { incarnation, origin: Some(origin()), credentials: None };
-            state.memory.registry.observe_source(&source_id(source), Some(resource), state.now);
+            state.memory.registry.observe_source(&source_id(source), Some(resource));
             self.fetches.insert(source, Fetch::Due);
         }
     }
