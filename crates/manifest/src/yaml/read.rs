@@ -233,6 +233,8 @@ impl<'a> Builder<'a> {
         let source = text.lines().nth(index as usize).unwrap_or_default();
         if source.trim_start_matches(' ').starts_with('\t') {
             diagnostic.with_hint("the line is indented with a tab; use spaces")
+        } else if text.lines().skip(index.saturating_sub(1) as usize).take(2).any(|line| line.contains('\u{a0}')) {
+            diagnostic.with_hint("this line or the one before has a non-breaking space; use a plain one")
         } else if source.contains("{{") {
             diagnostic.with_hint("the line looks like a template; render it first or put the value in quotes")
         } else {

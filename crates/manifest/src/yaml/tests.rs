@@ -63,7 +63,8 @@ fn syntax_that_only_the_go_parsers_allow_is_read() {
 #[test]
 fn bad_input_is_refused_with_its_line_and_cause() {
     let bomb: String = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
-    let cases: [(Vec<u8>, &str, &str); 10] = [
+    let cases: [(Vec<u8>, &str, &str); 11] = [
+        ("a:\u{a0}1\nb: 1".into(), "f.yaml:2:", "non-breaking space"),
         (b"a: 1\n\t\nb: 1".into(), "f.yaml:2:", "tab"),
         (b"a:\n\tb: 1".into(), "f.yaml:2:", "tab"),
         (b"a: 1\nb: caf\xe9".into(), "f.yaml:2:", "UTF-8"),
