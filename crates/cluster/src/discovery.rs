@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bowline_manifest::{GroupKind, ObjectId};
 use futures::future::join_all;
@@ -13,6 +13,8 @@ use serde_json::Value;
 use crate::transport::Call;
 use crate::{Cluster, Error, Query};
 
+/// Spares each object of a removed kind a listing of all CRDs. A CRD made meanwhile has none of the old objects.
+const REMOVAL_TRUSTED: Duration = Duration::from_secs(2);
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 pub(crate) fn escape(text: &str) -> String {
@@ -105,6 +107,8 @@ type Slot = Arc<tokio::sync::Mutex<Option<Group>>>;
 #[derive(Default)]
 pub(crate) struct Discovery {
     groups: Mutex<HashMap<String, Slot>>,
+    /// When each kind was last found to have no CRD.
+    removed: Mutex<HashMap<GroupKind, Instant>>,
 }
 
 impl Discovery {
@@ -157,6 +161,11 @@ impl Cluster {
 
     /// Whether no object of a kind that discovery lacks can exist. Its CRD may be there and not served, or not yet.
     pub async fn is_kind_removed(&self, kind: &GroupKind) -> Result<bool, Error> {
+        let asked_at = Instant::now();
+        self.discovery.removed.lock().retain(|_, found_at| found_at.elapsed() < REMOVAL_TRUSTED);
+        if self.discovery.removed.lock().contains_key(kind) {
+            return Ok(true);
+        }
         let definitions = GroupKind::new("apiextensions.k8s.io", "CustomResourceDefinition");
         for listed in self.list(&Query::new(definitions).metadata_only()).await? {
             if listed.name().split_once('.').is_some_and(|(_, group)| group == kind.group)
@@ -166,6 +175,7 @@ impl Cluster {
                 return Ok(false);
             }
         }
+        self.discovery.removed.lock().insert(kind.clone(), asked_at);
         Ok(true)
     }
 

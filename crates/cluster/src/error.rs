@@ -88,7 +88,8 @@ impl Refusal {
 
     /// The live object's field owners name an API version that cannot express the object any more.
     pub fn is_stale_owner_version(&self) -> bool {
-        self.code == 500 && !self.is_schema_mismatch() && self.message.contains("failed to convert")
+        let is_conversion = self.message.contains("failed to convert") && !self.is_webhook_failure();
+        self.code == 500 && is_conversion && !self.is_schema_mismatch()
     }
 
     /// Another Service has the node port or the address.
@@ -101,11 +102,21 @@ impl Refusal {
         self.message.contains("denied the request") || self.message.contains("denied request")
     }
 
+    /// An admission or conversion webhook is down. Each try may take its whole timeout.
+    fn is_webhook_failure(&self) -> bool {
+        self.message.contains("failed calling webhook") || self.message.contains("conversion webhook")
+    }
+
     /// Whether the same request may succeed a moment later.
     pub(crate) fn is_passing(&self) -> bool {
         match self.code {
             429 | 502..=504 => true,
-            500 => !(self.is_schema_mismatch() || self.is_stale_owner_version() || self.is_policy_denial()),
+            500 => {
+                !(self.is_schema_mismatch()
+                    || self.is_stale_owner_version()
+                    || self.is_policy_denial()
+                    || self.is_webhook_failure())
+            }
             _ => false,
         }
     }

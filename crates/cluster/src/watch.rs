@@ -1,6 +1,6 @@
 //! Following a set of objects: list in pages, watch, and list again when the server has forgotten our place.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bowline_manifest::Object;
 use http_body_util::BodyExt;
@@ -106,14 +106,18 @@ impl Watch {
             Detail::Metadata => "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json",
         };
         let mut body = transport.stream(&Call::get(self.query.path(&resource, &parameters)).accept(accept)).await?;
-        if std::mem::take(&mut self.failures) > 0 {
+        if self.failures > 0 {
             self.send(WatchEvent::Resumed).await;
         }
 
-        let mut pending = Vec::new();
+        let (opened, mut pending) = (Instant::now(), Vec::new());
         while let Some(frame) =
             tokio::time::timeout(SILENCE_LIMIT, body.frame()).await.map_err(|error| transport.unreachable(&error))?
         {
+            // A watch that opens and fails at once must still back off.
+            if opened.elapsed() > LONGEST_PAUSE {
+                self.failures = 0;
+            }
             let Ok(data) = frame.map_err(|error| transport.unreachable(&error))?.into_data() else { continue };
             for piece in data.split_inclusive(|byte| *byte == b'\n') {
                 pending.extend_from_slice(piece);

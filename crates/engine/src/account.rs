@@ -111,7 +111,11 @@ impl Account {
 
     /// Stores the working copy unless the stored one says the same.
     pub(crate) async fn save(&self) -> Result<(), LedgerError> {
-        self.store(|stored, working| Arc::ptr_eq(stored, working) || stored.is_equivalent(working)).await
+        let is_current = |stored: &Arc<Ledger>, working: &Arc<Ledger>| {
+            let has_outlived = self.engine.read(|registry| registry.has_outlived_breakage(stored, working));
+            Arc::ptr_eq(stored, working) || (stored.is_equivalent(working) && !has_outlived)
+        };
+        self.store(is_current).await
     }
 
     /// Stores the working copy in any case, which fails if another process has written the ledger since we read it.
@@ -130,7 +134,8 @@ impl Account {
                 None => Ok(None),
             }
         } else if storage.content.as_ref().is_some_and(|stored| is_current(stored, &ledger)) {
-            Ok(storage.receipt.clone())
+            self.publish();
+            return Ok(());
         } else {
             store.save(&ledger, storage.receipt.as_ref()).await.map(Some)
         };

@@ -77,7 +77,7 @@ async fn list_marked(engine: &Engine) -> Result<Marked, Error> {
             }),
             // A server that is down or overloaded will answer later. One broken kind must not stop every unit.
             Err(error @ Error::Unreachable { .. }) => return Err(error),
-            Err(error) if error.has_code(429) => return Err(error),
+            Err(error) if error.has_code(429) && !error.to_string().contains("initializing") => return Err(error),
             Err(error) => tracing::warn!("only inventories can show which {} objects are ours: {error}", resource.kind),
         }
     }

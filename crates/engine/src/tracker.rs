@@ -253,8 +253,10 @@ impl Tracker {
             Watch { slots: HashMap::new(), is_down: false, listed: None, task: task.abort_handle() }
         });
         let slots = watch.slots.entry(target.id.clone()).or_default();
-        let (known, reported, verified) =
-            slots.remove(unit).map_or((None, None, None), |it| (it.known, it.reported, it.verified));
+        let (known, reported, verified) = slots
+            .remove(unit)
+            .filter(|it| it.rules == *rules)
+            .map_or((None, None, None), |it| (it.known, it.reported, it.verified));
         slots.insert(unit.clone(), Slot { interest, rules: rules.clone(), known, reported, verified, pass });
         Lens { tracker: self, key, id: target.id.clone(), unit: unit.clone() }
     }

@@ -2,8 +2,10 @@
 
 use std::collections::VecDeque;
 
+use bowline_manifest::ObjectId;
+
 use crate::health::HealthRules;
-use crate::{Apply, Conventions, Step};
+use crate::{Apply, Await, Conventions, Step, Until};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct StepId(usize);
@@ -63,6 +65,15 @@ impl Graph {
             Step::Apply(apply) => Some(apply),
             _ => None,
         })
+    }
+
+    /// The objects whose health is followed after the run.
+    pub fn followed(&self) -> impl Iterator<Item = &ObjectId> {
+        let waits = self.steps().filter_map(|(_, step)| match step {
+            Step::Await(Await { targets, until: Until::Followed(_) }) => Some(targets),
+            _ => None,
+        });
+        waits.flatten().map(|target| &target.id)
     }
 
     pub fn walk(&self) -> Walk<'_> {
@@ -140,10 +151,9 @@ impl<'a> Walk<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Await, Until};
 
     fn work() -> Step {
-        Step::Await(Await { targets: Vec::new(), until: Until::Followed })
+        Step::Await(Await { targets: Vec::new(), until: Until::Gone(std::time::Duration::ZERO) })
     }
 
     fn run(graph: &Graph, failing: Option<StepId>) -> (Vec<StepId>, bool) {

@@ -24,8 +24,8 @@ pub use outcome::{Action, Change, Failure, Held, Outcome, Phase, Terminating};
 pub use redact::Redactor;
 pub use registry::{Conflict, Obstacle, Registry};
 pub use step::{
-    Apply, Await, Cause, Check, Conventions, Delete, Desired, Disposal, Flag, Nested, Recreate, Role, Step, Target,
-    Until, When,
+    Apply, Await, Cause, Check, Conventions, Coverage, Delete, Desired, Disposal, Flag, Nested, Recreate, Role, Step,
+    Target, Until, When,
 };
 
 /// A unit goes by the identity of its resource, such as a Flux `Kustomization`.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use bowline_manifest::Object;
+use serde_json::Value;
 
 /// A shorter value is removed only where it stands as a word, or `on` would blank half of every message.
 const DISTINCTIVE_LENGTH: usize = 8;
@@ -22,19 +23,26 @@ impl Redactor {
     pub fn for_object(object: &Object) -> Self {
         let mut redactor = Self::default();
         if object.id().is("", "Secret") {
-            for value in
-                ["data", "stringData"].iter().filter_map(|it| object.json()[it].as_object()).flat_map(|it| it.values())
-            {
-                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                redactor.add(&text);
-                STANDARD.decode(&text).iter().for_each(|bytes| redactor.add(&String::from_utf8_lossy(bytes)));
+            let mut values = vec![&object.json()["data"], &object.json()["stringData"]];
+            // A forgotten `|` makes a value a mapping, which the server quotes whole.
+            while let Some(value) = values.pop() {
+                match value {
+                    Value::Object(fields) => values.extend(fields.values()),
+                    Value::Array(items) => values.extend(items),
+                    Value::Null => {}
+                    scalar => {
+                        let text = scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+                        redactor.add(&text);
+                        STANDARD.decode(&text).iter().for_each(|bytes| redactor.add(&String::from_utf8_lossy(bytes)));
+                    }
+                }
             }
         }
         redactor
     }
 
     pub fn add(&mut self, value: &str) {
-        let escaped = serde_json::Value::from(value).to_string();
+        let escaped = Value::from(value).to_string();
         let forms = [value.trim(), &value.replace('\n', ""), escaped.trim_matches('"'), &STANDARD.encode(value)];
         for form in forms.into_iter().filter(|form| form.len() >= SHORTEST) {
             self.values.insert((std::cmp::Reverse(form.len()), form.to_owned()));
@@ -71,5 +79,13 @@ mod tests {
         redactor.add("for");
         let message = r#"forbidden for user: "hunter2\"x" (aHVudGVyMiJ4), xhunter2"xx"#;
         assert_eq!(redactor.redact(message), r#"forbidden ***** user: "*****" (*****), x*****x"#);
+    }
+
+    #[test]
+    fn values_that_were_written_as_a_mapping_by_mistake_go_too() {
+        let data = json!({"config": {"user": "deploy", "keys": ["hunter2marker"]}});
+        let secret = Object::new(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {}, "stringData": data}));
+        let redacted = Redactor::for_object(&secret.unwrap()).redact("got map[keys:[hunter2marker] user:deploy]");
+        assert_eq!(redacted, "got map[keys:[*****] user:*****]");
     }
 }

@@ -157,7 +157,15 @@ pub enum Until {
     /// Blocks until those that are being deleted have gone; fails when the time is up.
     Gone(Duration),
     /// Never blocks: reports health as it is now, and wakes the unit whenever it changes.
-    Followed,
+    Followed(Coverage),
+}
+
+/// Whether a wait counts the objects that the unit leaves alone or has lost to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    Applied,
+    /// The user named the targets, so each counts whoever writes it.
+    Named,
 }
 
 /// A label or annotation that counts in any letter case.

@@ -1,5 +1,7 @@
 //! Whether what a unit depends on is ready at the commit that is being rolled out.
 
+use std::sync::Arc;
+
 use bowline_api::{KUSTOMIZATION, ServedKind};
 use bowline_cluster::Scope;
 use bowline_dialects::flux::{self, Problem, Requirement, Subject};
@@ -7,7 +9,7 @@ use bowline_engine::Unit;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::health::Health;
 use bowline_plan::registry::{Edition, Phase};
-use bowline_plan::{Graph, Outcome, Step, UnitId, Until};
+use bowline_plan::{Graph, Outcome, UnitId};
 
 use super::Context;
 use crate::git_repository::Offer;
@@ -30,14 +32,25 @@ impl Blocked {
     }
 }
 
-pub(super) async fn check(hub: &Hub, unit: &Unit, context: &Context<'_>, edition: &Edition) -> Result<(), Blocked> {
+fn requirements<'a>(context: &'a Context<'_>) -> &'a [Requirement] {
+    context.reading.settings.as_ref().map_or(&[], |settings| &settings.requirements)
+}
+
+/// Expressions may break a cycle on purpose, as when two units each wait for a label on the other.
+pub(super) fn check_for_cycle(hub: &Arc<Hub>, context: &Context<'_>) -> Result<(), Blocked> {
+    let is_plain = requirements(context).iter().any(|requirement| requirement.test.is_none());
+    if is_plain { refuse_cycle(hub, &context.resource.id()) } else { Ok(()) }
+}
+
+pub(super) async fn check(
+    hub: &Arc<Hub>,
+    unit: &Unit,
+    context: &Context<'_>,
+    edition: &Edition,
+) -> Result<(), Blocked> {
     let id = context.resource.id();
-    let requirements = context.reading.settings.as_ref().map_or(&[][..], |settings| &settings.requirements);
-    // Expressions may break a cycle on purpose, as when two units each wait for a label on the other.
-    if requirements.iter().any(|requirement| requirement.test.is_none()) {
-        refuse_cycle(hub, &id)?;
-    }
-    for requirement in requirements {
+    check_for_cycle(hub, context)?;
+    for requirement in requirements(context) {
         let result = match &requirement.subject {
             Subject::Known(subject) => check_served(hub, context.resource, subject, requirement, edition).await,
             Subject::Other { kind, namespace, name } => {
@@ -49,9 +62,16 @@ pub(super) async fn check(hub: &Hub, unit: &Unit, context: &Context<'_>, edition
     Ok(())
 }
 
-fn refuse_cycle(hub: &Hub, unit: &UnitId) -> Result<(), Blocked> {
+fn refuse_cycle(hub: &Arc<Hub>, unit: &UnitId) -> Result<(), Blocked> {
     let Some(cycle) = hub.engine.read(|registry| registry.dependency_cycle(unit)) else { return Ok(()) };
-    cycle.iter().filter(|member| *member != unit).for_each(|member| drop(hub.resource_for(unit, member)));
+    let is_stalled = |member: &UnitId| hub.resource(member).is_some_and(|it| flux::is_stalled(&it));
+    for member in cycle.iter().filter(|member| *member != unit) {
+        hub.resource_for(unit, member);
+        // The unit that finds the cycle tells the others, which may have had no reason to look.
+        if !is_stalled(unit) {
+            hub.wake(member);
+        }
+    }
     let path = cycle.iter().map(ToString::to_string).collect::<Vec<_>>().join(" -> ");
     let message = format!("the dependencies form a cycle: {path}; remove one of them");
     // The cycle may have been broken between the look at it and the request to be woken.
@@ -130,11 +150,7 @@ async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: 
 /// A nested unit that is Ready at the revision before is not healthy yet, though its own status cannot show that.
 pub(super) fn add_lagging_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &mut Outcome) {
     let Some(unhealthy) = &mut outcome.unhealthy else { return };
-    let followed = graph.steps().filter_map(|(_, step)| match step {
-        Step::Await(wait) if wait.until == Until::Followed => Some(&wait.targets),
-        _ => None,
-    });
-    for id in followed.flatten().map(|target| &target.id).filter(|id| ServedKind::of(id).is_some()) {
+    for id in graph.followed().filter(|id| ServedKind::of(id).is_some()) {
         let is_judged = unhealthy.iter().any(|(other, _)| other == id);
         if !is_judged && hub.resource_for(unit, id).is_some_and(|child| is_behind(hub, &child, None)) {
             unhealthy.push((id.clone(), Health::InProgress("it has not applied the newest revision yet".into())));

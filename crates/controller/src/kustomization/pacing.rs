@@ -31,6 +31,7 @@ pub(super) struct Pacing {
     request: Option<String>,
     /// The rollout whose dependencies were found ready. Repairs to it do not ask again.
     admitted: Option<Rollout>,
+    finished: Option<Rollout>,
     /// Until when objects that are not yet healthy count as in progress.
     health_deadline: Option<Instant>,
 }
@@ -76,17 +77,17 @@ impl Pacing {
         self.admitted.as_ref()
     }
 
-    /// Lets a rollout begin, and returns the one before it.
-    pub(super) fn admit(&mut self, rollout: Rollout) -> Option<Rollout> {
-        if self.admitted.as_ref() != Some(&rollout) {
-            self.is_scheduled = true;
+    pub(super) fn admit(&mut self, rollout: Rollout) {
+        self.is_scheduled |= self.finished.as_ref() != Some(&rollout);
+        if self.admitted.replace(rollout.clone()) != Some(rollout) {
             self.backoff.reset();
         }
-        self.admitted.replace(rollout)
     }
 
-    pub(super) fn ran(&mut self) {
+    /// Notes a run that was not interrupted, and returns the rollout of the one before it.
+    pub(super) fn ran(&mut self, rollout: Rollout) -> Option<Rollout> {
         self.depth = Depth::Changes;
+        self.finished.replace(rollout)
     }
 
     /// Sets the length of the interval that is running.
@@ -95,7 +96,7 @@ impl Pacing {
     }
 
     pub(super) fn stop_interval(&mut self) {
-        (self.interval_start, self.interval_end, self.admitted) = (None, None, None);
+        (self.interval_start, self.interval_end, self.admitted, self.finished) = (None, None, None, None);
     }
 
     pub(super) fn retry(&mut self) {

@@ -37,25 +37,30 @@ impl Worker {
             Rollout { of: context.reading.of.clone(), revision: revision.to_owned(), objects: prepared.digest };
         let is_admitted =
             self.pacing.admitted().map_or_else(|| self.was_deployed(context, &rollout), |it| *it == rollout);
-        if (!is_admitted || self.pacing.depth() == Depth::Everything)
-            && let Err(blocked) = dependencies::check(&self.hub, &self.unit, context, &prepared.snapshot.edition).await
-        {
+        let cleared = match is_admitted && self.pacing.depth() < Depth::Everything {
+            true => dependencies::check_for_cycle(&self.hub, context),
+            false => dependencies::check(&self.hub, &self.unit, context, &prepared.snapshot.edition).await,
+        };
+        if let Err(blocked) = cleared {
             self.pacing.set_interval(spec.retry_interval());
             if blocked.needs_polling {
                 self.pacing.retry();
             }
             return self.report(context, Some(revision), Verdict::Stopped(blocked.problem, blocked.message)).await;
         }
-        let previous = self.pacing.admit(rollout.clone());
+        self.pacing.admit(rollout.clone());
 
         let (started, depth) = (Instant::now(), self.pacing.depth());
         let mut outcome = self.execute(context, prepared).await;
         if outcome.interrupted {
+            if !outcome.changes.is_empty() {
+                self.pacing.start_health_wait(spec.timeout());
+            }
             let events = flux::interrupted_events(&outcome, &self.secrets());
             self.pacing.retry();
             return self.record(Some(context.resource), Some(revision), events).await;
         }
-        self.pacing.ran();
+        let previous = self.pacing.ran(rollout.clone());
         dependencies::add_lagging_children(&self.hub, &self.id, &prepared.graph, &mut outcome);
 
         let is_new_spec = previous.as_ref().map_or_else(|| !self.has_failed_health(context), |it| it.of != rollout.of);

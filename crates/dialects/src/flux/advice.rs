@@ -42,7 +42,8 @@ pub fn replica_fights(spec: &KustomizationSpec, objects: &[Arc<Desired>]) -> Vec
     let scalers: HashMap<_, _> = objects.iter().filter_map(|it| Some((scaled_workload(&it.object)?, &it.id))).collect();
     let fight = |workload: &Arc<Desired>| {
         let scaler = scalers.get(&workload.id).filter(|_| workload.object.json()["spec"]["replicas"].is_number())?;
-        let message = format!("{} sets spec.replicas, so every change that {scaler} makes is reverted", workload.id);
+        let message =
+            format!("{} sets spec.replicas, so what {scaler} decides is reverted at each interval", workload.id);
         let hint = "remove the field, which keeps the current count, or add /spec/replicas to spec.ignore";
         Some(Diagnostic::new(message).at(workload.object.origin().cloned()).with_hint(hint))
     };

@@ -8,8 +8,8 @@ use bowline_api::{Finalization, GIT_REPOSITORY, KUSTOMIZATION, KustomizationSpec
 use bowline_manifest::{ObjectId, split_api_version};
 use bowline_plan::health::HealthRules;
 use bowline_plan::{
-    Apply, Await, Cause, Delete, Desired, Disposal, Edge, Flag, Graph, Ledger, Nested, Recreate, State, Step, Target,
-    Until, When,
+    Apply, Await, Cause, Coverage, Delete, Desired, Disposal, Edge, Flag, Graph, Ledger, Nested, Recreate, State, Step,
+    Target, Until, When,
 };
 
 use super::Settings;
@@ -114,13 +114,13 @@ pub fn lower(
     let pruned =
         prune(&mut graph, ledger, |id| !wanted.contains(id), disposal, spec.timeout(), vec![Edge::Success(done)]);
 
-    let mut targets: Vec<_> = match spec.wait {
-        true => objects.iter().map(|desired| Target::from(&**desired)).collect(),
-        false => spec.health_checks.iter().map(health_target).collect(),
+    let (mut targets, coverage): (Vec<_>, _) = match spec.wait {
+        true => (objects.iter().map(|desired| Target::from(&**desired)).collect(), Coverage::Applied),
+        false => (spec.health_checks.iter().map(health_target).collect(), Coverage::Named),
     };
     targets.retain(|target| target.id != ledger.unit);
     if !targets.is_empty() {
-        graph.add(Step::Await(Await { targets, until: Until::Followed }), pruned);
+        graph.add(Step::Await(Await { targets, until: Until::Followed(coverage) }), pruned);
     }
     graph
 }

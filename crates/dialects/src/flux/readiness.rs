@@ -1,10 +1,11 @@
 //! What a unit needs to be ready before it rolls out, and when a served resource counts as that.
 
 use bowline_api::SERVED_KINDS;
-use bowline_api::names::condition::{HEALTHY, READY};
+use bowline_api::names::condition::{HEALTHY, READY, STALLED};
 use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT};
 use bowline_expr::Predicate;
 use bowline_manifest::{Object, ObjectId};
+use serde_json::Value;
 
 pub struct Requirement {
     pub subject: Subject,
@@ -37,13 +38,20 @@ impl Subject {
     }
 }
 
+fn condition<'a>(resource: &'a Object, type_: &str) -> Option<&'a Value> {
+    resource.json()["status"]["conditions"].as_array()?.iter().find(|condition| condition["type"] == type_)
+}
+
+pub fn is_stalled(resource: &Object) -> bool {
+    condition(resource, STALLED).is_some()
+}
+
 /// Whether dependents may go ahead. A held deletion or a contested object leaves all else deployed and healthy.
 pub fn is_usable(resource: &Object) -> bool {
     let status = &resource.json()["status"];
-    let condition = |type_: &str| status["conditions"].as_array().into_iter().flatten().find(|it| it["type"] == type_);
-    let Some(ready) = condition(READY) else { return false };
+    let Some(ready) = condition(resource, READY) else { return false };
     let is_otherwise_fine = (ready["reason"] == DELETION_HELD || ready["reason"] == OWNERSHIP_CONFLICT)
-        && condition(HEALTHY).is_none_or(|healthy| healthy["status"] == "True");
+        && condition(resource, HEALTHY).is_none_or(|healthy| healthy["status"] == "True");
     status["observedGeneration"].as_i64() == resource.generation()
         && !resource.is_terminating()
         && (ready["status"] == "True" || is_otherwise_fine)

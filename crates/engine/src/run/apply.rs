@@ -178,6 +178,9 @@ impl Run<'_> {
 
     fn report_write(&self, step: &Apply, action: Action) {
         let object = step.desired.id.clone();
+        if action == Action::Recreated {
+            self.outcome.lock().changes.retain(|change| change.object != object);
+        }
         let contest = match action.clone() {
             Action::Reverted { fields, manager } => Some(Contest { object: object.clone(), fields, manager }),
             Action::Restored => Some(Contest::over_existence(&object)),

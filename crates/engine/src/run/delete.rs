@@ -85,7 +85,6 @@ impl Run<'_> {
             }
             _ => {}
         }
-        self.outcome.lock().changes.retain(|change| change.object != *id);
         Ok(true)
     }
 

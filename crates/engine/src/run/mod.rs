@@ -18,7 +18,7 @@ use bowline_manifest::{Object, ObjectId};
 use bowline_plan::apply::Fights;
 use bowline_plan::{
     Action, Change, End, Failure, Graph, Guards, Held, Nonce, Outcome, Phase, Redactor, Role, Step, StepId, Target,
-    UnitId, Until,
+    UnitId,
 };
 use futures::stream::{FuturesUnordered, StreamExt};
 use jiff::Timestamp;
@@ -109,6 +109,8 @@ pub(crate) struct Run<'a> {
     nonce: Nonce,
     /// The objects whose health is followed.
     followed: Ids<'a>,
+    /// The Jobs that Kubernetes removes when they finish.
+    expiring: Ids<'a>,
     fights: Mutex<&'a mut Fights>,
     outcome: Mutex<Outcome>,
     applied: Mutex<BTreeMap<ObjectId, (Presence, Target)>>,
@@ -127,14 +129,12 @@ impl<'a> Run<'a> {
         graph: &'a Graph,
         options: &'a RunOptions,
     ) -> Self {
-        let followed = graph.steps().filter_map(|(_, step)| match step {
-            Step::Await(wait) if wait.until == Until::Followed => Some(&wait.targets),
-            _ => None,
-        });
+        let expiring = graph.applies().map(|step| &step.desired).filter(|desired| examine::expires(&desired.object));
         Self {
             unit: account.read(|ledger| ledger.unit.clone()),
             nonce: fastrand::u64(..).into(),
-            followed: followed.flatten().map(|target| &target.id).collect(),
+            followed: graph.followed().collect(),
+            expiring: expiring.map(|desired| &desired.id).collect(),
             fights: Mutex::new(fights),
             outcome: Mutex::default(),
             applied: Mutex::default(),

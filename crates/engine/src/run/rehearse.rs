@@ -59,7 +59,12 @@ impl Run<'_> {
         };
         match self.cluster().apply(&self.payload(step, candidate), dry_run).await {
             Ok(result) => self.compare(step, candidate, live, &result).await,
-            Err(error) if error.refusal().is_some_and(Refusal::is_stale_owner_version) => Ok(Rehearsed::Migrate),
+            Err(error)
+                if error.refusal().is_some_and(Refusal::is_stale_owner_version)
+                    && Managers::of(live).name_other_version(step.desired.object.api_version()) =>
+            {
+                Ok(Rehearsed::Migrate)
+            }
             Err(error) if self.may_recreate(step, candidate, live) && refuses_change(&error) => {
                 self.check_as_new(step, &candidate.mark).await.map(|()| Rehearsed::Recreate)
             }
@@ -133,6 +138,10 @@ impl Run<'_> {
             _ if is_drift => {
                 let editor = before.last_editor(manager, &after);
                 let contest = Contest { object: live.id(), fields: fields.clone(), manager: editor.clone() };
+                if self.yields_to_autoscaler(&contest, live).await? {
+                    self.outcome.lock().contested.push(contest);
+                    return Ok(Rehearsed::Left(Reason::Contested));
+                }
                 if !self.may_repair(contest) {
                     return Ok(Rehearsed::Left(Reason::Contested));
                 }
@@ -162,6 +171,12 @@ impl Run<'_> {
         Rehearsed::Update(Box::new(Update { action: Some(Action::Configured), managers: None, fallback: None }))
     }
 
+    /// Undoing each move of an autoscaler at once would pin a workload under load, so that waits for the interval.
+    async fn yields_to_autoscaler(&self, contest: &Contest, live: &Object) -> Result<bool, Error> {
+        let is_rescaled = contest.fields == [".spec.replicas"] && !contest.is_by_hand();
+        Ok(is_rescaled && self.options.depth == Depth::Changes && self.is_autoscaled(live).await?)
+    }
+
     async fn is_autoscaled(&self, workload: &Object) -> Result<bool, Error> {
         let scales_it = |autoscaler: &Object| scaled_workload(autoscaler) == Some(workload.id());
         if self.graph.applies().any(|step| scales_it(&step.desired.object)) {
@@ -180,6 +195,6 @@ impl Run<'_> {
 pub(super) fn refuses_change(error: &Error) -> bool {
     error.refusal().is_some_and(|refusal| match refusal.is_policy_denial() {
         true => refusal.message.to_lowercase().contains("immutable"),
-        false => refusal.code == 422 && !refusal.message.contains("Duplicate value"),
+        false => refusal.code == 422 && !refusal.is_allocation_clash() && !refusal.message.contains("Duplicate value"),
     })
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use bowline_cluster::Error;
 use bowline_manifest::ObjectId;
 use bowline_plan::health::Health;
-use bowline_plan::{Action, Await, Fate, Phase, Sample, Target, Until};
+use bowline_plan::{Action, Await, Coverage, Fate, Phase, Sample, Target, Until};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::delete::describe;
-use super::{Depth, Presence, Run, Stop, examine, in_parallel, read_live, stop_at};
+use super::{Depth, Presence, Run, Stop, in_parallel, read_live, stop_at};
 use crate::tracker::{Channel, Interest, Reading};
 
 /// A wait reads again this often when no watch says that it should, in case there is no watch.
@@ -22,8 +22,8 @@ impl Run<'_> {
         match step.until {
             Until::Healthy(limit) => self.await_healthy(&step.targets, limit).await,
             Until::Gone(limit) => self.await_gone(&step.targets, limit).await,
-            Until::Followed => {
-                let unhealthy = self.unhealthy(&step.targets, self.options.depth).await?;
+            Until::Followed(coverage) => {
+                let unhealthy = self.unhealthy(&step.targets, coverage, self.options.depth).await?;
                 self.outcome.lock().unhealthy.get_or_insert_default().extend(unhealthy);
                 Ok(())
             }
@@ -33,7 +33,7 @@ impl Run<'_> {
     async fn await_healthy(&self, targets: &[Target], limit: Duration) -> Result<(), Stop> {
         let mut clock = self.clock(Instant::now() + limit);
         loop {
-            let unhealthy = self.unhealthy(targets, Depth::Changes).await?;
+            let unhealthy = self.unhealthy(targets, Coverage::Applied, Depth::Changes).await?;
             let failed = unhealthy.iter().find(|(_, health)| matches!(health, Health::Failed(_)));
             match failed.or(unhealthy.first()) {
                 None | Some((_, Health::Current)) => return Ok(()),
@@ -78,8 +78,13 @@ impl Run<'_> {
         self.interruptible(drained).await.map(|_| ())
     }
 
-    async fn unhealthy(&self, targets: &[Target], depth: Depth) -> Result<Vec<(ObjectId, Health)>, Stop> {
-        let verdicts = in_parallel(targets.iter().map(|target| self.health(target, depth)).collect()).await;
+    async fn unhealthy(
+        &self,
+        targets: &[Target],
+        coverage: Coverage,
+        depth: Depth,
+    ) -> Result<Vec<(ObjectId, Health)>, Stop> {
+        let verdicts = in_parallel(targets.iter().map(|target| self.health(target, coverage, depth)).collect()).await;
         let mut unhealthy = Vec::new();
         for (target, verdict) in targets.iter().zip(verdicts) {
             match verdict.map_err(|error| stop_at(Phase::Await, &target.id, error))? {
@@ -90,11 +95,13 @@ impl Run<'_> {
         Ok(unhealthy)
     }
 
-    async fn health(&self, target: &Target, depth: Depth) -> Result<Health, Error> {
+    async fn health(&self, target: &Target, coverage: Coverage, depth: Depth) -> Result<Health, Error> {
         let applied = self.applied.lock().get(&target.id).cloned();
         let (channel, target) = match &applied {
             Some((Presence::Managed, applied)) => (Channel::Managed, applied),
-            Some((Presence::Exempt | Presence::Lost, _)) => return Ok(Health::Current),
+            Some((Presence::Exempt | Presence::Lost, _)) if coverage == Coverage::Applied => {
+                return Ok(Health::Current);
+            }
             _ => (Channel::Named, target),
         };
         let lens = self.engine.0.tracker.lens(&self.unit, target, channel, Interest::Health, &self.graph.health);
@@ -112,12 +119,21 @@ impl Run<'_> {
                 }
             }
         };
-        let expires =
-            || self.graph.applies().any(|it| it.desired.id == target.id && examine::expires(&it.desired.object));
+        let expires = self.expiring.contains(&target.id);
+        if let Reading::Present { health: Health::Failed(why), .. }
+        | Reading::Absent { last_health: Some(Health::Failed(why)) } = &reading
+            && expires
+        {
+            self.account.edit(|ledger| {
+                ledger.entries.get_mut(&target.id).into_iter().for_each(|it| it.failure = Some(why.clone()))
+            });
+        }
         Ok(match reading {
             Reading::Present { health, .. } => health,
-            Reading::Absent { last_health: Some(failed @ Health::Failed(_)) } if expires() => failed,
-            Reading::Absent { .. } if expires() => Health::Current,
+            Reading::Absent { .. } if expires => self
+                .account
+                .read(|ledger| ledger.entries.get(&target.id)?.failure.clone())
+                .map_or(Health::Current, Health::Failed),
             // Waiting would not bring it back: the next run does.
             Reading::Absent { .. } if applied.is_some() && !self.followed.contains(&target.id) => {
                 Health::Failed("it was deleted after it was applied".into())

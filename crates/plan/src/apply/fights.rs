@@ -8,8 +8,6 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::Sample;
 
-/// An edit this soon after a repair is taken for an answer to it.
-const ANSWER_WITHIN: SignedDuration = SignedDuration::from_secs(10);
 const ROUNDS_BEFORE_BACKOFF: u32 = 5;
 const FIRST_PAUSE: SignedDuration = SignedDuration::from_secs(5);
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(10);
@@ -24,6 +22,16 @@ pub struct Contest {
 }
 
 impl Contest {
+    /// Whether kubectl made the edit, or nothing shows who did.
+    pub fn is_by_hand(&self) -> bool {
+        self.manager.as_ref().is_none_or(|name| name.starts_with("kubectl"))
+    }
+
+    /// An edit this soon after a repair is taken for an answer to it. Controllers may answer only when they next poll.
+    fn answer_time(&self) -> SignedDuration {
+        SignedDuration::from_secs(if self.is_by_hand() { 10 } else { 60 })
+    }
+
     pub fn over_existence(object: &ObjectId) -> Self {
         Self { object: object.clone(), fields: Vec::new(), manager: None }
     }
@@ -50,7 +58,7 @@ struct Fight {
 
 impl Fight {
     fn is_over(&self, now: Timestamp) -> bool {
-        self.next_repair.is_none() && now.duration_since(self.repaired) > ANSWER_WITHIN
+        self.next_repair.is_none() && now.duration_since(self.repaired) > self.contest.answer_time()
     }
 }
 
@@ -82,8 +90,9 @@ impl Fights {
     pub fn review(&mut self, is_wanted: impl Fn(&ObjectId) -> bool, now: Timestamp) -> Vec<(Contest, Timestamp)> {
         self.0.retain(|id, fight| is_wanted(id) && !fight.is_over(now));
         let backing_off = |fight: &&Fight| fight.next_repair.is_some() || fight.rounds > ROUNDS_BEFORE_BACKOFF;
-        let end =
-            |fight: &Fight| fight.repaired.checked_add(ANSWER_WITHIN + SignedDuration::from_secs(1)).unwrap_or(now);
+        let end = |fight: &Fight| {
+            fight.repaired.checked_add(fight.contest.answer_time() + SignedDuration::from_secs(1)).unwrap_or(now)
+        };
         let fights = self.0.values().filter(backing_off);
         fights.map(|fight| (fight.contest.clone(), fight.next_repair.unwrap_or_else(|| end(fight)))).collect()
     }

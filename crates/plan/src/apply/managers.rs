@@ -154,11 +154,12 @@ impl Managers {
         }
     }
 
-    /// Whether an apply would give up `spec.replicas`, which nobody else owns, and so reset it to one.
+    /// Whether an apply, with hand edits undone, would leave `spec.replicas` to nobody and so reset it to one.
     pub fn would_reset_replicas(&self, manager: &str, after_apply: &Self) -> bool {
         let replicas = field(&["spec", "replicas"]);
-        let is_owned = |managers: &Self| managers.0.iter().any(|it| it.fields.contains(&replicas));
-        self.applied_by(manager).contains(&replicas) && !is_owned(after_apply)
+        let has_it = |it: &&Manager| it.fields.contains(&replicas);
+        self.0.iter().filter(has_it).any(|it| it.is_applier(manager) || it.is_by_hand())
+            && after_apply.0.iter().filter(has_it).all(Manager::is_by_hand)
     }
 
     /// Lets go of `spec.replicas` and leaves its value standing.
@@ -166,6 +167,10 @@ impl Managers {
         for manager in &mut self.0 {
             manager.fields.remove(&field(&["spec", "replicas"]));
         }
+    }
+
+    pub fn name_other_version(&self, api_version: &str) -> bool {
+        self.0.iter().any(|manager| manager.header["apiVersion"] != api_version)
     }
 
     /// Restates every entry at `api_version`, for when an older version's schema can no longer express the object.

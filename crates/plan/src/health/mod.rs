@@ -5,6 +5,8 @@ mod custom;
 mod fields;
 mod workloads;
 
+use std::sync::Arc;
+
 use bowline_manifest::Object;
 use jiff::Timestamp;
 
@@ -21,12 +23,21 @@ pub enum Health {
 /// The built-in rules, and custom ones that replace them for some kinds.
 #[derive(Clone, Debug, Default)]
 pub struct HealthRules {
-    custom: custom::Rules,
+    custom: Arc<custom::Rules>,
+    /// What `custom` was compiled from.
+    source: Arc<[CustomHealth]>,
+}
+
+impl PartialEq for HealthRules {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+    }
 }
 
 impl HealthRules {
     pub fn compile(rules: impl IntoIterator<Item = CustomHealth>) -> Result<Self, HealthRuleError> {
-        custom::Rules::compile(rules).map(|custom| Self { custom })
+        let source: Arc<[_]> = rules.into_iter().collect();
+        Ok(Self { custom: Arc::new(custom::Rules::compile(source.iter().cloned())?), source })
     }
 
     /// `now` matters only to a Pod that cannot be scheduled.

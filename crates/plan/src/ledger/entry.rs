@@ -28,6 +28,9 @@ pub struct Entry {
     pub departure: Option<Departure>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
+    /// Why a Job that expires failed, which must still be known once it has gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
     /// The manifest asked never to be deleted, whether or not the live object still says so.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub keep: bool,
@@ -47,6 +50,7 @@ impl Entry {
             revision: None,
             departure: None,
             doubt: None,
+            failure: None,
             keep: false,
             approved: false,
         }

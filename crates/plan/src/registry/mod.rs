@@ -113,6 +113,8 @@ pub struct Registry {
     members: HashMap<UnitId, Member>,
     sources: HashMap<ObjectId, Source>,
     heads: HashMap<Digest, Head>,
+    /// For each origin, when the last change arrived that left a unit unable to render.
+    breakages: HashMap<Digest, Timestamp>,
     /// By nested unit or source, and parent.
     announcements: BTreeMap<(ObjectId, UnitId), Announcement>,
     /// Units that are being deleted, or have gone and are still in some ledger.
@@ -176,6 +178,7 @@ impl Registry {
         }
         let followed: BTreeSet<_> = self.sources.values().filter_map(|source| source.resource.origin).collect();
         self.heads.retain(|origin, _| followed.contains(origin));
+        self.breakages.retain(|origin, _| followed.contains(origin));
     }
 
     /// Records what a source found in a check that began at `checked`. Returns the sources that are now behind.
@@ -246,6 +249,9 @@ impl Registry {
 
     /// Records an attempt to render, whose claims have been published. Nested units that it changes are announced.
     pub fn attempted(&mut self, unit: &UnitId, attempt: Attempt) {
+        if !attempt.succeeded {
+            self.note_breakage(unit, attempt.edition.origin);
+        }
         let member = self.members.entry(unit.clone()).or_default();
         if member.attempt.replace(attempt.clone()).as_ref() == Some(&attempt) {
             return;

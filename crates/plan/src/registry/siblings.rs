@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::nested::Awaited;
 use super::{Member, Phase, Registry};
-use crate::{Departure, Entry, State, UnitId};
+use crate::{Departure, Entry, Ledger, State, UnitId};
 
 /// A unit whose claims for the newest revision are not known.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,6 +98,25 @@ impl Registry {
         }
         obstacles.sort_by(|a, b| a.subject.cmp(&b.subject));
         obstacles
+    }
+
+    /// Whether `working` should be stored though it says what `stored` does, because it has outlived a sibling's breakage.
+    /// After a restart nothing else would show that its objects were still wanted then, and so did not move there.
+    pub fn has_outlived_breakage(&self, stored: &Ledger, working: &Ledger) -> bool {
+        let broken = working.claims.origin.and_then(|origin| self.breakages.get(&origin));
+        broken.is_some_and(|broken| stored.claims.arrived < *broken && *broken <= working.claims.arrived)
+    }
+
+    /// Notes that `unit` cannot render from `origin`, and wakes its siblings if that is news.
+    pub(super) fn note_breakage(&mut self, unit: &UnitId, origin: Digest) {
+        let Some(since) = self.ledger(unit).map(|ledger| ledger.claims.inputs_since) else { return };
+        if self.breakages.get(&origin).is_none_or(|known| *known < since) {
+            self.breakages.insert(origin, since);
+            let siblings =
+                self.members.iter().filter(|(id, member)| *id != unit && self.followed_by(member) == Some(origin));
+            let siblings: Vec<_> = siblings.map(|(id, _)| id.clone()).collect();
+            self.affected.extend(siblings);
+        }
     }
 
     /// Whether the unit is about to publish new claims.

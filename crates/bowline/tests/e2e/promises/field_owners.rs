@@ -105,25 +105,30 @@ fn a_name_doubled_in_git_is_an_error_with_its_file_and_line() {
     assert_eq!(uid(&world, DEPLOYMENT, "web"), before);
 }
 
-#[test]
-fn replicas_beside_an_autoscaler_are_warned_about_and_handed_over_without_a_dip() {
-    let world = world();
-    let scaled = |name, count: u32| with_spec(&deployment(name, "web:1"), &format!("replicas: {count}"));
-    let autoscaler = |name: &str| {
-        format!(
-            "apiVersion: autoscaling/v2
+fn autoscaler(name: &str) -> String {
+    format!(
+        "apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {{name: {name}}}
 spec: {{maxReplicas: 9, scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: {name}}}}}
 ---
 "
-        )
-    };
+    )
+}
+
+#[test]
+fn replicas_beside_an_autoscaler_are_warned_about_and_handed_over_without_a_dip() {
+    let world = world();
+    let scaled = |name, count: u32| with_spec(&deployment(name, "web:1"), &format!("replicas: {count}"));
     world.repo.write("a.yaml", scaled("fought-over", 2) + &autoscaler("fought-over"));
     world.repo.write("b.yaml", scaled("handed-over", 5)).write("c.yaml", scaled("unscaled", 2));
     world.deploy("app", "");
-    world.patch(DEPLOYMENT, "fought-over/scale", json!({"spec": {"replicas": 7}}));
-    world.wait(DEPLOYMENT, "fought-over", |it| it["spec"]["replicas"] == 2);
+    let scale = json!({"spec": {"replicas": 7}});
+    world.cluster.patch_as("autoscaler", DEPLOYMENT, &world.namespace, "fought-over/scale", scale);
+    world.wait_for(KUSTOMIZATION, "app", Expect::condition("Contested", "True").message(".spec.replicas"));
+    assert_eq!(world.get(DEPLOYMENT, "fought-over")["spec"]["replicas"], 7);
+    world.reconcile(KUSTOMIZATION, "app");
+    assert_eq!(world.get(DEPLOYMENT, "fought-over")["spec"]["replicas"], 2);
     assert!(wait_for_reason(&world, "RenderWarning", "fought-over").text("/message").contains("replicas"));
 
     world.repo.write("b.yaml", deployment("handed-over", "web:1") + &autoscaler("handed-over"));
@@ -131,4 +136,32 @@ spec: {{maxReplicas: 9, scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment,
     world.roll_out("app");
     world.reconcile(KUSTOMIZATION, "app");
     assert_eq!(["handed-over", "unscaled"].map(|name| world.get(DEPLOYMENT, name)["spec"]["replicas"].clone()), [5, 1]);
+}
+
+#[test]
+fn adoption_keeps_the_count_of_an_autoscaled_workload_that_kubectl_made() {
+    let world = world();
+    let made = in_namespace(&with_spec(&deployment("web", "web:1"), "replicas: 4"), &world.namespace);
+    world.cluster.kubectl_with_input(&["apply", "-f", "-"], &made).success();
+    world.repo.write("app.yaml", deployment("web", "web:1") + &autoscaler("web"));
+    world.deploy("app", "");
+    assert_eq!(world.get(DEPLOYMENT, "web")["spec"]["replicas"], 4);
+}
+
+#[test]
+fn the_rules_of_an_aggregated_role_are_left_to_kubernetes() {
+    let world = world();
+    let name = unique_name("aggregate");
+    let role = |name: &str, rest: &str| {
+        format!("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: {name}\n{rest}\n---\n")
+    };
+    let whole =
+        role(&name, &format!("rules: []\naggregationRule: {{clusterRoleSelectors: [{{matchLabels: {{{name}: a}}}}]}}"));
+    let rules = "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]";
+    world.repo.write("app.yaml", whole + &role(&format!("{name}-part"), &format!("  labels: {{{name}: a}}\n{rules}")));
+    world.deploy("app", "");
+    let filled = world.cluster.wait(CLUSTER_ROLE, "", &name, |it| it["rules"][0].is_object());
+
+    world.reconcile(KUSTOMIZATION, "app");
+    assert_eq!(world.cluster.get(CLUSTER_ROLE, "", &name), filled);
 }

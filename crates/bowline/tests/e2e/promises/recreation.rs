@@ -93,3 +93,20 @@ spec: {policyName: NAME, validationActions: [Deny]}";
     assert_ne!(uid(&world, CONFIG_MAP, "settings"), before);
     assert_eq!(value_of(&world, "settings"), "blue");
 }
+
+#[test]
+fn a_port_that_another_service_has_is_no_reason_to_recreate() {
+    let world = world();
+    let service = |name: &str, port: &str| {
+        let spec = format!("{{type: NodePort, ports: [{{port: 80{port}}}]}}");
+        format!("apiVersion: v1\nkind: Service\nmetadata: {{name: {name}}}\nspec: {spec}\n")
+    };
+    let taken = world.apply(&service("other", ""))[0]["spec"]["ports"][0]["nodePort"].clone();
+    world.repo.write("app.yaml", service("web", ""));
+    world.deploy("app", "force: true");
+    let before = uid(&world, SERVICE, "web");
+
+    world.repo.write("app.yaml", service("web", &format!(", nodePort: {taken}")));
+    push_and_fail(&world, "already allocated");
+    assert_eq!(uid(&world, SERVICE, "web"), before);
+}

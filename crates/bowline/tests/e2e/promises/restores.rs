@@ -121,3 +121,16 @@ fn after_a_restore_into_another_cluster_nothing_is_recreated_and_pruning_works()
     wait_for_entry(&world, "app", &id(&world, CONFIG_MAP, "early"), "orphan");
     assert_prunes_late(&world, Expect::ready());
 }
+
+#[test]
+fn objects_whose_unit_and_ledger_both_went_meanwhile_become_orphans() {
+    let world = deployed();
+    world.controller.stop();
+    world.patch(KUSTOMIZATION, "app", json!({"metadata": {"finalizers": null}}));
+    delete_unit(&world, "app");
+    delete_ledger(&world);
+    world.controller.restart();
+    for name in NAMES {
+        wait_for_entry(&world, "app", &id(&world, CONFIG_MAP, name), "orphan");
+    }
+}

@@ -3,7 +3,7 @@
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use bowline_api::CommonMetadata;
-use bowline_manifest::{Diagnostic, Object};
+use bowline_manifest::{Diagnostic, Object, ObjectId};
 use serde_json::{Map, Value};
 
 use super::text_fields::{TextField, TextFields, is_built_in};
@@ -32,6 +32,7 @@ pub(super) fn finish(object: Object, common: Option<&CommonMetadata>) -> Result<
         } else {
             fields.remove("status");
         }
+        leave_to_controllers(&id, fields);
         // Left on ciphertext that opted out of decryption; the server knows no such field.
         if is_typed {
             fields.remove("sops");
@@ -45,6 +46,26 @@ pub(super) fn finish(object: Object, common: Option<&CommonMetadata>) -> Result<
         common.annotations.iter().for_each(|(key, value)| object.set_annotation(key, value));
     }
     Ok(object)
+}
+
+/// An empty value where a controller fills the field in means "not mine". Applying it would wipe that work each time.
+fn leave_to_controllers(id: &ObjectId, fields: &mut Map<String, Value>) {
+    let drop_empty_bundle = |config: Option<&mut Value>| {
+        config
+            .and_then(Value::as_object_mut)
+            .into_iter()
+            .for_each(|it| it.retain(|key, value| key != "caBundle" || value != ""));
+    };
+    match id.group.as_str() {
+        "rbac.authorization.k8s.io" if fields.get("aggregationRule").is_some_and(Value::is_object) => {
+            fields.retain(|key, value| key != "rules" || value.as_array().is_some_and(|rules| !rules.is_empty()));
+        }
+        "admissionregistration.k8s.io" => {
+            items(fields.get_mut("webhooks")).for_each(|it| drop_empty_bundle(it.get_mut("clientConfig")))
+        }
+        "apiregistration.k8s.io" => drop_empty_bundle(fields.get_mut("spec")),
+        _ => {}
+    }
 }
 
 /// CRDs often ship with a dummy CA for an injector to replace, which the server refuses once they are established.

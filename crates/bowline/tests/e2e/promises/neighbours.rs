@@ -1,0 +1,73 @@
+//! A unit is not held up by a neighbour that is suspended, or that was broken before.
+
+use bowline_testbed::kinds::*;
+use bowline_testbed::manifests::{config_map, deployment};
+use bowline_testbed::{Expect, World};
+use serde_json::json;
+
+use super::support::*;
+use crate::world;
+
+fn app_on_database() -> World {
+    let world = world();
+    world.repo.write("database/a.yaml", deployment("database", "database:1"));
+    world.repo.write("app/a.yaml", config_map("app", "red"));
+    world.deploy("database", "{path: ./database, wait: true}");
+    world.deploy("app", "{path: ./app, interval: 1s, dependsOn: [{name: database}]}");
+    world
+}
+
+#[test]
+fn suspending_a_deployed_unit_does_not_stop_its_dependents() {
+    let world = app_on_database();
+    world.patch(KUSTOMIZATION, "database", json!({"spec": {"suspend": true}}));
+    world.wait(KUSTOMIZATION, "database", |it| it["status"]["observedGeneration"] == 2);
+    assert!(Expect::ready().is_met_by(&world.reconcile(KUSTOMIZATION, "app")));
+}
+
+#[test]
+fn drift_is_repaired_while_a_dependency_is_down_also_after_a_restart() {
+    let world = app_on_database();
+    world.set_pod_behaviour("unready");
+    world.wait_for(KUSTOMIZATION, "database", Expect::not_ready("HealthCheckFailed"));
+    let runs = world.get(KUSTOMIZATION, "app")["status"]["history"][0]["totalReconciliations"].as_u64();
+    world.wait(KUSTOMIZATION, "app", |it| it["status"]["history"][0]["totalReconciliations"].as_u64() > runs);
+    await_a_run(&world, "app");
+    world.controller.restart();
+    await_a_run(&world, "app");
+}
+
+#[test]
+fn a_source_of_the_same_repository_that_was_failing_before_holds_nothing() {
+    let world = world();
+    world.repo.write("app/a.yaml", config_map("kept", "red")).write("app/b.yaml", config_map("dropped", "red"));
+    world.source("locked", "secretRef: {name: absent}");
+    world.kustomization("other", "{path: ./other, sourceRef: {kind: GitRepository, name: locked}}");
+    world.wait_for(KUSTOMIZATION, "other", Expect::not_ready("ArtifactFailed"));
+    world.deploy("app", "path: ./app");
+
+    world.repo.remove("app/b.yaml");
+    world.roll_out("app");
+    assert_gone(&world, CONFIG_MAP, "dropped");
+}
+
+#[test]
+fn a_sibling_that_broke_before_a_restart_holds_nothing_after_it() {
+    let world = world();
+    world.repo.write("a/a.yaml", config_map("kept", "red")).write("a/b.yaml", config_map("dropped", "red"));
+    world.repo.write("b/a.yaml", config_map("other", "red"));
+    deploy_folders(&world, &["a", "b"]);
+    let stored = || ledger_secret(&world, "a").unwrap()["metadata"]["resourceVersion"].clone();
+    let before = stored();
+    world.repo.write("b/a.yaml", "not: [yaml");
+    world.roll_out("a");
+    world.wait_for(KUSTOMIZATION, "b", Expect::not_ready("BuildFailed"));
+    bowline_testbed::eventually("the ledger to note the revision", || stored() != before);
+
+    world.controller.stop();
+    world.repo.remove("a/b.yaml");
+    let revision = world.push("Drop one");
+    world.controller.restart();
+    world.wait_for(KUSTOMIZATION, "a", Expect::ready().revision(&revision));
+    assert_gone(&world, CONFIG_MAP, "dropped");
+}
