@@ -36,6 +36,7 @@ impl Accumulator {
     /// Runs a kustomization on top of what has been gathered, which is nothing unless it is a component.
     pub(crate) fn run(&mut self, build: &mut Build<'_>, scope: &Scope<'_>, file: &KustomizationFile) -> Result<()> {
         let spec = &file.spec;
+        scope.survey(build, file)?;
         choose_schemas(build, scope, spec).map_err(|error| error.at(spec.at.clone()))?;
         spec.resources.iter().try_for_each(|entry| self.include(build, scope, entry))?;
         Config::gather(&mut self.config, Some(Config::configured(build, scope, spec)?))?;
@@ -64,7 +65,7 @@ impl Accumulator {
             Included::Objects(objects) => {
                 let origin = build.tracking.origins.then(|| Node::string(scope.origin.join(&entry.text).of_file()));
                 objects.into_iter().try_for_each(|mut resource| {
-                    build.budget.add_object(resource.node.weight())?;
+                    build.budget.add_object()?;
                     if let Some(origin) = &origin {
                         resource.annotate(ORIGIN, origin.clone());
                     }

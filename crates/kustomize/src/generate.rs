@@ -94,7 +94,8 @@ impl Turn<'_, '_> {
 
     /// Adds a generated object, or lets it replace or merge with the one that has or had its id.
     pub(crate) fn absorb(&mut self, mut resource: Resource, behavior: &str, origin: Option<String>) -> Result<()> {
-        self.build.budget.add_object(resource.node.weight())?;
+        self.build.budget.add_object()?;
+        self.build.budget.add_bytes(resource.node.weight())?;
         if let Some(origin) = origin.filter(|_| resource.annotation(ORIGIN).is_none()) {
             resource.annotate(ORIGIN, Node::string(origin));
         }

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use bowline_manifest::yaml::Text;
 
 use crate::resource::{Id, Resource};
-use crate::select::Mask;
+use crate::select::{End, Mask};
 
 /// Lists of numbers under the hashes of their keys. Keys may collide, so a caller checks what it finds.
 #[derive(Default)]
@@ -37,13 +37,15 @@ pub(crate) enum Facet {
     Names,
     /// Each name, with a dot wherever the mask has one.
     Masked(Mask),
-    /// The value of this label.
-    Label(Text),
+    /// This many bytes at one end of each name.
+    Affix(End, usize),
+    /// The value of this key among the `labels` or the `annotations`.
+    Pair(&'static str, Text),
 }
 
 impl Facet {
     pub(crate) fn follows_id(&self) -> bool {
-        !matches!(self, Self::Label(_))
+        !matches!(self, Self::Pair(..))
     }
 
     pub(crate) fn file(&self, buckets: &mut Buckets, resource: &Resource, slot: usize) {
@@ -58,8 +60,11 @@ impl Facet {
                 resource.ids().for_each(|id| namespaces.iter().for_each(|namespace| add(&id.name, namespace)));
             }
             Self::Masked(mask) => resource.ids().filter_map(|id| mask.apply(&id.name)).for_each(|name| add(&name, "")),
-            Self::Label(key) => {
-                if let Some(value) = resource.metadata("labels").and_then(|labels| labels.get(key)) {
+            Self::Affix(end, length) => {
+                resource.ids().filter_map(|id| end.take(&id.name, *length)).for_each(|affix| add(affix, ""))
+            }
+            Self::Pair(field, key) => {
+                if let Some(value) = resource.metadata(field).and_then(|pairs| pairs.get(key)) {
                     add(value.text(), "");
                 }
             }

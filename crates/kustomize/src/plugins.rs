@@ -73,6 +73,7 @@ impl Turn<'_, '_> {
                 gathered.set.push(config).map_err(|error| error.at(entry.at.clone()))?;
             }
         }
+        paths.iter().try_for_each(|entry| self.scope.survey_entry(self.build, entry))?;
         paths.into_iter().try_for_each(|entry| gathered.include(self.build, self.scope, entry))?;
         let configs: Vec<Resource> = gathered.set.into_resources().collect();
         for config in &configs {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use bowline_manifest::yaml::MAX_MARKS;
 use bowline_manifest::{Diagnostic, Host};
 use bowline_patch::Schemas;
 
@@ -12,10 +13,12 @@ pub(crate) const MAX_OBJECTS: usize = 100_000;
 /// Bases and components, each use counted.
 const MAX_INCLUDES: usize = 100_000;
 pub(crate) const MAX_INCLUDE_DEPTH: usize = 100;
-/// The weight of everything read, generated and added by patches.
-const MAX_BYTES: usize = 1 << 30;
+/// The files under `resources`, each use counted.
+const MAX_INPUT_BYTES: usize = 256 << 20;
+/// The weight that generators, patches and transformers may add.
+const MAX_ADDED_BYTES: usize = 160 << 20;
 /// The weight that aliases, replacements, vars and `copy` operations may add, since each can double an object.
-const MAX_COPIED_BYTES: usize = 128 << 20;
+const MAX_COPIED_BYTES: usize = 64 << 20;
 
 /// What `buildMetadata` asks to have tracked.
 #[derive(Clone, Copy, Default)]
@@ -56,39 +59,71 @@ impl<'a> Build<'a> {
     }
 }
 
+/// The size of what is included, as far as it shows without parsing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Input {
+    pub(crate) bases: usize,
+    /// Only those written in the usual way; [`Budget::add_object`] counts them all.
+    pub(crate) objects: usize,
+    pub(crate) bytes: usize,
+    pub(crate) marks: usize,
+}
+
+impl Input {
+    pub(crate) fn since(self, before: Self) -> Self {
+        self.combine(before, usize::saturating_sub)
+    }
+
+    fn combine(self, other: Self, operation: fn(usize, usize) -> usize) -> Self {
+        Self {
+            bases: operation(self.bases, other.bases),
+            objects: operation(self.objects, other.objects),
+            bytes: operation(self.bytes, other.bytes),
+            marks: operation(self.marks, other.marks),
+        }
+    }
+}
+
+fn check(spent: usize, limit: usize, things: &str) -> Result<()> {
+    if spent > limit {
+        return Err(Diagnostic::new(format!("the build has more {things} than the limit of {limit}")));
+    }
+    Ok(())
+}
+
 /// What has been spent.
 #[derive(Default)]
 pub(crate) struct Budget {
     objects: usize,
-    includes: usize,
+    input: Input,
     bytes: usize,
     copied: usize,
 }
 
 impl Budget {
-    pub(crate) fn add_object(&mut self, weight: usize) -> Result<()> {
+    pub(crate) fn add_object(&mut self) -> Result<()> {
         self.objects += 1;
-        if self.objects > MAX_OBJECTS {
-            return Err(Diagnostic::new(format!("the build has more objects than the limit of {MAX_OBJECTS}")));
-        }
-        self.add_bytes(weight)
+        check(self.objects, MAX_OBJECTS, "objects")
     }
 
-    pub(crate) fn add_include(&mut self) -> Result<()> {
-        self.includes += 1;
-        if self.includes > MAX_INCLUDES {
-            let message = format!("the build includes more bases and components than the limit of {MAX_INCLUDES}");
-            return Err(Diagnostic::new(message));
-        }
-        Ok(())
+    pub(crate) fn input(&self) -> Input {
+        self.input
+    }
+
+    pub(crate) fn add_input(&mut self, more: Input) -> Result<()> {
+        self.input = self.input.combine(more, usize::saturating_add);
+        check(self.input.bases, MAX_INCLUDES, "bases and components")?;
+        check(self.input.objects, MAX_OBJECTS, "objects")?;
+        check(self.input.bytes, MAX_INPUT_BYTES, "bytes in its resources")?;
+        check(self.input.marks, MAX_MARKS, "punctuation marks in its resources")
     }
 
     pub(crate) fn add_bytes(&mut self, weight: usize) -> Result<()> {
         self.bytes = self.bytes.saturating_add(weight);
-        if self.bytes > MAX_BYTES {
+        if self.bytes > MAX_ADDED_BYTES {
             return Err(Diagnostic::new(format!(
-                "the objects take more memory than the limit of {} MiB",
-                MAX_BYTES >> 20
+                "generators, patches and transformers add more than the limit of {} MiB",
+                MAX_ADDED_BYTES >> 20
             )));
         }
         Ok(())

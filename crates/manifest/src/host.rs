@@ -71,6 +71,8 @@ pub struct RemoteGit {
     pub url: String,
     /// A branch, tag, full ref or commit; `None` is the remote's `HEAD`.
     pub reference: Option<String>,
+    /// As the file gives it: whole seconds, or a duration such as `1m30s`.
+    pub timeout: Option<String>,
 }
 
 /// Everything that a render may depend on besides its unit's spec. Each default answers for a host without that means.

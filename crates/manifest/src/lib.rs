@@ -17,4 +17,4 @@ pub use host::{Answer, Entry, EntryKind, Files, Host, RemoteGit};
 pub use identity::{GroupKind, ObjectId, split_api_version};
 pub use object::{Object, ObjectError};
 pub use path::{PathError, TreePath};
-pub use tree::Tree;
+pub use tree::{Link, Tree};

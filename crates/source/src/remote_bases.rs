@@ -28,7 +28,7 @@ impl RemoteBases {
         Self { fetcher, timeout, trees: Cache::new(CACHE_BYTES) }
     }
 
-    /// The whole repository, with no ignore rules applied. A branch or tag is resolved again on every call.
+    /// The whole repository, with its links and no ignore rules. A branch or tag is resolved again on every call.
     pub fn fetch_git(&self, remote: &RemoteGit) -> Answer<Arc<Tree>> {
         answer(self.tree(remote))
     }
@@ -43,7 +43,7 @@ impl RemoteBases {
             url: base.url.clone(),
             reference: GitReference::Head,
             credentials: Credentials::default(),
-            timeout: self.timeout,
+            timeout: base.timeout.as_deref().and_then(parse_timeout).map_or(self.timeout, |own| own.min(self.timeout)),
         })?;
         let revision = remote.resolve_name(name)?;
         let commit = revision.as_ref().map_or_else(|| name.to_owned(), |revision| revision.commit.to_string());
@@ -52,7 +52,7 @@ impl RemoteBases {
             return Ok(tree);
         }
         let tree = Arc::new(match revision {
-            Some(revision) => remote.fetch(&revision)?,
+            Some(revision) => remote.fetch_with_links(&revision)?,
             None => remote.fetch_abbreviated(name)?,
         });
         self.trees.insert(key, Arc::clone(&tree), memory_of(&tree));
@@ -65,6 +65,12 @@ impl RemoteBases {
         let body = session.get(session.url().clone(), &HeaderMap::new(), budget);
         body.and_then(|body| body.into_bytes()).map(Bytes::from).map_err(|error| session.explain(error))
     }
+}
+
+/// As for kustomize, what is not a positive duration stands for the default.
+fn parse_timeout(text: &str) -> Option<Duration> {
+    let seconds = text.parse().map(Duration::from_secs);
+    seconds.or_else(|_| text.parse().map(bowline_api::Duration::to_std)).ok().filter(|timeout| !timeout.is_zero())
 }
 
 /// An estimate, with a floor that also bounds the number of trees kept.

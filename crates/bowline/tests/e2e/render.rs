@@ -68,3 +68,25 @@ fn a_remote_base_is_fetched_unless_that_is_turned_off() {
         assert_eq!(ours, kustomize(root, target).success());
     }
 }
+
+#[test]
+fn a_remote_base_follows_links_and_names_a_submodule_that_it_needs() {
+    let server = GitServer::start();
+    let repository = server.repository("bases");
+    repository.write("v2/web/objects.yaml", OBJECTS).write("v2/web/kustomization.yaml", "resources: [link.yaml]\n");
+    repository.write("v2/prod/kustomization.yaml", "resources: [../web]\n");
+    repository.write("vendored/kustomization.yaml", "resources: [../module/base]\n");
+    for (link, target) in [("v2/web/link.yaml", "objects.yaml"), ("latest", "v2/prod")] {
+        std::os::unix::fs::symlink(target, repository.path().join(link)).unwrap();
+    }
+    let first = repository.commit("First");
+    repository.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{first},module")]);
+    repository.git(&["commit", "-m", "Second"]);
+    repository.push();
+    let folder = scratch_folder();
+
+    let linked = format!("{}//latest?submodules=false&timeout=90", repository.url());
+    assert_eq!(render(folder.path(), &linked).success(), kustomize(folder.path(), &linked).success());
+    let refusal = render(folder.path(), &format!("{}//vendored", repository.url())).failure(1);
+    assert!(refusal.contains("module is a Git submodule"), "{refusal}");
+}

@@ -130,7 +130,7 @@ impl Content {
     }
 }
 
-fn restyle(node: &mut Node, style: &impl Fn(&Node) -> Style) {
+pub(crate) fn restyle(node: &mut Node, style: &impl Fn(&Node) -> Style) {
     node.style = style(node);
     match &mut node.data {
         Data::Scalar(_) => {}

@@ -2,6 +2,7 @@
 
 mod documents;
 mod remote;
+mod survey;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -11,14 +12,14 @@ use bowline_manifest::yaml::{self, Node, Rules};
 use bowline_manifest::{Answer, Diagnostic, Entry, EntryKind, Files, Position, RemoteGit, Tree, TreePath};
 use bytes::Bytes;
 
-pub(crate) use documents::Content;
+pub(crate) use documents::{Content, restyle};
 pub use remote::RemoteBase;
 
 use crate::decode::{Decoder, Located, Strictness};
 use crate::model::{self, Kustomization};
 use crate::origin::Origin;
 use crate::resource::Resource;
-use crate::state::{Build, MAX_INCLUDE_DEPTH};
+use crate::state::{Build, Input, MAX_INCLUDE_DEPTH};
 use crate::{KUSTOMIZATION_FILES, LoadRestriction, Result};
 
 /// A path in the host's files, or in a remote repository.
@@ -32,6 +33,7 @@ pub(crate) struct Cache {
     /// `None` after a file's first use: most have no second, and keeping their objects would cost a copy.
     objects: HashMap<Place, Option<Vec<Resource>>>,
     repositories: HashMap<RemoteGit, Arc<Tree>>,
+    sizes: HashMap<Place, Input>,
 }
 
 pub(crate) struct KustomizationFile {
@@ -50,6 +52,8 @@ pub(crate) struct Scope<'p> {
     parent: Option<&'p Scope<'p>>,
     remote: Option<(RemoteGit, Arc<Tree>)>,
     directory: TreePath,
+    /// Whether this is the root or was named by URL, so that no survey has covered it.
+    is_entrance: bool,
     pub(crate) origin: Origin,
 }
 
@@ -60,9 +64,7 @@ fn is_http(path: &str) -> bool {
 
 impl<'p> Scope<'p> {
     pub(crate) fn root(build: &mut Build<'_>, directory: &TreePath) -> Result<Self> {
-        let mut scope = Self { parent: None, remote: None, directory: directory.clone(), origin: Origin::default() };
-        scope.directory = scope.existing_directory(build, directory)?;
-        Ok(scope)
+        Self::entrance(build, None, directory)
     }
 
     pub(crate) fn remote_root(build: &mut Build<'_>, base: &RemoteBase) -> Result<Self> {
@@ -71,9 +73,13 @@ impl<'p> Scope<'p> {
             None => fetched(&base.repository.url, build.host.fetch_git(&base.repository))?,
         };
         build.cache.repositories.insert(base.repository.clone(), tree.clone());
-        let remote = Some((base.repository.clone(), tree));
-        let scope = Self { parent: None, remote, directory: base.directory.clone(), origin: Origin::default() };
-        scope.existing_directory(build, &base.directory)?;
+        Self::entrance(build, Some((base.repository.clone(), tree)), &base.directory)
+    }
+
+    fn entrance(build: &mut Build<'_>, remote: Option<(RemoteGit, Arc<Tree>)>, directory: &TreePath) -> Result<Self> {
+        let mut scope =
+            Self { parent: None, remote, directory: directory.clone(), is_entrance: true, origin: Origin::default() };
+        scope.directory = scope.existing_directory(build, directory)?;
         Ok(scope)
     }
 
@@ -193,7 +199,11 @@ impl<'p> Scope<'p> {
     fn include_url(&'p self, build: &mut Build<'_>, url: &str) -> Result<Included<'p>> {
         let answer = build.host.fetch_url(url);
         let may_be_repository = !matches!(answer, Answer::Unknown(_)) && RemoteBase::parse(url).is_some();
-        match fetched(url, answer).and_then(|bytes| url_content(url, bytes).objects(build)) {
+        let objects = fetched(url, answer).and_then(|bytes| {
+            build.budget.add_input(Input::of(&bytes))?;
+            url_content(url, bytes).objects(build)
+        });
+        match objects {
             Ok(objects) => Ok(Included::Objects(objects)),
             Err(as_file) if may_be_repository => self
                 .enter(build, url)
@@ -205,7 +215,6 @@ impl<'p> Scope<'p> {
 
     /// The scope of a base or a component.
     pub(crate) fn enter(&'p self, build: &mut Build<'_>, entry: &str) -> Result<Scope<'p>> {
-        build.budget.add_include()?;
         let mut child = match RemoteBase::parse(entry) {
             Some(base) => Scope::remote_root(build, &base)?,
             None if entry.starts_with('/') => {
@@ -213,7 +222,13 @@ impl<'p> Scope<'p> {
             }
             None => {
                 let directory = self.existing_directory(build, &self.resolve(entry)?)?;
-                Scope { parent: None, remote: self.remote.clone(), directory, origin: Origin::default() }
+                Scope {
+                    parent: None,
+                    remote: self.remote.clone(),
+                    directory,
+                    is_entrance: false,
+                    origin: Origin::default(),
+                }
             }
         };
         child.parent = Some(self);

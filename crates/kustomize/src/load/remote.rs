@@ -29,6 +29,7 @@ impl RemoteBase {
             repository: RemoteGit {
                 url: host + &path[..end],
                 reference: parameter("ref").or_else(|| parameter("version")),
+                timeout: parameter("timeout"),
             },
             directory: TreePath::parse(&path[end..]).ok()?,
         })
@@ -103,6 +104,8 @@ mod tests {
                 (url, directory, reference)
             );
         }
+        let timeout = RemoteBase::parse(cases[0].0).unwrap().repository.timeout;
+        assert_eq!(timeout.as_deref(), Some("9"));
         for local in
             ["../base", "example.com/org/repo", "/abs", "https://example.com/file.yaml", "github.com/o/r/../.."]
         {

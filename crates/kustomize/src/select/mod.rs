@@ -10,7 +10,7 @@ use bowline_manifest::Diagnostic;
 use labels::LabelSelector;
 pub use object::ObjectSelector;
 pub(crate) use path::{FieldPath, Matching, split_escaped};
-pub(crate) use pattern::{Mask, Pattern};
+pub(crate) use pattern::{End, Mask, Pattern};
 
 use crate::Result;
 use crate::config::Gvk;
@@ -73,16 +73,30 @@ impl Selector {
     /// The objects that pass `test`, which must ask for this selector's name and namespace, now or earlier.
     pub(crate) fn find(&self, set: &ResourceSet, test: impl Fn(&Resource) -> bool) -> Vec<usize> {
         let [.., name, namespace] = self.parts.each_ref().map(|part| part.as_ref().and_then(Pattern::plain));
-        match (name, self.labels.required_pair()) {
+        let pairs = [("labels", &self.labels), ("annotations", &self.annotations)];
+        let pair = pairs.into_iter().find_map(|(field, selector)| Some((field, selector.required_pair()?)));
+        match (name, pair) {
             (Some(name), _) if name.contains('.') => {
                 set.find_under(Some(Facet::Masked(Mask::of(name))), (name, ""), test)
             }
             (Some(name), _) => {
                 set.find(name, namespace.filter(|namespace| !namespace.contains('.')).unwrap_or_default(), test)
             }
-            (None, Some((key, value))) => set.find_under(Some(Facet::Label(key.into())), (value, ""), test),
-            (None, None) => set.find("", "", test),
+            (None, Some((field, (key, value)))) => {
+                set.find_under(Some(Facet::Pair(field, key.into())), (value, ""), test)
+            }
+            (None, None) => self.find_by_affix(set, test),
         }
+    }
+
+    fn find_by_affix(&self, set: &ResourceSet, test: impl Fn(&Resource) -> bool) -> Vec<usize> {
+        let [.., name, _] = &self.parts;
+        let Some((end, affixes)) = name.as_ref().and_then(Pattern::affixes) else { return set.find("", "", test) };
+        let under = |affix: &String| set.find_under(Some(Facet::Affix(end, affix.len())), (affix, ""), &test);
+        let mut slots: Vec<usize> = affixes.iter().flat_map(under).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        slots
     }
 
     /// The targets of a patch, which may be named as they were at first or as they are now, but not as in between.

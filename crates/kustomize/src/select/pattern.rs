@@ -2,6 +2,7 @@
 
 use bowline_manifest::Diagnostic;
 use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
 use crate::Result;
 
@@ -49,6 +50,24 @@ impl Pattern {
         }
     }
 
+    /// Texts, all of one length, one of which any whole match has at that end. It is the end that tells more.
+    pub(crate) fn affixes(&self) -> Option<(End, Vec<String>)> {
+        let Self::Regex(regex) = self else { return None };
+        let syntax = regex_syntax::parse(regex.as_str().strip_prefix("^(?:")?.strip_suffix(")$")?).ok()?;
+        let at = |end: End, kind| {
+            let found = Extractor::new().kind(kind).extract(&syntax);
+            let length = found.min_literal_len().filter(|&length| length > 0)?;
+            let texts =
+                found.literals()?.iter().map(|literal| end.take(str::from_utf8(literal.as_bytes()).ok()?, length));
+            let mut texts: Vec<String> = texts.map(|text| text.map(Into::into)).collect::<Option<_>>()?;
+            texts.sort_unstable();
+            texts.dedup();
+            Some((length, (end, texts)))
+        };
+        let ends = [at(End::Last, ExtractKind::Suffix), at(End::First, ExtractKind::Prefix)];
+        ends.into_iter().flatten().max_by_key(|(length, _)| *length).map(|(_, affixes)| affixes)
+    }
+
     pub(crate) fn matches(&self, text: &str) -> bool {
         match self {
             Self::Dotted(pattern) => Self::strip_plain(pattern, text) == Some(""),
@@ -64,6 +83,21 @@ impl Pattern {
             rest.next().is_some_and(|found| found == char::from(wanted) || (wanted == b'.' && found != '\n'))
         };
         pattern.bytes().all(&mut step).then_some(rest.as_str())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum End {
+    First,
+    Last,
+}
+
+impl End {
+    pub(crate) fn take(self, text: &str, bytes: usize) -> Option<&str> {
+        match self {
+            Self::First => text.get(..bytes),
+            Self::Last => text.get(text.len().checked_sub(bytes)?..),
+        }
     }
 }
 

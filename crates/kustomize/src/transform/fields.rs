@@ -38,8 +38,14 @@ impl Turn<'_, '_> {
                 if !mapping.is_mapping() && !mapping.is_null() {
                     return Err(expected("a mapping", mapping));
                 }
+                // The keys differ, so new fields are set aside and no later key is compared with them.
+                let (known, mut added) = (mapping.fields().len(), Vec::new());
                 for ((key, value), group) in pairs.iter().zip(first_group..) {
                     assign_field(mapping, key, share(value.clone(), if shares { group } else { 0 }));
+                    added.extend(mapping.fields_mut().filter(|fields| fields.len() > known).and_then(Vec::pop));
+                }
+                if let Some(fields) = mapping.fields_mut() {
+                    fields.append(&mut added);
                 }
                 self.build.budget.add_bytes(weight)
             };

@@ -1,13 +1,13 @@
 //! `patches`, `patchesStrategicMerge` and `patchesJson6902`.
 
 use bowline_manifest::Diagnostic;
-use bowline_manifest::yaml::{self, Node, Rules, Tag};
+use bowline_manifest::yaml::{self, Node, Rules, Style, Tag};
 use bowline_patch::{JsonPatch, assign_field, strategic_merge};
 
 use super::assign_scalar_field;
 use crate::Result;
 use crate::decode::Located;
-use crate::load::Content;
+use crate::load::{Content, restyle};
 use crate::model::{Patch, PatchOptions};
 use crate::resource::Resource;
 use crate::select::Selector;
@@ -176,6 +176,10 @@ impl Turn<'_, '_> {
                 let copied =
                     patch.apply(&mut resource.node).map_err(|error| content.error(error.line, error.to_string()))?;
                 self.build.budget.add_copy(copied)?;
+                // Kustomize reads the result back from text, where an empty collection is in brackets.
+                restyle(&mut resource.node, &|node| {
+                    if node.is_empty() && !node.is_scalar() { Style::Flow } else { node.style }
+                });
                 resource.stringify("annotations");
                 if resource.history.marked {
                     resource.mark();

@@ -6,6 +6,7 @@ mod errors;
 mod hosts;
 mod limits;
 mod output;
+mod targets;
 
 use bowline_kustomize::{Options, Rendered, build};
 use bowline_manifest::{Diagnostic, Tree, TreePath};

@@ -87,3 +87,16 @@ fn each_of_many_tenants_gets_its_own_references_and_patches() {
         assert_eq!(json["spec"]["containers"][0]["image"], format!("r.io/{tenant}:{tenant}"));
     }
 }
+
+#[test]
+fn an_empty_value_created_in_a_mapping_that_a_json_patch_left_empty_is_a_string() {
+    let kustomization = "resources: [a.yaml]
+patches: [{target: {kind: A}, patch: '- {op: remove, path: /emptied/x}'}]
+replacements:
+- source: {fieldPath: blank}
+  targets: [{select: {}, fieldPaths: [empty.new, emptied.new, full.new], options: {create: true}}]";
+    let object = "kind: A\nmetadata: {name: a}\nblank: ''\nempty: {}\nemptied:\n  x: 1\nfull: {x: 1}";
+    let objects = render([(KUSTOMIZATION, kustomization), ("app/a.yaml", object)]).unwrap().objects;
+    let created = ["empty", "emptied", "full"].map(|key| objects[0].json()[key]["new"].to_string());
+    assert_eq!(created, ["\"\"", "\"\"", "null"]);
+}

@@ -13,22 +13,17 @@ const MAX_KEY_BYTES: usize = 1000;
 /// Parses the text of one value, given the number of lines before it.
 type Delegate<'a> = dyn FnMut(&str, u32) -> Option<Node> + 'a;
 
-/// One document under [`Rules::V3`], and the number of values that it has besides those that `delegate` read.
-pub(super) fn read<'d>(
-    text: &str,
-    lines_before: u32,
-    max_values: usize,
-    delegate: &'d mut Delegate<'d>,
-) -> Option<(Node, usize)> {
+/// One document under [`Rules::V3`].
+pub(super) fn read<'d>(text: &str, lines_before: u32, delegate: &'d mut Delegate<'d>) -> Option<Node> {
     if memchr(b'\r', text.as_bytes()).is_some() {
         return None;
     }
     let (text, line) = text.strip_prefix("---\n").map_or((text, lines_before), |rest| (rest, lines_before + 1));
     let cursor = Cursor { unread: text, rest: "", tail: "", column: None, line, blank_lines: 0, after_comment: false };
-    let mut reader = Reader { cursor, fields: Vec::new(), values_left: max_values, delegate };
+    let mut reader = Reader { cursor, fields: Vec::new(), delegate };
     reader.cursor.next_line();
     let root = reader.mapping(reader.cursor.column?, 1)?;
-    reader.cursor.column.is_none().then_some((root, max_values - reader.values_left))
+    reader.cursor.column.is_none().then_some(root)
 }
 
 struct Cursor<'t> {
@@ -127,7 +122,6 @@ struct Reader<'t, 'd> {
     cursor: Cursor<'t>,
     /// The fields of the open mappings, so that each mapping is allocated once, at its size.
     fields: Vec<Field>,
-    values_left: usize,
     delegate: &'d mut Delegate<'d>,
 }
 
@@ -154,7 +148,6 @@ impl<'t> Reader<'t, '_> {
         let (start, first_line) = (self.fields.len(), self.cursor.line);
         while self.cursor.column == Some(column) {
             let ((key, key_is_string, length), line) = (self.key()?, self.cursor.line);
-            self.values_left = self.values_left.checked_sub(2)?;
             let value = if self.cursor.skip(length) {
                 self.leaf(column, depth)?
             } else {
@@ -174,7 +167,6 @@ impl<'t> Reader<'t, '_> {
     fn sequence(&mut self, column: usize, depth: usize) -> Option<Node> {
         let (mut items, line) = (Vec::new(), self.cursor.line);
         while self.cursor.column == Some(column) && self.cursor.is_at_dash() {
-            self.values_left = self.values_left.checked_sub(1)?;
             if !self.cursor.skip(1) {
                 return None;
             }

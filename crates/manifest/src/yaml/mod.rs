@@ -17,7 +17,7 @@ use serde_json::Value;
 pub use emit::{to_string, write_document};
 pub use json::JsonError;
 pub use node::{Data, Field, Node, Style, Tag};
-pub use read::{MAX_DEPTH, MAX_DOCUMENTS, MAX_FILE_BYTES, decode, parse};
+pub use read::{MAX_DEPTH, MAX_DOCUMENTS, MAX_FILE_BYTES, MAX_MARKS, count_marks, decode, parse};
 pub use scalar::{Rules, implicit_tag};
 pub use smol_str::SmolStr as Text;
 

@@ -12,8 +12,8 @@ use crate::{Diagnostic, Position};
 
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 pub const MAX_DOCUMENTS: usize = 100_000;
-/// Keys, scalars and collections in one file.
-const MAX_VALUES: usize = 8_000_000;
+/// See [`count_marks`].
+pub const MAX_MARKS: usize = 8_000_000;
 /// Each allowance for Go's syntax means reading a document again.
 const MAX_REREAD_BYTES: usize = 16 << 20;
 /// Levels of nested collections, aliases expanded.
@@ -28,6 +28,10 @@ pub fn parse(file: &str, bytes: &[u8], rules: Rules) -> Result<Vec<Node>, Diagno
         return Err(builder.error(0, format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
     let text = decode(file, bytes)?;
+    if text.len() > MAX_MARKS && count_marks(text.as_bytes()) > MAX_MARKS {
+        let message = format!("the file has more punctuation marks than the limit of {MAX_MARKS}");
+        return Err(builder.error(0, message).with_hint("it holds too many values; split it"));
+    }
     if let Some((offset, control)) = find_control(&text) {
         let message = format!("the control character U+{:04X} is not allowed in YAML", u32::from(control));
         return Err(builder
@@ -60,17 +64,32 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Diagnosti
     Ok(text)
 }
 
+/// Counts each `:`, `,`, `[`, `{` and `?`, and each `-` before white space, even inside strings. Every entry of a list
+/// or a mapping needs one, so this bounds a tree's size at a small part of the cost of parsing.
+pub fn count_marks(text: &[u8]) -> usize {
+    // Sums that fit a byte, and no branches, so that the loop is vectorised.
+    const CHUNK: usize = 224;
+    let mark = |(&byte, &next): (&u8, &u8)| {
+        let opens = (byte == b'[') | (byte == b'{') | (byte == b'?');
+        u8::from(opens | (byte == b':') | (byte == b',') | ((byte == b'-') & (next <= b' ')))
+    };
+    let chunks = text.chunks(CHUNK).zip(text.get(1..).unwrap_or_default().chunks(CHUNK));
+    chunks.map(|(bytes, next)| usize::from(bytes.iter().zip(next).map(mark).sum::<u8>())).sum()
+}
+
 fn count_lines(text: &str) -> u32 {
     u32::try_from(memchr::memchr_iter(b'\n', text.as_bytes()).count()).unwrap_or(u32::MAX)
 }
 
 fn find_control(text: &str) -> Option<(usize, char)> {
     // The pass over bytes has no early exit, so that it is vectorised.
-    let suspect = |byte: u8| (byte < 0x20 && !matches!(byte, b'\t' | b'\n' | b'\r')) | matches!(byte, 0x7f | 0xc2);
+    let suspect =
+        |byte: u8| (byte < 0x20 && !matches!(byte, b'\t' | b'\n' | b'\r')) | matches!(byte, 0x7f | 0xc2 | 0xef);
     if !text.bytes().fold(false, |found, byte| found | suspect(byte)) {
         return None;
     }
-    text.char_indices().find(|&(_, c)| c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}'))
+    let is_control = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.char_indices().find(|&(_, c)| is_control(c) && !matches!(c, '\t' | '\n' | '\r' | '\u{85}'))
 }
 
 /// A collection that is still being read. Its children are at the top of the builder's stack, from `start` on.
@@ -95,14 +114,13 @@ struct Builder<'a> {
     open: Vec<Open>,
     anchors: HashMap<usize, Anchored>,
     alias_budget: usize,
-    values: usize,
     reread: usize,
 }
 
 impl<'a> Builder<'a> {
     fn new(file: &'a str, rules: Rules) -> Self {
         let (documents, stack, open, anchors) = Default::default();
-        Self { file, rules, documents, stack, open, anchors, alias_budget: MAX_ALIAS_BYTES, values: 0, reread: 0 }
+        Self { file, rules, documents, stack, open, anchors, alias_budget: MAX_ALIAS_BYTES, reread: 0 }
     }
 
     fn error(&self, line: u32, message: impl Into<String>) -> Diagnostic {
@@ -140,24 +158,20 @@ impl<'a> Builder<'a> {
 
     /// Returns false, having changed nothing, if the text needs the full parser.
     fn read_quickly(&mut self, text: &str, lines_before: u32) -> bool {
-        let Self { values, alias_budget, reread, .. } = *self;
-        let mut inner = Builder { values, alias_budget, reread, ..Builder::new(self.file, self.rules) };
+        let Self { alias_budget, reread, .. } = *self;
+        let mut inner = Builder { alias_budget, reread, ..Builder::new(self.file, self.rules) };
         let mut delegate = |value: &str, lines_before| {
             inner.read(value, lines_before).ok()?;
             inner.documents.pop().filter(|_| inner.documents.is_empty())
         };
-        let Some((document, own_values)) =
-            block::read(text, lines_before, MAX_VALUES.saturating_sub(values), &mut delegate)
-        else {
-            return false;
-        };
-        (self.values, self.alias_budget, self.reread) = (inner.values + own_values, inner.alias_budget, inner.reread);
+        let Some(document) = block::read(text, lines_before, &mut delegate) else { return false };
+        (self.alias_budget, self.reread) = (inner.alias_budget, inner.reread);
         self.documents.push(document);
         true
     }
 
     fn read(&mut self, text: &str, lines_before: u32) -> Result<(), Diagnostic> {
-        let (documents, values, alias_budget) = (self.documents.len(), self.values, self.alias_budget);
+        let (documents, alias_budget) = (self.documents.len(), self.alias_budget);
         let mut text = Cow::Borrowed(text);
         while let Some(rewrite) = self.read_until_quirk(&text, lines_before)? {
             self.reread += text.len();
@@ -171,7 +185,7 @@ impl<'a> Builder<'a> {
             text.to_mut().replace_range(rewrite.range, &rewrite.text);
             self.documents.truncate(documents);
             (self.stack, self.open, self.anchors) = Default::default();
-            (self.values, self.alias_budget) = (values, alias_budget);
+            self.alias_budget = alias_budget;
         }
         Ok(())
     }
@@ -319,10 +333,6 @@ impl<'a> Builder<'a> {
     }
 
     fn push(&mut self, node: Node, anchor: usize) -> Result<(), Diagnostic> {
-        self.values += 1;
-        if self.values > MAX_VALUES {
-            return Err(self.error(node.line, format!("the file has more values than the limit of {MAX_VALUES}")));
-        }
         if anchor != 0 {
             let weight = node.weight();
             self.spend(weight, node.line)?;

@@ -140,3 +140,17 @@ fn whatever_is_written_reads_back() {
         assert_eq!(v2(to_string(&value)), [value]);
     }
 }
+
+#[test]
+fn a_file_with_too_many_values_is_refused_unparsed() {
+    assert_eq!(count_marks(b"a-b: [c, {d: -1}]\ne:\n- ? f\n"), 8);
+    let error = parse("big", ",".repeat(MAX_MARKS + 2).as_bytes(), Rules::V3).unwrap_err();
+    assert!(error.to_string().contains("more punctuation marks than the limit"), "{error}");
+}
+
+#[test]
+fn noncharacters_are_refused_by_the_short_cut_too() {
+    for text in ["a\u{ffff}b: c", "a: \"\u{fffe}\""] {
+        assert!(v3(text).unwrap_err().contains("is not allowed in YAML"), "{text}");
+    }
+}

@@ -8,6 +8,7 @@ use gix_hash::Prefix;
 
 use super::pack::Objects;
 use super::protocol::{Content, Wants};
+use super::tree::Links;
 use super::upload_pack::UploadPack;
 use super::{resolve, tree};
 use crate::http::Session;
@@ -30,10 +31,18 @@ impl<'a> GitRemote<'a> {
         resolve::reference(&mut self.server, &self.reference).map_err(|error| self.server.session.explain(error))
     }
 
-    /// The files of exactly that commit, even if the ref has moved on.
+    /// The files of exactly that commit, even if the ref has moved on. Links and submodules are left out.
     pub fn fetch(&mut self, revision: &Revision) -> Result<Tree, Error> {
+        self.files(revision, Links::Drop)
+    }
+
+    pub(crate) fn fetch_with_links(&mut self, revision: &Revision) -> Result<Tree, Error> {
+        self.files(revision, Links::Keep)
+    }
+
+    fn files(&mut self, revision: &Revision, links: Links) -> Result<Tree, Error> {
         self.objects_of(revision)
-            .and_then(|objects| tree::read(&objects, revision.commit, &self.server.fetcher.limits))
+            .and_then(|objects| tree::read(&objects, revision.commit, links, &self.server.fetcher.limits))
             .map_err(|error| self.server.session.explain(error))
     }
 
@@ -46,7 +55,7 @@ impl<'a> GitRemote<'a> {
         Prefix::from_hex(hex)
             .map_err(|_| Error::new(ErrorKind::InvalidReference, format!("{hex:?} is not a commit id; correct it")))
             .and_then(|prefix| self.search_history(prefix, None))
-            .and_then(|(objects, commit)| tree::read(&objects, commit, &self.server.fetcher.limits))
+            .and_then(|(objects, commit)| tree::read(&objects, commit, Links::Keep, &self.server.fetcher.limits))
             .map_err(|error| self.server.session.explain(error))
     }
 

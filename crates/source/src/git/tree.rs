@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use bowline_manifest::{Tree, TreePath};
+use bowline_manifest::{Link, Tree, TreePath};
 use gix_hash::ObjectId;
 use gix_object::tree::EntryKind;
 use gix_object::{Kind, TreeRefIter};
@@ -12,13 +12,20 @@ use super::pack::Objects;
 use crate::limits::{Budget, check_path};
 use crate::{Error, ErrorKind, Limits};
 
-/// Drops links and submodules. The limits apply again, because a few objects can name one another many times over.
-pub(super) fn read(objects: &Objects, commit: ObjectId, limits: &Limits) -> Result<Tree, Error> {
+/// What becomes of symbolic links and submodules.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Links {
+    Drop,
+    Keep,
+}
+
+/// The limits apply again, because a few objects can name one another many times over.
+pub(super) fn read(objects: &Objects, commit: ObjectId, links: Links, limits: &Limits) -> Result<Tree, Error> {
     let malformed = |kind: Kind, id: ObjectId| Error::corrupt(format_args!("the {kind} {id} is malformed"));
     let root = objects.commit(commit)?.tree_id().map_err(|_| malformed(Kind::Commit, commit))?;
     let mut entries = Budget::new(limits.entries, "files and directories");
     let mut bytes = Budget::new(limits.unpacked_bytes, "bytes once unpacked");
-    let mut files = Vec::new();
+    let (mut files, mut kept_links) = (Vec::new(), Vec::new());
     let mut directories = vec![(TreePath::root(), root, 0)];
     while let Some((directory, id, depth)) = directories.pop() {
         // Git knows the empty tree without storing it, so a pack need not hold it.
@@ -39,11 +46,17 @@ pub(super) fn read(objects: &Objects, commit: ObjectId, limits: &Limits) -> Resu
                     bytes.spend(content.len() as u64)?;
                     files.push((path, content.clone()));
                 }
-                EntryKind::Link | EntryKind::Commit => {}
+                EntryKind::Link | EntryKind::Commit if links == Links::Drop => {}
+                EntryKind::Link => {
+                    let target = objects.get(entry.oid.to_owned(), Kind::Blob)?;
+                    check_path(target.len(), depth, limits)?;
+                    kept_links.push((path, Link::Symbolic(target.clone())));
+                }
+                EntryKind::Commit => kept_links.push((path, Link::Submodule)),
             }
         }
     }
-    Ok(files.into_iter().collect())
+    Ok(Tree::from_iter(files).with_links(kept_links))
 }
 
 fn child(directory: &TreePath, name: &[u8], seen: &mut HashSet<TreePath>) -> Result<TreePath, Error> {

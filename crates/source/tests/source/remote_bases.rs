@@ -1,7 +1,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use bowline_manifest::{Answer, RemoteGit, Tree};
+use bowline_manifest::{Answer, Files, RemoteGit, Tree, TreePath};
 use bowline_source::{Fetcher, Limits, RemoteBases};
 use bowline_testbed::{GitAuth, GitRequest, GitServer};
 
@@ -13,7 +13,7 @@ fn bases() -> RemoteBases {
 }
 
 fn base(bases: &RemoteBases, url: &str, reference: Option<&str>) -> Answer<Tree> {
-    let remote = RemoteGit { url: url.to_owned(), reference: reference.map(str::to_owned) };
+    let remote = RemoteGit { url: url.to_owned(), reference: reference.map(str::to_owned), timeout: None };
     bases.fetch_git(&remote).map(Arc::unwrap_or_clone)
 }
 
@@ -67,6 +67,34 @@ fn a_commit_is_fetched_once_and_kept_only_for_the_same_credentials() {
 
     repository.write("logo.png", "kept").commit("Two");
     assert_eq!(base(&bases, &url, Some("main")), Answer::Found(tree(&[("file", "one"), ("logo.png", "kept")])));
+}
+
+#[test]
+fn a_link_is_followed_and_a_submodule_is_named() {
+    let server = GitServer::start();
+    let repository = repository(&server);
+    std::os::unix::fs::symlink("file", repository.path().join("link")).unwrap();
+    repository.git(&["add", "link"]);
+    repository.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},module", repository.head())]);
+    repository.git(&["commit", "-m", "Two"]);
+    repository.push();
+    let tree = base(&bases(), repository.url(), None).optional().unwrap().unwrap();
+    assert_eq!(tree.read(&TreePath::parse("link").unwrap()), Answer::Found("one".into()));
+    assert_failed(tree.stat(&TreePath::parse("module/base").unwrap()), "module is a Git submodule");
+}
+
+#[test]
+fn the_timeout_of_a_url_bounds_its_fetch() {
+    let server = GitServer::start();
+    let repository = repository(&server);
+    let fetch = |timeout: &str| {
+        let remote = RemoteGit { url: repository.url().into(), reference: None, timeout: Some(timeout.into()) };
+        bases().fetch_git(&remote).map(Arc::unwrap_or_clone)
+    };
+    assert_failed(fetch("1ns"), "timed out after 1ns");
+    for timeout in ["90", "1m30s", "0", "soon"] {
+        assert_eq!(fetch(timeout), Answer::Found(one()), "{timeout}");
+    }
 }
 
 #[test]
