@@ -186,11 +186,6 @@ impl Unit {
         })
     }
 
-    /// Stops watching on the unit's behalf.
-    pub fn stop_watching(&self) {
-        self.engine.0.tracker.forget(&self.id);
-    }
-
     fn approve(&self, options: &RunOptions) -> bool {
         let approved = |ledger: &Ledger| ledger.holds().filter(|(_, entry, _)| entry.approved).count();
         let Some(annotation) =
@@ -208,6 +203,6 @@ impl Unit {
 
 impl Drop for Unit {
     fn drop(&mut self) {
-        self.stop_watching();
+        self.engine.0.tracker.forget(&self.id);
     }
 }

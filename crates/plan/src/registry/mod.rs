@@ -267,7 +267,7 @@ impl Registry {
     }
 
     /// The objects that `unit` cannot work without: its own and its ancestors' resources, sources and credentials.
-    pub fn lifeline(&self, unit: &UnitId) -> (Vec<UnitId>, Vec<ObjectId>) {
+    pub(crate) fn lifeline(&self, unit: &UnitId) -> (Vec<UnitId>, Vec<ObjectId>) {
         let units = self.ancestry(unit);
         let lineage =
             |unit| self.resource(unit).and_then(|it| it.lineage.as_ref()).or(self.ledger(unit)?.lineage.as_ref());

@@ -3,18 +3,24 @@
 //! A digest is kept of each object and no body. A unit never acts on what a watch says: it only learns that its own
 //! last reading still holds, or that it must read again.
 
+mod lens;
+mod slot;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
 
 use bowline_cluster::{Cluster, Query, WatchEvent};
-use bowline_manifest::{Digest, Object, ObjectId};
-use bowline_plan::apply::{content, fingerprint};
-use bowline_plan::health::{Health, HealthRules};
+use bowline_manifest::{Object, ObjectId};
+use bowline_plan::health::HealthRules;
 use bowline_plan::{Target, UnitId, marks};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, watch};
 use tokio::task::AbortHandle;
+
+pub(crate) use self::lens::Lens;
+pub(crate) use self::slot::{Interest, Reading};
+use self::slot::{Slot, UNDATED};
 
 /// Which watch reports on an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,75 +33,7 @@ pub(crate) enum Channel {
     Lookup,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Interest {
-    Content,
-    /// Content and health.
-    Health,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Reading {
-    /// With the health that it had when it went, if a watch saw it go.
-    Absent {
-        last_health: Option<Health>,
-    },
-    Present {
-        uid: String,
-        fingerprint: Digest,
-        terminating: bool,
-        health: Health,
-    },
-}
-
-impl Reading {
-    fn agrees_with(&self, other: &Self, interest: Interest) -> bool {
-        match (self, other) {
-            (
-                Self::Present { uid, fingerprint, terminating, .. },
-                Self::Present { uid: a, fingerprint: b, terminating: c, .. },
-            ) if interest == Interest::Content => (uid, fingerprint, terminating) == (a, b, c),
-            _ => self == other,
-        }
-    }
-}
-
 type WatchKey = (Channel, Query);
-
-/// A reading and the resourceVersion that it was taken at, which orders the readings of one object.
-type Dated = (u64, Reading);
-
-/// One unit's view of one object.
-struct Slot {
-    interest: Interest,
-    rules: HealthRules,
-    /// The unit's own last reading.
-    known: Option<Dated>,
-    /// The watch's last report.
-    reported: Option<Dated>,
-    /// What the unit had checked `known` against.
-    verified: Option<Digest>,
-    pass: u64,
-}
-
-impl Slot {
-    fn read(&self, channel: Channel, live: &Object) -> Dated {
-        let reading = Reading::Present {
-            uid: live.uid().to_owned(),
-            fingerprint: if channel == Channel::Managed { fingerprint(live) } else { Digest::of_json(&content(live)) },
-            terminating: live.is_terminating(),
-            health: self.rules.assess(live, Timestamp::now()),
-        };
-        // A version that is not a number counts as newer than any, which at worst costs a read.
-        (live.resource_version().parse().unwrap_or(u64::MAX), reading)
-    }
-
-    fn is_overtaken(&self, interest: Interest) -> bool {
-        self.known.as_ref().zip(self.reported.as_ref()).is_some_and(|((read_at, known), (reported_at, reported))| {
-            (reported_at > read_at || *reported_at == u64::MAX) && !known.agrees_with(reported, interest)
-        })
-    }
-}
 
 struct Watch {
     slots: HashMap<ObjectId, HashMap<UnitId, Slot>>,
@@ -156,7 +94,7 @@ impl State {
                 for (id, slots) in watch.slots.iter_mut().filter(|(id, _)| !listed.contains(id)) {
                     let present =
                         slots.values_mut().filter(|slot| matches!(slot.known, Some((_, Reading::Present { .. }))));
-                    present.for_each(|slot| slot.reported = Some((u64::MAX, Reading::Absent { last_health: None })));
+                    present.for_each(|slot| slot.reported = Some((UNDATED, Reading::Absent { last_health: None })));
                     touched.push(id.clone());
                 }
             }
@@ -267,82 +205,5 @@ async fn follow(mut events: mpsc::Receiver<WatchEvent>, key: WatchKey, state: We
         && let Some(state) = state.upgrade()
     {
         state.lock().handle(&key, event);
-    }
-}
-
-/// What the watch had last reported when a read began. A 404 carries no version, but is at least this recent.
-pub(crate) struct ReadStart(Option<Dated>);
-
-pub(crate) struct Lens<'a> {
-    tracker: &'a Tracker,
-    key: WatchKey,
-    id: ObjectId,
-    unit: UnitId,
-}
-
-impl Lens<'_> {
-    /// The unit's last reading, if the watch vouches that it still holds.
-    pub(crate) fn recall(&self) -> Option<Reading> {
-        self.recall_for(None).map(|(reading, _)| reading)
-    }
-
-    /// The object's UID, if its content is still what the unit verified against `expectation`.
-    pub(crate) fn recall_verified(&self, expectation: Digest) -> Option<String> {
-        match self.recall_for(Some(Interest::Content))? {
-            (Reading::Present { uid, .. }, Some(verified)) if verified == expectation => Some(uid),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn start_read(&self) -> ReadStart {
-        ReadStart(self.with_slot(|slot, _, _| slot.reported.clone()).flatten())
-    }
-
-    /// Notes what the unit has read or written. What it had verified stands if the content is the same.
-    pub(crate) fn record(&self, start: ReadStart, live: Option<&Object>) -> Reading {
-        let recorded = self.with_slot(|slot, channel, _| {
-            if slot.reported == start.0 && start.0.as_ref().is_some_and(|(version, _)| *version == u64::MAX) {
-                slot.reported = None;
-            }
-            let dated = match (live, start.0) {
-                (Some(live), _) => slot.read(channel, live),
-                (None, Some((version, absent @ Reading::Absent { .. }))) => (version % u64::MAX, absent),
-                (None, start) => {
-                    (start.map_or(0, |(version, _)| version % u64::MAX), Reading::Absent { last_health: None })
-                }
-            };
-            if !slot.known.as_ref().is_some_and(|(_, known)| known.agrees_with(&dated.1, Interest::Content)) {
-                slot.verified = None;
-            }
-            (slot.known.insert(dated).1.clone(), slot.is_overtaken(slot.interest))
-        });
-        let (reading, is_overtaken) = recorded.unwrap_or((Reading::Absent { last_health: None }, false));
-        if is_overtaken {
-            self.tracker.state.lock().wake(&self.unit);
-        }
-        reading
-    }
-
-    /// Notes that the last reading needs no write to meet `expectation`, or with `None`, that it may.
-    pub(crate) fn verify(&self, expectation: Option<Digest>) {
-        self.with_slot(|slot, _, _| slot.verified = expectation);
-    }
-
-    /// Takes the watch on this object away again.
-    pub(crate) fn release(&self) {
-        self.with_slot(|slot, _, _| slot.pass = 0);
-    }
-
-    fn recall_for(&self, interest: Option<Interest>) -> Option<(Reading, Option<Digest>)> {
-        self.with_slot(|slot, _, is_down| {
-            let holds = !is_down && !slot.is_overtaken(interest.unwrap_or(slot.interest));
-            slot.known.clone().filter(|_| holds).map(|(_, reading)| (reading, slot.verified))
-        })?
-    }
-
-    fn with_slot<T>(&self, use_slot: impl FnOnce(&mut Slot, Channel, bool) -> T) -> Option<T> {
-        let mut state = self.tracker.state.lock();
-        let watch = state.watches.get_mut(&self.key)?;
-        Some(use_slot(watch.slots.get_mut(&self.id)?.get_mut(&self.unit)?, self.key.0, watch.is_down))
     }
 }
