@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bowline_api::SERVED_KINDS;
-use bowline_cluster::{Cluster, Error, LedgerStore, Query};
+use bowline_cluster::{Cluster, Error, LedgerStore, Query, Write};
 use bowline_engine::{Engine, Started};
-use bowline_manifest::ObjectId;
+use bowline_manifest::{Object, ObjectId};
 use bowline_source::{Fetcher, RemoteBases};
+use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
@@ -39,8 +40,10 @@ pub enum StartError {
     Listen(SocketAddr, std::io::Error),
     #[error("{0}; run `bowline install --crds-only`")]
     NoDefinitions(Error),
-    #[error("the namespace {0}, for the ledgers, does not exist; create it, or choose another with --namespace")]
-    NoNamespace(String),
+    #[error(
+        "the namespace {0}, for the ledgers, cannot be created: {1}; create it, or choose another with --namespace"
+    )]
+    NoNamespace(String, Error),
     #[error("cannot start: {0}")]
     Cluster(#[from] Error),
     #[error("a task of the controller has crashed, which is a bug in Bowline: {0}")]
@@ -123,6 +126,19 @@ async fn find_strays(hub: Arc<Hub>) {
     }
 }
 
+async fn ensure_namespace(cluster: &Cluster, name: &str) -> Result<(), StartError> {
+    let namespace = Object::new(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}))
+        .map_err(|error| Error::Malformed(error.to_string()))?;
+    if cluster.get(&namespace.id()).await?.is_none() {
+        match cluster.create(&namespace, Write::by("bowline")).await {
+            Ok(_) => tracing::info!("created the namespace {name}, for the ledgers"),
+            Err(error) if error.is_conflict() => {}
+            Err(error) => return Err(StartError::NoNamespace(name.to_owned(), error)),
+        }
+    }
+    Ok(())
+}
+
 async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetcher>) -> Result<Started, StartError> {
     for kind in SERVED_KINDS {
         match cluster.list(&Query::object(&kind.id(&options.namespace, "probe")).version(kind.storage_version)).await {
@@ -130,9 +146,7 @@ async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetche
             listed => drop(listed?),
         }
     }
-    if cluster.get(&ObjectId::new("", "Namespace", "", &options.namespace)).await?.is_none() {
-        return Err(StartError::NoNamespace(options.namespace.clone()));
-    }
+    ensure_namespace(cluster, &options.namespace).await?;
     let definition = |name| ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", name);
     let options = bowline_engine::Options {
         namespace: options.namespace.clone(),

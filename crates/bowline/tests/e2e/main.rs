@@ -6,6 +6,7 @@ mod annotations;
 mod bad_input;
 mod chaos;
 mod cli;
+mod controller;
 mod dependencies;
 mod drift;
 mod git_repository;

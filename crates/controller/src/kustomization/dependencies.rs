@@ -134,6 +134,10 @@ async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: 
     let Some(resource) = catalogue.resources.iter().find(|resource| resource.answers_to(kind)) else {
         return Err(Blocked::on(&format!("{kind}/{name}"), "is of a kind that the cluster does not have").polling());
     };
+    // Carvel's resources have no Ready condition, so the general rules would call a failed one healthy.
+    if ["kappctrl.k14s.io", "packaging.carvel.dev"].contains(&resource.kind.group.as_str()) {
+        return Err(Blocked::on(&format!("{kind}/{name}"), "is of a Carvel kind, which this release cannot judge"));
+    }
     let namespace = if resource.scope == Scope::Namespaced { namespace } else { "" };
     let id = ObjectId::new(&resource.kind.group, &resource.kind.kind, namespace, name);
     // Read after the roll-out is known to be complete, or the health could be that of the revision before.
