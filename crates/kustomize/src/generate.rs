@@ -172,7 +172,8 @@ fn wrapped_base64(bytes: &[u8]) -> String {
     if text.len() < WIDTH {
         return text;
     }
-    text.as_bytes().chunks(WIDTH).flat_map(|line| line.iter().map(|&byte| char::from(byte)).chain(['\n'])).collect()
+    let lines = (0..text.len()).step_by(WIDTH).map(|start| &text[start..text.len().min(start + WIDTH)]);
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
 /// The new object takes the old one's name, history, labels and annotations, and if it merges, its data.

@@ -225,10 +225,12 @@ impl Resource {
 
 pub(crate) fn string_map(pairs: Pairs) -> Node {
     let field = |(key, text): (Text, Text)| {
-        let style = match Style::for_string(&text) {
-            _ if text.contains('\n') => Style::Literal,
-            Style::DoubleQuoted if !text.is_empty() => Style::DoubleQuoted,
-            _ => Style::Plain,
+        let style = if text.contains('\n') {
+            Style::Literal
+        } else if !text.is_empty() && Style::for_string(&text) == Style::DoubleQuoted {
+            Style::DoubleQuoted
+        } else {
+            Style::Plain
         };
         Field::bare(key, Node { style, ..Node::string(text) })
     };
