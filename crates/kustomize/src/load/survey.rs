@@ -2,6 +2,7 @@
 //! Each file and directory is visited once, however often it is used.
 
 use bowline_manifest::{EntryKind, yaml};
+use memchr::memmem::{find, find_iter};
 
 use super::{KustomizationFile, RemoteBase, Scope, is_http};
 use crate::Result;
@@ -54,7 +55,71 @@ impl Scope<'_> {
 
 impl Input {
     pub(super) fn of(text: &[u8]) -> Self {
-        let objects = memchr::memmem::find_iter(text, b"\nkind:").count();
+        let mut objects = find_iter(text, b"\nkind:").count();
+        if text.trim_ascii_start().starts_with(b"{") {
+            objects += find(text, b"List\"").map_or(0, |_| json_items(text));
+        } else if find(text, b"List").is_some() {
+            let lists = text
+                .starts_with(b"items:")
+                .then_some(0)
+                .into_iter()
+                .chain(find_iter(text, b"\nitems:").map(|at| at + 1));
+            // The list's own kind has been counted.
+            objects += lists.map(|at| block_items(&text[at..]).saturating_sub(1)).sum::<usize>();
+        }
         Self { bases: 0, objects, bytes: text.len(), marks: yaml::count_marks(text) }
+    }
+}
+
+/// The entries of the indented list under the top-level key on the first line.
+fn block_items(text: &[u8]) -> usize {
+    let lines = text.split(|&byte| byte == b'\n').skip(1);
+    let inside = lines.take_while(|line| matches!(line, [] | [b' ' | b'#' | b'\r', ..] | [b'-', b' ', ..]));
+    let mut columns = inside.filter_map(|line| {
+        let content = line.trim_ascii_start();
+        content.starts_with(b"- ").then_some(line.len() - content.len())
+    });
+    columns.next().map_or(0, |first| 1 + columns.filter(|&column| column == first).count())
+}
+
+/// The mappings in the top-level `items` of a JSON text.
+fn json_items(text: &[u8]) -> usize {
+    let (mut depth, mut count, mut in_items) = (0usize, 0, false);
+    let mut bytes = text.iter();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => {
+                if depth == 1 {
+                    in_items = bytes.as_slice().starts_with(b"items\"");
+                }
+                while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(&b'\\') {
+                    bytes.next();
+                }
+            }
+            b'{' | b'[' => {
+                count += usize::from(in_items && depth == 2 && *byte == b'{');
+                depth += 1;
+            }
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    count
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn objects_are_counted_in_documents_and_in_lists() {
+        for text in [
+            "---\nkind: A\nitems:\n- a\n---\nkind: B\nroleRef:\n  kind: C\n",
+            "apiVersion: v1\nitems:\n- kind: A\n  rules:\n  - a\n\n- kind: B\nkind: List\nother:\n- c\n",
+            "items:\r\n  - kind: A\r\n  # - off\r\n  - kind: B\r\nkind: List\r\n",
+            r#"{"kind": "List", "other": [{}], "items": [{"a": "\"}{", "items": [{}]}, {}]}"#,
+        ] {
+            assert_eq!(Input::of(text.as_bytes()).objects, 2, "{text}");
+        }
     }
 }
