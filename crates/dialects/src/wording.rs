@@ -19,6 +19,21 @@ pub(crate) fn lines<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     lines.join("\n")
 }
 
+/// Cuts the middle out of long lines, where the server quotes a whole value between the field and its complaint.
+/// Secret values must have been removed first, or half of one could be left.
+pub(crate) fn abridged(text: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 500;
+    let abridge = |line: &str| match line.len().checked_sub(KEPT_AT_EACH_END).filter(|tail| *tail > KEPT_AT_EACH_END) {
+        Some(tail) => format!(
+            "{} ... {}",
+            &line[..line.floor_char_boundary(KEPT_AT_EACH_END)],
+            &line[line.ceil_char_boundary(tail)..]
+        ),
+        None => line.to_owned(),
+    };
+    text.lines().map(abridge).collect::<Vec<_>>().join("\n")
+}
+
 /// `KIND/NAME -n NAMESPACE`, as the command line takes it.
 fn operand(id: &ObjectId) -> String {
     match id.namespace.as_str() {

@@ -59,10 +59,23 @@ fn remove(text: &str, value: &str) -> String {
     while let Some((before, after)) = rest.split_once(value) {
         kept.push_str(before);
         let is_word = !kept.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
-        kept.push_str(if is_word || value.len() >= DISTINCTIVE_LENGTH { "*****" } else { value });
+        let is_secret = (is_word || value.len() >= DISTINCTIVE_LENGTH) && !continues_a_name(&kept, value);
+        kept.push_str(if is_secret { "*****" } else { value });
         rest = after;
     }
     kept + rest
+}
+
+/// Whether `value` stands in `Kind/namespace/name` or after `-n`. Names are public, and blanking one would both hide
+/// the object and give the value away.
+fn continues_a_name(before: &str, value: &str) -> bool {
+    let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+    let is_kind = |kind: &str| {
+        kind.starts_with(|c: char| c.is_ascii_uppercase()) && kind.chars().all(|c| c.is_ascii_alphanumeric())
+    };
+    let is_name = |text: &str| text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c));
+    let is_in_identity = word.split_once('/').is_some_and(|(kind, rest)| is_kind(kind) && rest.split('/').all(is_name));
+    is_name(value) && (is_in_identity || before.ends_with(" -n "))
 }
 
 #[cfg(test)]
@@ -79,6 +92,16 @@ mod tests {
         redactor.add("for");
         let message = r#"forbidden for user: "hunter2\"x" (aHVudGVyMiJ4), xhunter2"xx"#;
         assert_eq!(redactor.redact(message), r#"forbidden ***** user: "*****" (*****), x*****x"#);
+    }
+
+    #[test]
+    fn a_value_that_is_also_a_name_stays_in_identities() {
+        let mut redactor = Redactor::default();
+        redactor.add("web");
+        assert_eq!(
+            redactor.redact("Pod/web/my-web -n web: user web, at db/web"),
+            "Pod/web/my-web -n web: user *****, at db/*****"
+        );
     }
 
     #[test]

@@ -15,6 +15,9 @@ pub(crate) struct Args {
     /// The unit, such as kustomization/apps. It may have been deleted
     #[arg(value_name = "KIND/NAME", required = true, num_args = 1..=2)]
     unit: Vec<String>,
+    /// Release only this object, as KIND/NAME or KIND/NAMESPACE/NAME; may be repeated
+    #[arg(long, value_name = "OBJECT")]
+    only: Vec<Named>,
     /// Do not ask for confirmation
     #[arg(short, long)]
     yes: bool,
@@ -25,14 +28,21 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         bail!(Misuse("approve takes one unit at a time".into()));
     };
     Session::run(globals, async |session| {
-        let candidates = named.candidates(&session.catalogue().await?, &session.namespace)?;
+        let catalogue = session.catalogue().await?;
+        let candidates = named.candidates(&catalogue, &session.namespace)?;
         let ledgers = Ledgers::read(session).await?;
         let Some(unit) = candidates.iter().find(|id| ledgers.units().any(|unit| unit == *id)) else {
             bail!(no_ledger(&named, &candidates, &ledgers));
         };
         let ledgers = ledgers.of_units(|other| other == unit);
         ledgers.check()?;
-        let (held, orphans): (Vec<_>, Vec<_>) = ledgers.leftovers().into_iter().partition(|it| it.sort == Sort::Held);
+        let (mut held, orphans): (Vec<_>, Vec<_>) =
+            ledgers.leftovers().into_iter().partition(|it| it.sort == Sort::Held);
+        if let Some(other) = args.only.iter().find(|named| !held.iter().any(|it| named.matches(it.object, &catalogue)))
+        {
+            bail!("{unit} holds no deletion of {other}; without --only, the command lists what it does hold");
+        }
+        held.retain(|it| args.only.is_empty() || args.only.iter().any(|named| named.matches(it.object, &catalogue)));
         match (held.is_empty(), orphans.is_empty()) {
             (false, _) => release::run(session, &held, args.yes).await,
             (true, true) => bail!("{unit} holds no deletion, so there is nothing to approve"),

@@ -151,15 +151,22 @@ async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: 
     }
 }
 
-/// A nested unit that is Ready at the revision before is not healthy yet, though its own status cannot show that.
-pub(super) fn add_lagging_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &mut Outcome) {
+/// Judges the nested units and sources that a unit waits for as it would a dependency. One that is Ready at the revision
+/// before is not healthy yet, though its own status cannot show that, and one that only holds a deletion is.
+pub(super) fn judge_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &mut Outcome) {
     let Some(unhealthy) = &mut outcome.unhealthy else { return };
-    for id in graph.followed().filter(|id| ServedKind::of(id).is_some()) {
+    for id in graph.followed().filter(|id| ServedKind::of(id).is_some() && !graph.health.is_custom(&id.group_kind())) {
+        let Some(child) = hub.resource_for(unit, id) else { continue };
         let is_judged = unhealthy.iter().any(|(other, _)| other == id);
-        if !is_judged && hub.resource_for(unit, id).is_some_and(|child| is_behind(hub, &child, None)) {
-            unhealthy.push((id.clone(), Health::InProgress("it has not applied the newest revision yet".into())));
-        } else {
-            hub.stop_waiting(unit, id);
+        match (is_behind(hub, &child, None), is_judged) {
+            (true, false) => {
+                unhealthy.push((id.clone(), Health::InProgress("it has not applied the newest revision yet".into())));
+            }
+            (false, true) if flux::is_usable(&child) && !flux::is_ready(&child) => {
+                unhealthy.retain(|(other, _)| other != id)
+            }
+            (false, false) => hub.stop_waiting(unit, id),
+            _ => {}
         }
     }
 }

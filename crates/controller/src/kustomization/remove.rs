@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use bowline_api::Finalization;
-use bowline_dialects::flux::{self, Verdict};
+use bowline_api::{Finalization, KUSTOMIZATION};
+use bowline_dialects::flux::{self, Problem, Verdict};
 use bowline_engine::{Depth, RunOptions};
+use bowline_manifest::ObjectId;
 use bowline_plan::{Disposal, Outcome, Phase, Registry, Sample, UnitId};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
@@ -20,6 +21,14 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 impl Worker {
     pub(super) async fn remove(&mut self, context: &Context<'_>, finalization: Finalization) {
         self.pacing.stop_interval();
+        let is_uninstall = match self.is_uninstall().await {
+            Ok(is_uninstall) => is_uninstall,
+            Err(error) => {
+                self.pacing.retry();
+                return self.report(context, None, Verdict::Stopped(Problem::Other, error.to_string())).await;
+            }
+        };
+        let finalization = if is_uninstall { Finalization::Orphan } else { finalization };
         let disposal = if finalization == Finalization::Orphan { Disposal::Orphan } else { Disposal::Delete };
         self.unit.retire(disposal);
         let timeout = context.reading.spec.as_ref().map_or(DEFAULT_TIMEOUT, |spec| spec.timeout());
@@ -36,7 +45,7 @@ impl Worker {
                 .await;
         }
         // What is held, or slow to go, stays in the ledger and does not keep the resource.
-        if outcome.failures.iter().any(|failure| failure.phase != Phase::Await) {
+        if !is_uninstall && outcome.failures.iter().any(|failure| failure.phase != Phase::Await) {
             return self.report(context, None, Verdict::Removed(&outcome)).await;
         }
         let (_, events) = self.derive(Some(context), None, Verdict::Removed(&outcome));
@@ -62,6 +71,19 @@ impl Worker {
         }
         let (_, events) = self.derive(None, None, Verdict::Removed(&outcome));
         self.record(None, None, events).await;
+    }
+
+    /// Whether units are going because their CRD or the controller's namespace is. Nobody means their workloads by that.
+    async fn is_uninstall(&self) -> Result<bool, bowline_cluster::Error> {
+        let definition =
+            ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", KUSTOMIZATION.crd_name());
+        let home = ObjectId::new("", "Namespace", "", self.hub.engine.ledgers().namespace());
+        for id in [definition, home] {
+            if self.hub.engine.cluster().get(&id).await?.is_none_or(|live| live.is_terminating()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn retry_if_unsettled(&mut self, outcome: &Outcome) {

@@ -61,7 +61,7 @@ impl Worker {
             return self.record(Some(context.resource), Some(revision), events).await;
         }
         let previous = self.pacing.ran(rollout.clone());
-        dependencies::add_lagging_children(&self.hub, &self.id, &prepared.graph, &mut outcome);
+        dependencies::judge_children(&self.hub, &self.id, &prepared.graph, &mut outcome);
 
         let is_new_spec = previous.as_ref().map_or_else(|| !self.has_failed_health(context), |it| it.of != rollout.of);
         // A repair to one object is no reason to give another that has failed more time.

@@ -12,6 +12,6 @@ pub use advice::{missing_entries, replica_fights};
 pub use conventions::{lineage, owner_labels};
 pub use decide::{Decision, Refusal, Settings, decide, dependencies};
 pub use lower::{lower, lower_removal};
-pub use readiness::{Requirement, Subject, is_stalled, is_usable};
+pub use readiness::{Requirement, Subject, is_ready, is_stalled, is_usable};
 pub use render::{RenderError, Rendered, render};
 pub use report::{Pass, Problem, Ran, Verdict, interrupted_events, report};

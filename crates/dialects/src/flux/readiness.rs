@@ -42,6 +42,10 @@ fn condition<'a>(resource: &'a Object, type_: &str) -> Option<&'a Value> {
     resource.json()["status"]["conditions"].as_array()?.iter().find(|condition| condition["type"] == type_)
 }
 
+pub fn is_ready(resource: &Object) -> bool {
+    condition(resource, READY).is_some_and(|ready| ready["status"] == "True")
+}
+
 pub fn is_stalled(resource: &Object) -> bool {
     condition(resource, STALLED).is_some()
 }
@@ -54,5 +58,5 @@ pub fn is_usable(resource: &Object) -> bool {
         && condition(resource, HEALTHY).is_none_or(|healthy| healthy["status"] == "True");
     status["observedGeneration"].as_i64() == resource.generation()
         && !resource.is_terminating()
-        && (ready["status"] == "True" || is_otherwise_fine)
+        && (is_ready(resource) || is_otherwise_fine)
 }

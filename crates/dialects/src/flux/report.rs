@@ -102,7 +102,7 @@ pub fn report(previous: &KustomizationStatus, pass: &Pass<'_>) -> (Kustomization
         Verdict::Ran(ran) => summarise(pass, ran),
         Verdict::Removed(outcome) => Summary::failed(PRUNE_FAILED, wording::lines(&outcome.failures)),
     };
-    let ready = Summary { message: pass.secrets.redact(&ready.message), ..ready };
+    let ready = Summary { message: wording::abridged(&pass.secrets.redact(&ready.message)), ..ready };
 
     let is_stalled = matches!(pass.verdict, Verdict::Refused(_) | Verdict::Stopped(Problem::DependencyCycle, _));
     let is_deployed = matches!(&pass.verdict, Verdict::Ran(ran) if ran.is_deployed());

@@ -126,8 +126,11 @@ pub(super) fn advise(error: &Error, candidate: &Candidate) -> String {
             )
         }
         _ if candidate.live.is_some() && refuses_change(error) && error.to_string().contains("immutable") => {
-            format!("{error}; restore the old value, or force the object to be recreated")
+            format!(
+                "{error}; restore the old value, or have the object recreated (in a Kustomization, with spec.force)"
+            )
         }
+        _ if error.to_string().contains("expected string, got") => format!("{error}; put the value in quotes"),
         _ => error.to_string(),
     }
 }

@@ -189,7 +189,7 @@ impl Managers {
     }
 }
 
-/// Set by hand and not in Git, yet not drift: bindings, finalizers, a restart, and instructions to a controller.
+/// Set by hand and not in Git, yet not drift: bindings, finalizers, a restart, a suspension, and instructions to a controller.
 fn is_precious(live: &Object, field: &Field, conventions: &Conventions) -> bool {
     let names: Vec<_> = field.iter().map(|element| element.strip_prefix("f:").unwrap_or_default()).collect();
     let is_control =
@@ -199,6 +199,7 @@ fn is_precious(live: &Object, field: &Field, conventions: &Conventions) -> bool 
         | (_, ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"])
         | ("PersistentVolumeClaim", ["spec", "volumeName" | "storageClassName"])
         | ("PersistentVolume", ["spec", "claimRef", ..]) => true,
+        (_, ["spec", "suspend"]) => live.id().group.ends_with(".toolkit.fluxcd.io"),
         (_, ["metadata", "labels" | "annotations", key]) => is_control(key),
         _ => false,
     }

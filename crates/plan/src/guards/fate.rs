@@ -98,6 +98,8 @@ impl Review<'_> {
         }
         let waiting = Sample::of(self.obstacles.iter().filter(|it| it.blocks(entry.departure))).non_empty();
         match (&entry.state, entry.doubt, waiting) {
+            // Whoever is asked to approve must hear the gravest reason.
+            (_, Some(_), _) if matches!(self.weigh(live), Fate::Hold(_)) => self.weigh(live),
             (_, Some(Doubt::LedgerLost), _) => Fate::Hold(Hold::LedgerLost),
             (_, Some(Doubt::ClusterChanged), _) => Fate::Hold(Hold::ClusterChanged),
             (State::Held { hold: hold @ Hold::Shrink { .. }, .. }, ..) if self.is_guarded(live) => {

@@ -7,7 +7,7 @@ mod workloads;
 
 use std::sync::Arc;
 
-use bowline_manifest::Object;
+use bowline_manifest::{GroupKind, Object};
 use jiff::Timestamp;
 
 pub use custom::{CustomHealth, HealthRuleError};
@@ -38,6 +38,11 @@ impl HealthRules {
     pub fn compile(rules: impl IntoIterator<Item = CustomHealth>) -> Result<Self, HealthRuleError> {
         let source: Arc<[_]> = rules.into_iter().collect();
         Ok(Self { custom: Arc::new(custom::Rules::compile(source.iter().cloned())?), source })
+    }
+
+    /// Whether the user has given the rule for this kind.
+    pub fn is_custom(&self, kind: &GroupKind) -> bool {
+        self.custom.find(kind).is_some()
     }
 
     /// `now` matters only to a Pod that cannot be scheduled.

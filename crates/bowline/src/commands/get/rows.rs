@@ -54,7 +54,7 @@ impl<'a> Columns<'a> {
             shorten_hashes(resource.revision().unwrap_or_default()),
             if resource.is_suspended() { "True" } else { "False" }.to_owned(),
             readiness.status.as_str().to_owned(),
-            shorten_hashes(&readiness.message),
+            shorten_hashes(&readiness.message.replace(":\n", ": ").replace('\n', "; ")),
         ]);
         row
     }

@@ -187,3 +187,14 @@ fn finished_jobs_and_objects_that_moved_are_no_part_of_a_shrink() {
     assert_gone(&world, CONFIG_MAP, "spare");
     eventually("the Jobs to go", || world.list(JOB).is_empty());
 }
+
+#[test]
+fn an_approval_on_the_command_line_can_be_narrowed_to_some_objects() {
+    let (world, [_, kept]) = with_claims(["going", "staying"]);
+    world.repo.remove("app/going.yaml").remove("app/staying.yaml");
+    push_and_hold(&world, "app", &["going", "staying"]);
+    assert!(world.bowline(&["approve", "ks/app", "--only", "pvc/other", "-y"]).stderr.contains("holds no deletion of"));
+    world.bowline(&["approve", "ks/app", "--only", "pvc/going", "-y"]).success();
+    assert_gone(&world, CLAIM, "going");
+    assert_eq!(uid(&world, CLAIM, "staying"), kept);
+}

@@ -2,7 +2,7 @@
 
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::{config_map, namespace};
-use bowline_testbed::{Controller, Expect, Fields, WorldOptions, eventually, parse_yaml};
+use bowline_testbed::{Cluster, Controller, Expect, Fields, WorldOptions, eventually, parse_yaml};
 
 use super::support::*;
 use crate::{binary, world, world_with};
@@ -118,4 +118,17 @@ fn a_unit_may_edit_its_own_resource_but_not_prune_it() {
     world.repo.remove("root/sync.yaml");
     push_and_hold(&world, "root", &[&id(&world, KUSTOMIZATION, "root"), "own resource"]);
     assert_eq!([uid(&world, KUSTOMIZATION, "root"), uid(&world, CONFIG_MAP, "kept")], before);
+}
+
+#[test]
+fn deleting_the_definition_of_units_leaves_their_workloads() {
+    let cluster = Cluster::start();
+    let world = world_with(WorldOptions { cluster: Some(&cluster), ..Default::default() });
+    world.repo.write("app.yaml", config_map("settings", "red"));
+    world.deploy("app", "");
+    let before = uid(&world, CONFIG_MAP, "settings");
+
+    world.kubectl(&["delete", "crd/kustomizations.kustomize.toolkit.fluxcd.io", "--timeout=2m"]).success();
+    wait_for_entry(&world, "app", &id(&world, CONFIG_MAP, "settings"), "orphan");
+    assert_eq!(uid(&world, CONFIG_MAP, "settings"), before);
 }

@@ -71,3 +71,21 @@ fn a_sibling_that_broke_before_a_restart_holds_nothing_after_it() {
     world.wait_for(KUSTOMIZATION, "a", Expect::ready().revision(&revision));
     assert_gone(&world, CONFIG_MAP, "dropped");
 }
+
+#[test]
+fn a_parent_that_waits_is_not_held_up_by_its_childs_hold_and_leaves_its_suspension_alone() {
+    let world = world();
+    world.repo.write("root/child.yaml", world.kustomization_manifest("child", "path: ./child"));
+    world.repo.write("root/own.yaml", config_map("own", "red"));
+    world.repo.write("child/a.yaml", config_map("a", "red")).write("child/data.yaml", claim("data", "standard"));
+    world.deploy("root", "{path: ./root, wait: true}");
+    wait_until_bound(&world, "data");
+
+    world.repo.remove("child/data.yaml");
+    push_and_hold(&world, "child", &["data"]);
+    assert!(Expect::ready().is_met_by(&world.reconcile(KUSTOMIZATION, "root")));
+
+    world.kubectl(&["patch", "ks/child", "--type=merge", "-p", r#"{"spec": {"suspend": true}}"#]).success();
+    world.reconcile(KUSTOMIZATION, "root");
+    assert_eq!(world.get(KUSTOMIZATION, "child")["spec"]["suspend"], true);
+}
