@@ -44,7 +44,7 @@ fn get_shows_the_columns_of_flux_and_never_an_old_verdict() {
     for name in ["broken", "changed", "fine", "new"] {
         world.kustomization(name, "");
     }
-    report(&world, "broken", "False", "a.yaml:3: bad\nindentation");
+    report(&world, "broken", "False", "refused:\nPod/a\nPod/b");
     report(&world, "fine", "True", &format!("Applied revision: {REVISION}"));
     report(&world, "changed", "True", "Applied");
     world.kustomization("changed", "path: ./elsewhere");
@@ -52,7 +52,7 @@ fn get_shows_the_columns_of_flux_and_never_an_old_verdict() {
         cells(&run(&world, "get kustomizations").success()),
         [
             ["NAME", "REVISION", "SUSPENDED", "READY", "MESSAGE"],
-            ["broken", "main@sha1:01234567", "False", "False", "a.yaml:3: bad indentation"],
+            ["broken", "main@sha1:01234567", "False", "False", "refused: Pod/a; Pod/b"],
             ["changed", "main@sha1:01234567", "False", "Unknown", "waiting for the changed spec to be reconciled"],
             ["fine", "main@sha1:01234567", "False", "True", "Applied revision: main@sha1:01234567"],
             ["new", "", "False", "False", "waiting to be reconciled"],
