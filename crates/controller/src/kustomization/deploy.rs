@@ -96,7 +96,7 @@ impl Worker {
         let is_refused = context.reading.settings.is_err();
         let request = RenderRequest {
             tree: snapshot.artifact.tree.clone(),
-            spec: Digest::of_json(&json!([context.resource.json()["spec"], is_refused])),
+            spec: Digest::of_json(&json!([flux::render_inputs(context.resource), is_refused])),
             folder: TreePath::parse(&lineage.path).unwrap_or_default(),
             depth: self.pacing.depth(),
         };

@@ -7,6 +7,7 @@ use bowline_kustomize::ObjectSelector;
 use bowline_manifest::{Object, split_api_version};
 use bowline_plan::health::{CustomHealth, HealthRules};
 use bowline_plan::marks;
+use serde_json::Value;
 
 use super::{Requirement, Subject};
 
@@ -94,6 +95,30 @@ impl Settings {
             requirements,
         })
     }
+}
+
+/// The spec without the fields that cannot change what is rendered. A broken unit whose `dependsOn` is edited has not
+/// thereby become a place that objects may have moved to.
+pub fn render_inputs(resource: &Object) -> Value {
+    const NOT_INPUTS: [&str; 12] = [
+        "deletionPolicy",
+        "dependsOn",
+        "force",
+        "healthCheckExprs",
+        "healthChecks",
+        "ignore",
+        "interval",
+        "prune",
+        "retryInterval",
+        "suspend",
+        "timeout",
+        "wait",
+    ];
+    let fields = resource.json()["spec"].as_object().into_iter().flatten();
+    fields
+        .filter(|(key, _)| !NOT_INPUTS.contains(&key.as_str()))
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
 }
 
 /// The served resources that this one depends on, as far as they can be read.

@@ -10,7 +10,7 @@ mod report;
 
 pub use advice::{missing_entries, replica_fights};
 pub use conventions::{lineage, owner_labels};
-pub use decide::{Decision, Refusal, Settings, decide, dependencies};
+pub use decide::{Decision, Refusal, Settings, decide, dependencies, render_inputs};
 pub use lower::{lower, lower_removal};
 pub use readiness::{Requirement, Subject, is_ready, is_stalled, is_usable};
 pub use render::{RenderError, Rendered, render};

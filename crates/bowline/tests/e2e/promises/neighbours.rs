@@ -89,3 +89,17 @@ fn a_parent_that_waits_is_not_held_up_by_its_childs_hold_and_leaves_its_suspensi
     world.reconcile(KUSTOMIZATION, "root");
     assert_eq!(world.get(KUSTOMIZATION, "child")["spec"]["suspend"], true);
 }
+
+#[test]
+fn a_broken_sibling_holds_nothing_when_only_its_schedule_changes() {
+    let world = world();
+    let sibling =
+        |interval: &str| world.kustomization_manifest("sibling", &format!("{{path: ./absent, interval: {interval}}}"));
+    world.repo.write("root/sibling.yaml", sibling("10m")).write("root/dropped.yaml", config_map("dropped", "red"));
+    world.deploy("root", "path: ./root");
+    world.wait_for(KUSTOMIZATION, "sibling", Expect::not_ready("ArtifactFailed"));
+
+    world.repo.write("root/sibling.yaml", sibling("20m")).remove("root/dropped.yaml");
+    world.roll_out("root");
+    assert_gone(&world, CONFIG_MAP, "dropped");
+}
