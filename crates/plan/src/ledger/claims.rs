@@ -67,6 +67,8 @@ pub struct Occasion {
     pub born: i64,
     /// Whether another unit declares this one, so that a change to its spec is part of some revision.
     pub has_parent: bool,
+    /// If that parent has dropped the unit: when the last revision that still had it arrived.
+    pub last_declared: Option<Timestamp>,
 }
 
 impl Ledger {
@@ -112,7 +114,8 @@ impl Ledger {
     }
 
     fn replace_claims(&mut self, objects: BTreeMap<ObjectId, Claim>, occasion: &Occasion) {
-        let last_wanted = if self.claims.revision != occasion.revision {
+        let is_dropped_later = occasion.last_declared.is_some_and(|declared| declared >= self.claims.arrived);
+        let last_wanted = if self.claims.revision != occasion.revision || is_dropped_later {
             self.claims.arrived
         } else if occasion.has_parent {
             // The unit saw this revision before its parent changed it, but the change belongs to this revision.

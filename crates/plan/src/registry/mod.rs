@@ -223,6 +223,7 @@ impl Registry {
             arrived: head.map(|head| head.arrived),
             born: declared.map_or_else(|| resource.map_or(now, |it| it.created).as_second(), |claim| claim.since),
             has_parent: parent.is_some(),
+            last_declared: parent.and_then(|it| Some(self.ledger(it)?.entries.get(unit)?.departure?.last_wanted)),
             revision,
             origin,
             now,

@@ -103,3 +103,20 @@ fn a_broken_sibling_holds_nothing_when_only_its_schedule_changes() {
     world.roll_out("root");
     assert_gone(&world, CONFIG_MAP, "dropped");
 }
+
+#[test]
+fn a_unit_removed_just_after_a_sibling_broke_takes_its_objects_along() {
+    let world = world();
+    for name in ["going", "broken"] {
+        world.repo.write(&format!("root/{name}.yaml"), world.kustomization_manifest(name, &format!("path: ./{name}")));
+        world.repo.write(&format!("{name}/a.yaml"), config_map(name, "red"));
+    }
+    world.deploy("root", "path: ./root");
+    world.repo.write("broken/a.yaml", "not: [yaml");
+    roll_out_all(&world, &["root", "going"]);
+    world.wait_for(KUSTOMIZATION, "broken", Expect::not_ready("BuildFailed"));
+
+    world.repo.remove("root/going.yaml").remove("going/a.yaml");
+    world.roll_out("root");
+    world.wait_gone(CONFIG_MAP, "going");
+}
