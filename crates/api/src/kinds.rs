@@ -50,6 +50,11 @@ impl ServedKind {
         format!("{}.{}", self.plural, self.group)
     }
 
+    /// The identity of the CRD that defines this kind.
+    pub fn crd_id(&self) -> ObjectId {
+        ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", self.crd_name())
+    }
+
     pub fn group_kind(&self) -> GroupKind {
         GroupKind::new(self.group, self.kind)
     }

@@ -147,10 +147,9 @@ async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetche
         }
     }
     ensure_namespace(cluster, &options.namespace).await?;
-    let definition = |name| ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", name);
     let options = bowline_engine::Options {
         namespace: options.namespace.clone(),
-        definitions: SERVED_KINDS.iter().map(|kind| definition(kind.crd_name())).collect(),
+        definitions: SERVED_KINDS.iter().map(|kind| kind.crd_id()).collect(),
         remote_bases: options.allows_remote_bases.then(|| RemoteBases::new(fetcher.clone(), REMOTE_BASE_TIMEOUT)),
     };
     Ok(Engine::start(cluster.clone(), options).await?)

@@ -75,10 +75,8 @@ impl Worker {
 
     /// Whether units are going because their CRD or the controller's namespace is. Nobody means their workloads by that.
     async fn is_uninstall(&self) -> Result<bool, bowline_cluster::Error> {
-        let definition =
-            ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", KUSTOMIZATION.crd_name());
         let home = ObjectId::new("", "Namespace", "", self.hub.engine.ledgers().namespace());
-        for id in [definition, home] {
+        for id in [KUSTOMIZATION.crd_id(), home] {
             if self.hub.engine.cluster().get(&id).await?.is_none_or(|live| live.is_terminating()) {
                 return Ok(true);
             }
