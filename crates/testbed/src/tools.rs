@@ -10,10 +10,30 @@ pub enum Tool {
     Etcd,
     Kubectl,
     Kustomize,
+    AgeKeygen,
+    Cosign,
+    Crane,
+    Helm,
+    Minio,
+    Oras,
+    Sops,
 }
 
 impl Tool {
-    pub const ALL: [Self; 5] = [Self::ApiServer, Self::ControllerManager, Self::Etcd, Self::Kubectl, Self::Kustomize];
+    pub const ALL: [Self; 12] = [
+        Self::ApiServer,
+        Self::ControllerManager,
+        Self::Etcd,
+        Self::Kubectl,
+        Self::Kustomize,
+        Self::AgeKeygen,
+        Self::Cosign,
+        Self::Crane,
+        Self::Helm,
+        Self::Minio,
+        Self::Oras,
+        Self::Sops,
+    ];
 
     pub fn program(self) -> &'static str {
         match self {
@@ -22,6 +42,13 @@ impl Tool {
             Self::Etcd => "etcd",
             Self::Kubectl => "kubectl",
             Self::Kustomize => "kustomize",
+            Self::AgeKeygen => "age-keygen",
+            Self::Cosign => "cosign",
+            Self::Crane => "crane",
+            Self::Helm => "helm",
+            Self::Minio => "minio",
+            Self::Oras => "oras",
+            Self::Sops => "sops",
         }
     }
 
@@ -32,6 +59,13 @@ impl Tool {
             Self::Etcd => "etcd-3.4.16",
             Self::Kubectl => "kubernetes-client-1.34.3",
             Self::Kustomize => "kustomize-5.8.1",
+            Self::AgeKeygen => "age-1.3.1",
+            Self::Cosign => "cosign-3.0.4",
+            Self::Crane => "crane-0.21.6",
+            Self::Helm => "kubernetes-helm-4.2.0",
+            Self::Minio => "minio-server-2025.01.20.14.49.07",
+            Self::Oras => "oras-1.2.3",
+            Self::Sops => "go-sops-3.13.1",
         }
     }
 

@@ -37,6 +37,41 @@ const PINS: &[Pin] = &[
         file: "kustomize-5.8.1-ha8f183a_0.conda",
         sha256: "be2209a7226f840c39efa6a794706dbabcea5638fa4c31c658b513a95d3c8856",
     },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "age-1.3.1-hfc2019e_1.conda",
+        sha256: "08a4c0253f8a5059fb501092eaf370378d881a885134876d7324774fa5cfbbec",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "cosign-3.0.4-ha1ccbab_0.conda",
+        sha256: "047e710de2ebe65c847d811f9f9d8cc39fec1ecca160ef2d38522bd5e825793b",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "crane-0.21.6-hfc2019e_0.conda",
+        sha256: "9ea6c7b64f5599813539a0c28f8a1359efe8fc05ac32fdc30793e0d5927d6ae9",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "go-sops-3.13.1-hfc2019e_1.conda",
+        sha256: "598feb84ead805c0e51c23eda80f109448a697752a54e98972ed2d0200d3e2a9",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "kubernetes-helm-4.2.0-h519d9b9_0.conda",
+        sha256: "3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "minio-server-2025.01.20.14.49.07-hbcca054_1.conda",
+        sha256: "64ec235861580506d91aea596e7459afe2587322567246a35b247318606db43b",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "oras-1.2.3-ha770c72_0.conda",
+        sha256: "29a6081af527826232fa3c2cb7379279060c1ffd4088caba855cbc4961325ce1",
+    },
 ];
 
 const ATTEMPTS: u32 = 3;

@@ -1,0 +1,1 @@
+//! Go templates and the Sprig functions.
