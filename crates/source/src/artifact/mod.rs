@@ -3,14 +3,16 @@
 mod glob;
 mod ignore;
 mod tarball;
+mod unpack;
 
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use bowline_manifest::Tree;
+use bowline_manifest::{Digest, Tree};
 
 pub use self::tarball::Tarball;
-use crate::Error;
+pub(crate) use self::unpack::read as unpack;
+use crate::{Error, Limits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Artifact {
@@ -28,5 +30,14 @@ impl Artifact {
     /// Writes a tar.gz. The same files always give the same bytes.
     pub fn write_tarball(&self, output: impl Write) -> io::Result<Tarball> {
         tarball::write(&self.tree, output)
+    }
+
+    /// Reads a tar.gz that must have `digest`. Symbolic links are dropped, and no ignore rules apply.
+    pub fn from_tarball(tarball: &[u8], digest: Digest, limits: &Limits) -> Result<Self, Error> {
+        let actual = Digest::of(tarball);
+        if actual != digest {
+            return Err(Error::corrupt(format_args!("the archive has the digest {actual}, not {digest}")));
+        }
+        Ok(Self { tree: Arc::new(unpack(tarball, limits)?) })
     }
 }
