@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::delete::describe;
 use super::{Depth, Presence, Run, Stop, in_parallel, read_live, stop_at};
-use crate::tracker::{Channel, Interest, Reading};
+use crate::tracker::{Channel, Interest, Lens, Reading};
 
 /// A wait reads again this often when no watch says that it should, in case there is no watch.
 const FIRST_POLL: Duration = Duration::from_millis(100);
@@ -119,27 +119,38 @@ impl Run<'_> {
                 }
             }
         };
-        let expires = self.expiring.contains(&target.id);
-        if let Reading::Present { health: Health::Failed(why), .. }
-        | Reading::Absent { last_health: Some(Health::Failed(why)) } = &reading
-            && expires
-        {
-            self.account.edit(|ledger| {
-                ledger.entries.get_mut(&target.id).into_iter().for_each(|it| it.failure = Some(why.clone()))
-            });
+        if self.expiring.contains(&target.id) {
+            return Ok(self.health_of_expiring(&target.id, reading, &lens));
         }
         Ok(match reading {
             Reading::Present { health, .. } => health,
-            Reading::Absent { .. } if expires => self
-                .account
-                .read(|ledger| ledger.entries.get(&target.id)?.failure.clone())
-                .map_or(Health::Current, Health::Failed),
             // Waiting would not bring it back: the next run does.
             Reading::Absent { .. } if applied.is_some() && !self.followed.contains(&target.id) => {
                 Health::Failed("it was deleted after it was applied".into())
             }
             Reading::Absent { .. } => Health::InProgress("not found".into()),
         })
+    }
+
+    /// A Job that Kubernetes removes may go before it is read, and its failure must outlast it.
+    fn health_of_expiring(&self, id: &ObjectId, reading: Reading, lens: &Lens<'_>) -> Health {
+        if let Some(why) = self.account.read(|ledger| ledger.entries.get(id)?.failure.clone()) {
+            return Health::Failed(why);
+        }
+        let health = match reading {
+            Reading::Present { health, .. } | Reading::Absent { last_health: Some(health @ Health::Failed(_)) } => {
+                health
+            }
+            Reading::Absent { last_health: None } if lens.will_report_end() => {
+                Health::InProgress("it has just finished".into())
+            }
+            Reading::Absent { .. } => Health::Current,
+        };
+        if let Health::Failed(why) = &health {
+            self.account
+                .edit(|ledger| ledger.entries.get_mut(id).into_iter().for_each(|it| it.failure = Some(why.clone())));
+        }
+        health
     }
 
     fn clock(&self, deadline: Instant) -> Clock {

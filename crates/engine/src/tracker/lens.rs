@@ -2,6 +2,7 @@
 
 use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::UnitId;
+use bowline_plan::health::Health;
 
 use super::slot::{Dated, Slot, UNDATED};
 use super::{Channel, Interest, Reading, Tracker, WatchKey};
@@ -30,6 +31,15 @@ impl Lens<'_> {
         }
     }
 
+    /// Whether the watch is about to tell how the object ended, or has done so since the unit's last reading.
+    pub(crate) fn will_report_end(&self) -> bool {
+        let will_report = self.with_slot(|slot, _, is_down| match slot.reported {
+            Some((_, Reading::Present { .. })) => !is_down,
+            _ => slot.is_overtaken(Interest::Health),
+        });
+        will_report.unwrap_or(false)
+    }
+
     pub(crate) fn start_read(&self) -> ReadStart {
         ReadStart(self.with_slot(|slot, _, _| slot.reported.clone()).flatten())
     }
@@ -48,6 +58,11 @@ impl Lens<'_> {
             let dated = match (live, start) {
                 (Some(live), _) => slot.read(channel, live),
                 (None, Some(gone @ (_, Reading::Absent { .. }))) => gone,
+                // A verdict that the watch had reached is the last word, as it will say itself in a moment.
+                (
+                    None,
+                    Some((version, Reading::Present { health: health @ (Health::Current | Health::Failed(_)), .. })),
+                ) => (version, Reading::Absent { last_health: Some(health) }),
                 (None, start) => (start.map_or(0, |(version, _)| version), Reading::Absent { last_health: None }),
             };
             if !slot.known.as_ref().is_some_and(|(_, known)| known.agrees_with(&dated.1, Interest::Content)) {

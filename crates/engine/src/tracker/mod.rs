@@ -92,8 +92,9 @@ impl State {
                 watch.is_down = false;
                 let listed = watch.listed.take().unwrap_or_default();
                 for (id, slots) in watch.slots.iter_mut().filter(|(id, _)| !listed.contains(id)) {
+                    let is_present = |it: &Option<_>| matches!(it, Some((_, Reading::Present { .. })));
                     let present =
-                        slots.values_mut().filter(|slot| matches!(slot.known, Some((_, Reading::Present { .. }))));
+                        slots.values_mut().filter(|slot| is_present(&slot.known) || is_present(&slot.reported));
                     present.for_each(|slot| slot.reported = Some((UNDATED, Reading::Absent { last_health: None })));
                     touched.push(id.clone());
                 }

@@ -1,6 +1,6 @@
 //! The verdicts of kstatus, with Flux's stricter rule for Jobs.
 
-use bowline_manifest::GroupKind;
+use bowline_manifest::{GroupKind, Object};
 use jiff::{SignedDuration, Timestamp};
 
 use super::fields::Fields;
@@ -61,6 +61,14 @@ fn definition(object: Fields<'_>) -> Health {
         _ => None,
     });
     verdict.unwrap_or_else(|| Health::InProgress("not established".into()))
+}
+
+/// Whether the object is a Job that Kubernetes removes because it has finished. Its result stands meanwhile.
+pub(super) fn is_expiring(object: &Object) -> bool {
+    let fields = Fields(object.json());
+    object.id().is("batch", "Job")
+        && fields.0["spec"]["ttlSecondsAfterFinished"].is_number()
+        && ["Complete", "Failed"].iter().any(|end| fields.condition(end, "True").is_some())
 }
 
 fn job(object: Fields<'_>) -> Health {

@@ -47,7 +47,7 @@ impl HealthRules {
 
     /// `now` matters only to a Pod that cannot be scheduled.
     pub fn assess(&self, object: &Object, now: Timestamp) -> Health {
-        if object.is_terminating() {
+        if object.is_terminating() && !builtin::is_expiring(object) {
             return Health::InProgress("being deleted".into());
         }
         if let (Some(wanted), Some(seen)) =

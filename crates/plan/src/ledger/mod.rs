@@ -145,6 +145,11 @@ impl Ledger {
             origin: desired.origin(),
             revision: unchanged.map_or_else(|| Some(self.claims.revision.clone()), |entry| entry.revision.clone()),
             keep: Flag::any_on(conventions.keep, &desired.object),
+            failure: self
+                .entries
+                .get(&desired.id)
+                .filter(|it| it.state.uid() == Some(uid))
+                .and_then(|it| it.failure.clone()),
             ..Entry::new(desired.object.version(), step.role, State::Owned { uid: uid.to_owned() })
         };
         self.entries.insert(desired.id.clone(), entry);
