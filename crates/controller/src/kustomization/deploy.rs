@@ -115,6 +115,7 @@ impl Worker {
             incarnation: Incarnation::of(context.resource),
             edition: snapshot.edition.clone(),
             succeeded: graph.is_some(),
+            sightings: render.sightings.clone(),
         };
         let activity = if decision == Decision::Deploy { Activity::Deploying } else { Activity::Idle };
         self.unit.claim(attempt, render.inputs, graph.as_ref().map(|graph| (graph, render.digest)), activity);

@@ -58,6 +58,10 @@ impl Reads {
         self.lookups.keys().all(|id| lookup_lens(engine, unit, id).recall().is_some())
     }
 
+    pub(super) fn has_read(&self, path: &TreePath) -> bool {
+        self.files.contains_key(&(Question::Read, path.clone()))
+    }
+
     pub(super) fn has_lookups(&self) -> bool {
         !self.lookups.is_empty()
     }

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::sync::{Arc, Weak};
 
 use bowline_manifest::{Diagnostic, Digest, Host, Object, Tree, TreePath};
+use bowline_plan::registry::Sightings;
 use bowline_plan::{Desired, Redactor};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
@@ -34,6 +35,8 @@ pub struct Render<E> {
     /// Of the spec and of all that was read.
     pub inputs: Digest,
     pub secrets: Redactor,
+    /// Empty unless it failed.
+    pub sightings: Sightings,
 }
 
 struct Cached<E> {
@@ -72,13 +75,16 @@ impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
             }
             Err(error) => (Err(error), Vec::new()),
         };
-        let folder =
-            request.tree.iter().filter(|(path, _)| objects.is_err() && path.strip_prefix(&request.folder).is_some());
-        let folder = folder.map(|(path, bytes)| Digest::of_parts([path.as_str().as_bytes(), bytes]));
+        let suspects = request.tree.iter().filter(|(path, _)| {
+            objects.is_err() && (path.strip_prefix(&request.folder).is_some() || reads.has_read(path))
+        });
+        let suspects: Vec<_> = suspects.collect();
+        let folder = suspects.iter().map(|(path, bytes)| Digest::of_parts([path.as_str().as_bytes(), bytes]));
         let render = Arc::new(Render {
             inputs: Digest::of_parts([request.spec].into_iter().chain(reads.digests()).chain(folder)),
             digest: Digest::of_parts(objects.iter().flatten().map(|desired| desired.digest)),
             secrets: std::mem::take(&mut reads.secrets),
+            sightings: Sightings::in_files(suspects.iter().map(|(_, bytes)| &bytes[..])),
             objects,
             warnings,
         });

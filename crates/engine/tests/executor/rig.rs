@@ -170,7 +170,8 @@ impl Driver<'_> {
         let edition = Edition { origin: self.origin, revision: content.to_hex(), content };
         self.engine.update(|registry| registry.source_fetched(&self.lineage.source, edition.clone(), Timestamp::now()));
         self.unit.revive("resource", &self.lineage);
-        let attempt = Attempt { incarnation: self.incarnation.clone(), edition, succeeded: true };
+        let attempt =
+            Attempt { incarnation: self.incarnation.clone(), edition, succeeded: true, sightings: Default::default() };
         self.unit.claim(attempt, content, Some((graph, content)), Activity::Deploying);
         self.site.wait(self.unit.execute(graph, options))
     }

@@ -96,7 +96,7 @@ impl Review<'_> {
         if let Some(reason) = self.reason_to_let_go(entry, disposal, live) {
             return Fate::Orphan(reason);
         }
-        let waiting = Sample::of(self.obstacles.iter().filter(|it| it.blocks(entry.departure))).non_empty();
+        let waiting = Sample::of(self.obstacles.iter().filter(|it| it.blocks(id, entry.departure))).non_empty();
         match (&entry.state, entry.doubt, waiting) {
             // Whoever is asked to approve must hear the gravest reason.
             (_, Some(_), _) if matches!(self.weigh(live), Fate::Hold(_)) => self.weigh(live),

@@ -3,6 +3,7 @@
 mod nested;
 mod ownership;
 mod siblings;
+mod sightings;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use jiff::Timestamp;
 use self::nested::Announcement;
 pub use self::ownership::{Conflict, Dispute, Standing};
 pub use self::siblings::Obstacle;
+pub use self::sightings::Sightings;
 use crate::{Ledger, Lineage, Occasion, UnitId};
 
 /// One state of a resource's spec.
@@ -77,6 +79,8 @@ pub struct Attempt {
     pub incarnation: Incarnation,
     pub edition: Edition,
     pub succeeded: bool,
+    /// What its files appear to declare, if it failed.
+    pub sightings: Sightings,
 }
 
 /// Whether a unit is getting on with its claims.
@@ -249,8 +253,10 @@ impl Registry {
     }
 
     /// Records an attempt to render, whose claims have been published. Nested units that it changes are announced.
-    pub fn attempted(&mut self, unit: &UnitId, attempt: Attempt) {
+    pub fn attempted(&mut self, unit: &UnitId, mut attempt: Attempt) {
         if !attempt.succeeded {
+            attempt.sightings =
+                self.ledger(unit).map_or(attempt.sightings.clone(), |it| attempt.sightings.beyond(&it.claims));
             self.note_breakage(unit, attempt.edition.origin);
         }
         let member = self.members.entry(unit.clone()).or_default();

@@ -6,7 +6,7 @@ use bowline_manifest::{Digest, ObjectId};
 use jiff::Timestamp;
 
 use super::nested::Awaited;
-use super::{Member, Phase, Registry};
+use super::{Member, Phase, Registry, Sightings};
 use crate::{Departure, Entry, Ledger, State, UnitId};
 
 /// A unit whose claims for the newest revision are not known.
@@ -21,7 +21,7 @@ pub struct Obstacle {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Cause {
     Rendering,
-    CannotRender,
+    CannotRender(Sightings),
     Fetching(ObjectId),
     CannotFetch(ObjectId),
     NotApplied(UnitId),
@@ -43,9 +43,10 @@ impl Obstacle {
         }
     }
 
-    /// A unit that was stuck already while the object was still wanted cannot be where the object has moved.
-    pub fn blocks(&self, departure: Option<Departure>) -> bool {
+    /// A unit that was stuck already while the object was still wanted is no new home for it, unless its files name it.
+    pub fn blocks(&self, id: &ObjectId, departure: Option<Departure>) -> bool {
         self.stuck_since.zip(departure).is_none_or(|(since, departure)| since > departure.last_wanted)
+            || matches!(&self.cause, Cause::CannotRender(sightings) if sightings.includes(id))
     }
 }
 
@@ -54,7 +55,7 @@ impl fmt::Display for Obstacle {
         let subject = &self.subject;
         match &self.cause {
             Cause::Rendering => write!(f, "{subject} (has not rendered this revision yet)"),
-            Cause::CannotRender => write!(f, "{subject} (has changed and cannot be rendered)"),
+            Cause::CannotRender(_) => write!(f, "{subject} (has changed and cannot be rendered)"),
             Cause::Fetching(source) => write!(f, "{subject} ({source} has not fetched this revision yet)"),
             Cause::CannotFetch(source) => write!(f, "{subject} ({source} cannot fetch this revision)"),
             Cause::Blind => f.write_str("a unit not yet seen (the controller's watch on units or sources is down)"),
@@ -213,7 +214,7 @@ impl Registry {
             (None, _) => (Cause::Fetching(source_id.clone()), None),
             (Some(edition), Some(it)) if it.edition == *edition && it.incarnation == resource.incarnation => {
                 let since = member.ledger.as_ref().filter(|_| !it.succeeded)?.claims.inputs_since;
-                (Cause::CannotRender, Some(since))
+                (Cause::CannotRender(it.sightings.clone()), Some(since))
             }
             (Some(_), _) => (Cause::Rendering, None),
         };

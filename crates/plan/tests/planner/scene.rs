@@ -116,7 +116,8 @@ impl Scene {
             None => ledger.note_inputs(Digest::of("broken"), &occasion),
         });
         let incarnation = self.registry.resource(&unit(name)).unwrap().incarnation.clone();
-        self.registry.attempted(&unit(name), Attempt { incarnation, edition, succeeded: steps.is_some() });
+        let attempt = Attempt { incarnation, edition, succeeded: steps.is_some(), sightings: Default::default() };
+        self.registry.attempted(&unit(name), attempt);
     }
 
     pub(crate) fn deploy(&mut self, name: &str, steps: &[Apply]) {

@@ -186,6 +186,26 @@ fn a_sibling_that_was_broken_before_holds_nothing() {
 }
 
 #[test]
+fn an_object_added_to_a_broken_sibling_survives_a_later_commit_that_drops_it_from_its_holder() {
+    let (world, before) = siblings("");
+    world.repo.write("b/broken.yaml", "a: b: c\n").write("b/from-a.yaml", config_map("from-a", "red"));
+    let revision = world.push("Share it, and break the sharer");
+    world.wait_for(KUSTOMIZATION, "a", Expect::ready().revision(&revision));
+    world.wait_for(KUSTOMIZATION, "b", Expect::not_ready("BuildFailed"));
+
+    world.repo.remove("a/from-a.yaml").write("a/spare.yaml", config_map("spare", "red"));
+    let revision = world.push("Drop it");
+    world.wait_for(KUSTOMIZATION, "a", Expect::not_ready("DeletionHeld").revision(&revision));
+
+    world.repo.remove("b/broken.yaml");
+    let revision = world.push("Mend");
+    for unit in ["a", "b"] {
+        world.wait_for(KUSTOMIZATION, unit, Expect::ready().revision(&revision));
+    }
+    assert_eq!(uid(&world, CONFIG_MAP, "from-a"), before);
+}
+
+#[test]
 fn a_move_between_two_sources_of_one_url_waits_for_the_one_that_lags() {
     let world = world();
     write_siblings(&world);

@@ -6,6 +6,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use bowline_manifest::{Digest, Object, ObjectId};
+use bowline_plan::registry::Sightings;
 use bowline_plan::{Apply, Desired, Lineage, Nested};
 use serde_json::{Value, json};
 
@@ -115,6 +116,12 @@ pub(super) struct Folder {
 }
 
 impl Folder {
+    pub(super) fn sightings(&self) -> Sightings {
+        let manifests = self.manifests.iter().filter(|_| self.broken);
+        let files: Vec<_> = manifests.map(|(name, manifest)| manifest.json(*name).to_string()).collect();
+        Sightings::in_files(files.iter().map(String::as_bytes))
+    }
+
     pub(super) fn inputs(&self) -> Digest {
         let mut bytes = [0; 32];
         let mut hasher = std::hash::DefaultHasher::new();

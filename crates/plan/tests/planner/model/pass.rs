@@ -93,8 +93,12 @@ impl Unit {
         let Some(commit) = self.state().memory.fetched.get(&spec.source).copied() else { return Ok(()) };
         pause().await;
         let folder = self.state().commits[commit][usize::from(spec.folder)].clone();
-        let attempt =
-            Attempt { incarnation: incarnation(resource), edition: edition(commit), succeeded: !folder.broken };
+        let attempt = Attempt {
+            incarnation: incarnation(resource),
+            edition: edition(commit),
+            succeeded: !folder.broken,
+            sightings: folder.sightings(),
+        };
         let graph = self.lower(&folder, spec);
         let deploys = !folder.broken && !spec.suspend;
         self.claim(attempt, &folder, &graph, if deploys { Activity::Deploying } else { Activity::Idle });

@@ -1,7 +1,7 @@
 //! Which objects must keep their UIDs, worked out from the declarations alone.
 //!
-//! An object is safe while every state since it came to be wanted has had a unit that keeps it. A unit that can render
-//! keeps all that it declares. One that cannot, or that its parent cannot deploy, keeps what it had claimed before and
+//! An object is safe while every state since it came to be wanted has had a unit that keeps it. A unit keeps all that
+//! it declares, whether or not it can render. One that its parent cannot deploy keeps what it had claimed before and
 //! what the very same commit moved to it.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -76,9 +76,8 @@ impl Promise {
                 Footing::Sound => true,
                 _ if self.claimed.contains(want) => true,
                 _ if is_by_hand => false,
-                Footing::Broken if is_dropped => before.is_none(),
+                Footing::Broken => true,
                 Footing::Stalled if is_dropped => !self.units.contains(unit),
-                Footing::Broken => self.keepers.contains(want),
                 _ => !is_dropped && self.keepers.contains(want) && before == Some(footing),
             };
             is_kept.then_some(*want)
