@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use crate::{Object, ObjectId, Tree, TreePath};
+use crate::{Inflation, Object, ObjectId, Query, RemoteChart, Tree, TreePath};
 
 /// What the world said. Only `Absent` may be taken to mean that a thing does not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,6 +91,21 @@ pub trait Host {
     /// Reads a live object from the cluster that holds the unit.
     fn lookup(&self, _id: &ObjectId) -> Answer<Object> {
         Answer::Unknown("there is no cluster to read from".into())
+    }
+
+    /// Reads an object, or a list as the server sends it, from the cluster that the unit deploys to.
+    fn query(&self, _query: &Query) -> Answer<serde_json::Value> {
+        Answer::Unknown("there is no cluster to read from".into())
+    }
+
+    /// The files of a chart, with `Chart.yaml` at the root.
+    fn fetch_chart(&self, _chart: &RemoteChart) -> Answer<Arc<Tree>> {
+        Answer::Unknown("charts are not fetched from repositories".into())
+    }
+
+    /// What `helm template` prints.
+    fn inflate(&self, _chart: &Inflation<'_>) -> Answer<String> {
+        Answer::Unknown("Helm is not enabled".into())
     }
 
     /// Keeps `value` out of logs, events and status.

@@ -1,5 +1,6 @@
 //! Kubernetes objects with source positions, YAML, file trees and the renderers' view of the world.
 
+mod chart;
 mod diagnostic;
 mod digest;
 mod disk;
@@ -10,6 +11,7 @@ mod path;
 mod tree;
 pub mod yaml;
 
+pub use chart::{Inflation, Query, RemoteChart};
 pub use diagnostic::{Diagnostic, Position};
 pub use digest::Digest;
 pub use disk::DiskFiles;

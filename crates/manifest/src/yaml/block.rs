@@ -5,7 +5,8 @@
 
 use memchr::{memchr, memchr3_iter};
 
-use super::{Field, MAX_DEPTH, Node, Rules, Style, Tag, Text, implicit_tag};
+use super::read::keep_last_of_each_key;
+use super::{Field, MAX_DEPTH, Node, Rules, Style, Tag, Text, implicit_tag, scalar};
 
 /// YAML looks only so far ahead for the colon after a key.
 const MAX_KEY_BYTES: usize = 1000;
@@ -13,14 +14,14 @@ const MAX_KEY_BYTES: usize = 1000;
 /// Parses the text of one value, given the number of lines before it.
 type Delegate<'a> = dyn FnMut(&str, u32) -> Option<Node> + 'a;
 
-/// One document under [`Rules::V3`].
-pub(super) fn read<'d>(text: &str, lines_before: u32, delegate: &'d mut Delegate<'d>) -> Option<Node> {
+/// One document.
+pub(super) fn read<'d>(text: &str, lines_before: u32, rules: Rules, delegate: &'d mut Delegate<'d>) -> Option<Node> {
     if memchr(b'\r', text.as_bytes()).is_some() {
         return None;
     }
     let (text, line) = text.strip_prefix("---\n").map_or((text, lines_before), |rest| (rest, lines_before + 1));
     let cursor = Cursor { unread: text, rest: "", tail: "", column: None, line, blank_lines: 0, after_comment: false };
-    let mut reader = Reader { cursor, fields: Vec::new(), delegate };
+    let mut reader = Reader { cursor, rules, fields: Vec::new(), delegate };
     reader.cursor.next_line();
     let root = reader.mapping(reader.cursor.column?, 1)?;
     reader.cursor.column.is_none().then_some(root)
@@ -120,6 +121,7 @@ fn simple_quoted(text: &str) -> Option<(&str, Style)> {
 
 struct Reader<'t, 'd> {
     cursor: Cursor<'t>,
+    rules: Rules,
     /// The fields of the open mappings, so that each mapping is allocated once, at its size.
     fields: Vec<Field>,
     delegate: &'d mut Delegate<'d>,
@@ -132,7 +134,7 @@ impl<'t> Reader<'t, '_> {
         let key = if starts_bare(rest) {
             let End::Colon(at) = find_end(rest)? else { return None };
             let key = Some(&rest[..at]).filter(|key| !key.ends_with(' '))?;
-            (key, implicit_tag(key, Rules::V3) == Tag::Str, at + 1)
+            (key, implicit_tag(key, self.rules) == Tag::Str, at + 1)
         } else {
             let (key, _) = simple_quoted(rest)?;
             matches!(rest.as_bytes()[key.len() + 2..], [b':'] | [b':', b' ', ..]).then_some((
@@ -148,6 +150,9 @@ impl<'t> Reader<'t, '_> {
         let (start, first_line) = (self.fields.len(), self.cursor.line);
         while self.cursor.column == Some(column) {
             let ((key, key_is_string, length), line) = (self.key()?, self.cursor.line);
+            if !key_is_string && self.rules == Rules::V2 {
+                return None;
+            }
             let value = if self.cursor.skip(length) {
                 self.leaf(column, depth)?
             } else {
@@ -161,7 +166,11 @@ impl<'t> Reader<'t, '_> {
             };
             self.fields.push(Field { key: key.into(), key_is_string, line, value });
         }
-        Some(Node { line: first_line, ..Node::mapping(self.fields.drain(start..).collect()) })
+        let mut fields = self.fields.drain(start..).collect();
+        if self.rules == Rules::V2 {
+            keep_last_of_each_key(&mut fields);
+        }
+        Some(Node { line: first_line, ..Node::mapping(fields) })
     }
 
     fn sequence(&mut self, column: usize, depth: usize) -> Option<Node> {
@@ -193,9 +202,15 @@ impl<'t> Reader<'t, '_> {
         let (rest, line) = (self.cursor.rest, self.cursor.line);
         if starts_bare(rest) {
             let text = self.bare(parent)?;
-            return Some(Node { line, tag: implicit_tag(&text, Rules::V3), ..Node::string(text) });
+            let tag = implicit_tag(&text, self.rules);
+            let text = match tag {
+                Tag::Bool if self.rules == Rules::V2 => scalar::boolean(&text, Rules::V2)?.to_string().into(),
+                _ => text,
+            };
+            return Some(Node { line, tag, ..Node::string(text) });
         }
         let simple = match (rest, simple_quoted(rest)) {
+            ("{}", _) if self.rules == Rules::V2 => Node::mapping(Vec::new()),
             ("{}", _) => Node { style: Style::Flow, ..Node::mapping(Vec::new()) },
             (_, Some((text, style))) if text.len() + 2 == rest.len() => Node { style, ..Node::string(text) },
             _ => return self.delegated(parent).filter(|node| depth + node.depth() <= MAX_DEPTH),
@@ -225,6 +240,11 @@ impl<'t> Reader<'t, '_> {
         }
     }
 
+    /// These rules keep no style for collections, and refuse a key in brackets.
+    fn is_unmarked_flow(&self, text: &str) -> bool {
+        self.rules == Rules::V2 && text.starts_with(['[', '{'])
+    }
+
     /// A quoted, bracketed or block value, which ends before the next line that is not indented past `parent`.
     fn delegated(&mut self, parent: usize) -> Option<Node> {
         let Cursor { rest, tail, line, .. } = self.cursor;
@@ -244,6 +264,6 @@ impl<'t> Reader<'t, '_> {
         // The line of an empty block scalar depends on what follows it.
         (!node.text().is_empty() || !rest.starts_with(['|', '>']))
             .then_some(node)
-            .filter(|node| node.is_scalar() || node.style == Style::Flow)
+            .filter(|node| node.is_scalar() || node.style == Style::Flow || self.is_unmarked_flow(rest))
     }
 }

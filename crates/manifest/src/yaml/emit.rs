@@ -20,7 +20,19 @@ pub fn to_string(value: &Value) -> String {
 
 /// Appends what [`to_string`] returns.
 pub fn write_document(out: &mut String, value: &Value) {
-    let mut writer = Writer { out, column: 0 };
+    write(out, value, Rules::V2);
+}
+
+/// One document as `yaml.v3` writes it with an indent of two: lists are indented, long lines are not folded, and a
+/// whole float stays a float.
+pub fn to_string_v3(value: &Value) -> String {
+    let mut out = String::new();
+    write(&mut out, value, Rules::V3);
+    out
+}
+
+fn write(out: &mut String, value: &Value, rules: Rules) {
+    let mut writer = Writer { out, column: 0, rules };
     match value {
         Value::String(text) => writer.string(text, 2, true),
         _ => writer.value(value, 0),
@@ -71,7 +83,7 @@ fn has_indicator(text: &str) -> bool {
 impl Style {
     /// How a string is written so that it reads back as itself.
     pub fn for_string(text: &str) -> Self {
-        match choose_quoting(text) {
+        match choose_quoting(text, Rules::V2) {
             Quoting::Plain => Self::Plain,
             Quoting::Single => Self::SingleQuoted,
             Quoting::Double => Self::DoubleQuoted,
@@ -80,7 +92,7 @@ impl Style {
     }
 }
 
-fn choose_quoting(text: &str) -> Quoting {
+fn choose_quoting(text: &str, rules: Rules) -> Quoting {
     if !reads_as_string(text) {
         return Quoting::Double;
     }
@@ -88,8 +100,9 @@ fn choose_quoting(text: &str) -> Quoting {
         return if has_indicator(text) { Quoting::Single } else { Quoting::Plain };
     }
     let (mut previous, mut has_break, mut space_after_break) = ('x', false, false);
+    let allows_tabs = rules == Rules::V3 && text.contains('\n');
     for c in text.chars() {
-        if !is_printable(c) || (previous == ' ' && is_break(c)) {
+        if !(is_printable(c) || (allows_tabs && c == '\t')) || (previous == ' ' && is_break(c)) {
             return Quoting::Double;
         }
         has_break |= is_break(c);
@@ -109,6 +122,7 @@ struct Writer<'a> {
     out: &'a mut String,
     /// In characters.
     column: usize,
+    rules: Rules,
 }
 
 impl Writer<'_> {
@@ -158,6 +172,7 @@ impl Writer<'_> {
 
     fn number(&mut self, number: &Number) {
         let text = match number.as_f64().filter(|_| number.is_f64()) {
+            Some(float) if self.rules == Rules::V3 => scalar::format_float(float),
             Some(float) => scalar::whole(float).map_or_else(|| scalar::format_float(float), |whole| whole.to_string()),
             None => number.to_string(),
         };
@@ -166,7 +181,7 @@ impl Writer<'_> {
 
     fn mapping(&mut self, map: &Map<String, Value>, indent: usize) {
         let mut entries: Vec<_> = map.iter().map(|(key, value)| (key.as_str(), value)).collect();
-        sort::sort_by_key(&mut entries);
+        sort::sort_by_key(&mut entries, self.rules);
         for (index, (key, value)) in entries.into_iter().enumerate() {
             if index > 0 {
                 self.start_line(indent);
@@ -181,7 +196,7 @@ impl Writer<'_> {
             }
             self.string(key, indent + 2, false);
             self.put_char(':');
-            let inner = if value.is_array() { indent } else { indent + 2 };
+            let inner = if value.is_array() && self.rules == Rules::V2 { indent } else { indent + 2 };
             match value {
                 Value::Array(items) if !items.is_empty() => self.start_line(inner),
                 Value::Object(map) if !map.is_empty() => self.start_line(inner),
@@ -192,7 +207,8 @@ impl Writer<'_> {
     }
 
     fn string(&mut self, text: &str, indent: usize, may_fold: bool) {
-        match choose_quoting(text) {
+        let may_fold = may_fold && self.rules == Rules::V2;
+        match choose_quoting(text, self.rules) {
             Quoting::Plain if may_fold => self.folded(text, indent),
             Quoting::Plain => self.put(text),
             Quoting::Single => {

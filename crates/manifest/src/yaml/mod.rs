@@ -14,7 +14,7 @@ mod timestamp;
 
 use serde_json::Value;
 
-pub use emit::{to_string, write_document};
+pub use emit::{to_string, to_string_v3, write_document};
 pub use json::JsonError;
 pub use node::{Data, Field, Node, Style, Tag};
 pub use read::{MAX_DEPTH, MAX_DOCUMENTS, MAX_FILE_BYTES, MAX_MARKS, count_marks, decode, parse};

@@ -43,7 +43,7 @@ pub fn parse(file: &str, bytes: &[u8], rules: Rules) -> Result<Vec<Node>, Diagno
         Rules::V3 => builder.split(&text)?,
     };
     for (lines_before, part) in parts {
-        if rules == Rules::V2 || !builder.read_quickly(part, lines_before) {
+        if !builder.read_quickly(part, lines_before) {
             builder.read(part, lines_before)?;
         }
     }
@@ -164,7 +164,7 @@ impl<'a> Builder<'a> {
             inner.read(value, lines_before).ok()?;
             inner.documents.pop().filter(|_| inner.documents.is_empty())
         };
-        let Some(document) = block::read(text, lines_before, &mut delegate) else { return false };
+        let Some(document) = block::read(text, lines_before, self.rules, &mut delegate) else { return false };
         (self.alias_budget, self.reread) = (inner.alias_budget, inner.reread);
         self.documents.push(document);
         true
@@ -415,7 +415,7 @@ fn key_as_string(text: Text, tag: Tag) -> Option<Text> {
     })
 }
 
-fn keep_last_of_each_key(fields: &mut Vec<Field>) {
+pub(super) fn keep_last_of_each_key(fields: &mut Vec<Field>) {
     let repeats = |index: usize| fields[..index].iter().any(|field| field.key == fields[index].key);
     if fields.len() > 16 || (1..fields.len()).any(repeats) {
         let mut seen = HashSet::new();

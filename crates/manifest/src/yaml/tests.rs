@@ -90,7 +90,7 @@ fn the_short_cut_agrees_with_the_full_parser() {
         "\n", "\n  ", "\n   ", " ", "  ", ": ", ":", "- ", "-", "#", " # c", "a", "1", "'", "\"", "\\", "|", "|-", ">",
         "[", "]", "{}", ",", "\t", "é", "&x ", "*x", "<<", "? ", "...",
     ];
-    let valid = "a:\n  b: one\n    two\n\n    three\n  'c': \"x\"\n  d:\n  - e: |\n      text\n\n       more\n    f:\n  - - 1\n    - [2,\n      3]\n# c\ng: >-\n  h\ni:\n  j\nk: 'l\n  m'\n";
+    let valid = "a:\n  b: one\n    two\n\n    three\n  'c': \"x\"\n  d:\n  - e: |\n      text\n\n       more\n    f:\n  - - 1\n    - [2,\n      3]\n# c\ng: >-\n  h\ni:\n  j\nk: 'l\n  m'\nl: On\nl: {}\nm: no\n";
     let mut random = fastrand::Rng::with_seed(2);
     let mut accepted = 0;
     for _ in 0..ROUNDS {
@@ -99,12 +99,14 @@ fn the_short_cut_agrees_with_the_full_parser() {
             let at = random.usize(..pieces.len() - 3);
             pieces.splice(at..at + random.usize(..3), random.bool().then(|| PIECES[random.usize(..PIECES.len())]));
         }
-        let read = |start: &str| parse("f", [start, &pieces.concat()].concat().as_bytes(), Rules::V3).ok();
-        let (quick, full) = (read("---\n"), read("--- \n"));
-        accepted += usize::from(full.is_some());
-        assert_eq!(quick, full, "{:?}", pieces.concat());
+        for rules in [Rules::V2, Rules::V3] {
+            let read = |start: &str| parse("f", [start, &pieces.concat()].concat().as_bytes(), rules).ok();
+            let (quick, full) = (read("---\n"), read("--- \n"));
+            accepted += usize::from(full.is_some());
+            assert_eq!(quick, full, "{rules:?} {:?}", pieces.concat());
+        }
     }
-    assert!(accepted > ROUNDS / 5);
+    assert!(accepted > 2 * ROUNDS / 5);
 }
 
 #[test]
