@@ -3,19 +3,22 @@
 use bowline_manifest::Object;
 use serde_json::{Value, json};
 
-use crate::{GitRepositorySpec, KustomizationSpec, Spec, schema};
+use crate::{Spec, schema};
 
 /// One CRD a served kind. All versions share one schema, so a write through an old version drops nothing.
 pub fn crds() -> Vec<Object> {
-    let url = json!({"name": "URL", "type": "string", "jsonPath": ".spec.url"});
-    [crd::<GitRepositorySpec>(vec![url]), crd::<KustomizationSpec>(Vec::new())]
-        .into_iter()
-        .filter_map(|crd| Object::new(crd).ok())
-        .collect()
+    let crds = [
+        // With the columns that `kubectl get` shows besides the usual ones.
+        crd::<crate::GitRepositorySpec>(&[("URL", ".spec.url")]),
+        crd::<crate::KustomizationSpec>(&[]),
+    ];
+    crds.into_iter().filter_map(|crd| Object::new(crd).ok()).collect()
 }
 
-fn crd<S: Spec>(mut columns: Vec<Value>) -> Value {
+fn crd<S: Spec>(columns: &[(&str, &str)]) -> Value {
     let kind = S::KIND;
+    let mut columns: Vec<_> =
+        columns.iter().map(|(name, path)| json!({"name": name, "type": "string", "jsonPath": path})).collect();
     columns.extend([
         json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}),
         json!({"name": "Ready", "type": "string", "jsonPath": r#".status.conditions[?(@.type=="Ready")].status"#}),
@@ -74,7 +77,7 @@ fn resource_schema<S: Spec>() -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::SERVED_KINDS;
+    use crate::{GitRepositorySpec, KustomizationSpec, SERVED_KINDS};
 
     fn assert_structural(schema: &Value, path: &str) {
         let open = schema["x-kubernetes-preserve-unknown-fields"] == true;

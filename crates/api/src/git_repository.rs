@@ -1,6 +1,5 @@
 //! Flux's `GitRepository`.
 
-use std::collections::BTreeMap;
 use std::ops::Not;
 use std::time;
 
@@ -8,7 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::decode::{non_empty, set_fields};
-use crate::{Condition, Duration, GIT_REPOSITORY, LocalRef, ServedKind, Spec, Time};
+use crate::{AccessFrom, Artifact, Duration, LocalRef, ServedKind, SourceStatus, Spec};
+
+pub const GIT_REPOSITORY: ServedKind =
+    ServedKind::source("GitRepository", "gitrepositories", &["gitrepo"], &["v1", "v1beta2", "v1beta1"]);
 
 /// A Git repository to follow.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -195,39 +197,12 @@ pub enum GitImplementation {
     Libgit2,
 }
 
-/// A list of namespaces.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct AccessFrom {
-    /// Selectors of namespaces.
-    pub namespace_selectors: Vec<NamespaceSelector>,
-}
-
-/// Chooses namespaces by label.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct NamespaceSelector {
-    /// The labels that a namespace must have.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub match_labels: BTreeMap<String, String>,
-}
-
 /// The outcome of the latest fetch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GitRepositoryStatus {
-    /// The generation that was last acted on; -1 before the first fetch.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub observed_generation: Option<i64>,
-    /// Ready, ArtifactInStorage, FetchFailed, Reconciling and Stalled.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub conditions: Vec<Condition>,
-    /// The value of the requestedAt annotation that was last acted on.
-    #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
-    pub last_handled_reconcile_at: Option<String>,
-    /// The files of the latest fetch that succeeded.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub artifact: Option<Artifact>,
+    #[serde(flatten)]
+    pub common: SourceStatus,
     /// The artifacts that were copied in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub included_artifacts: Vec<Artifact>,
@@ -246,40 +221,12 @@ pub struct GitRepositoryStatus {
     /// The signatures that were checked for the artifact.
     #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
     pub source_verification_mode: Option<String>,
-    /// From v1beta1 and v1beta2: the address of the latest artifact. Kept, but never written.
+    /// From v1beta1 and v1beta2: the address of the latest artifact. Never written.
     #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    /// From v1beta2: a checksum of the settings that shaped the artifact. Kept, but never written.
+    /// From v1beta2: a checksum of the settings that shaped the artifact. Never written.
     #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
     pub content_config_checksum: Option<String>,
-}
-
-/// A revision's files, as a gzipped tar archive.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Artifact {
-    /// Where to download the archive.
-    pub url: String,
-    /// The archive's path on that server.
-    pub path: String,
-    /// The revision, such as main@sha1:HASH.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub revision: String,
-    /// The archive's digest, as ALGORITHM:HASH.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    #[schemars(pattern(r"^[a-z0-9]+(?:[.+_-][a-z0-9]+)*:[a-zA-Z0-9=_-]+$"))]
-    pub digest: String,
-    /// When the archive was made.
-    pub last_update_time: Time,
-    /// The archive's size in bytes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub size: Option<i64>,
-    /// Further facts about the origin.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub metadata: BTreeMap<String, String>,
-    /// The v1beta1 forerunner of the digest. Kept, but never written.
-    #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
-    pub checksum: Option<String>,
 }
 
 #[cfg(test)]

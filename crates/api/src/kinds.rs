@@ -2,6 +2,8 @@
 
 use bowline_manifest::{GroupKind, ObjectId};
 
+pub(crate) const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct ServedKind {
     pub group: &'static str,
@@ -14,16 +16,6 @@ pub struct ServedKind {
     pub served_versions: &'static [&'static str],
 }
 
-pub const GIT_REPOSITORY: ServedKind = ServedKind {
-    group: "source.toolkit.fluxcd.io",
-    kind: "GitRepository",
-    plural: "gitrepositories",
-    short_names: &["gitrepo"],
-    categories: &["all", "fluxcd", "fluxcd-sources"],
-    storage_version: "v1",
-    served_versions: &["v1", "v1beta2", "v1beta1"],
-};
-
 pub const KUSTOMIZATION: ServedKind = ServedKind {
     group: "kustomize.toolkit.fluxcd.io",
     kind: "Kustomization",
@@ -34,9 +26,28 @@ pub const KUSTOMIZATION: ServedKind = ServedKind {
     served_versions: &["v1", "v1beta2", "v1beta1"],
 };
 
-pub const SERVED_KINDS: &[&ServedKind] = &[&GIT_REPOSITORY, &KUSTOMIZATION];
+pub const SERVED_KINDS: &[&ServedKind] = &[
+    // In the order of `crds`.
+    &crate::GIT_REPOSITORY,
+    &KUSTOMIZATION,
+];
 
 impl ServedKind {
+    pub(crate) const fn source(
+        kind: &'static str,
+        plural: &'static str,
+        short_names: &'static [&'static str],
+        served_versions: &'static [&'static str],
+    ) -> Self {
+        let categories = &["all", "fluxcd", "fluxcd-sources"];
+        Self { group: SOURCE_GROUP, kind, plural, short_names, categories, storage_version: "v1", served_versions }
+    }
+
+    /// Whether resources of this kind provide files, rather than deploy them.
+    pub fn is_source(&self) -> bool {
+        self.group.starts_with("source.")
+    }
+
     pub fn of(id: &ObjectId) -> Option<&'static Self> {
         SERVED_KINDS.iter().copied().find(|served| id.is(served.group, served.kind))
     }

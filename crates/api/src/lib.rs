@@ -15,6 +15,7 @@ mod kustomize;
 pub mod names;
 mod reference;
 mod schema;
+mod source;
 mod time;
 
 pub use condition::{Condition, ConditionStatus};
@@ -22,11 +23,11 @@ pub use crd::crds;
 pub use decode::{DecodeError, Spec};
 pub use duration::{Duration, DurationError};
 pub use git_repository::{
-    AccessFrom, Artifact, GitImplementation, GitInclude, GitProvider, GitRef, GitRepositorySpec, GitRepositoryStatus,
-    GitTarget, GitVerification, GitVerificationMode, NamespaceSelector,
+    GIT_REPOSITORY, GitImplementation, GitInclude, GitProvider, GitRef, GitRepositorySpec, GitRepositoryStatus,
+    GitTarget, GitVerification, GitVerificationMode,
 };
 pub use inventory::{Inventory, InventoryEntry, InventoryIdError};
-pub use kinds::{GIT_REPOSITORY, KUSTOMIZATION, SERVED_KINDS, ServedKind};
+pub use kinds::{KUSTOMIZATION, SERVED_KINDS, ServedKind};
 pub use kustomization::{
     Decryption, DecryptionProvider, DeletionPolicy, Dependency, Finalization, HealthCheckExpr, HistoryEntry,
     IgnoreRule, KubeConfig, KustomizationSpec, KustomizationStatus, PostBuild, Snapshot, SnapshotEntry, SubstituteKind,
@@ -36,4 +37,5 @@ pub use kustomize::{
     BuildMetadata, CommonMetadata, Image, Json6902Patch, JsonOperation, JsonOperationKind, Patch, Selector,
 };
 pub use reference::{LocalRef, ObjectRef, SecretKeyRef, SourceKind, SourceRef};
+pub use source::{AccessFrom, Artifact, NamespaceSelector, SourceStatus};
 pub use time::Time;

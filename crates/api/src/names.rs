@@ -10,6 +10,9 @@ pub const OWNER_NAME: &str = "kustomize.toolkit.fluxcd.io/name";
 /// The label that gives that Kustomization's namespace.
 pub const OWNER_NAMESPACE: &str = "kustomize.toolkit.fluxcd.io/namespace";
 
+/// The key, in an artifact's metadata, of the revision that it was built from.
+pub const ORIGIN_REVISION: &str = "org.opencontainers.image.revision";
+
 /// Condition types.
 pub mod condition {
     pub const READY: &str = "Ready";
@@ -18,12 +21,15 @@ pub mod condition {
     pub const HEALTHY: &str = "Healthy";
     pub const ARTIFACT_IN_STORAGE: &str = "ArtifactInStorage";
     pub const FETCH_FAILED: &str = "FetchFailed";
+    pub const SOURCE_VERIFIED: &str = "SourceVerified";
+    pub const INCLUDE_UNAVAILABLE: &str = "IncludeUnavailable";
     pub const PAUSED: &str = "Paused";
     pub const CONTESTED: &str = "Contested";
 }
 
 /// The reasons of conditions that more than their writer decides by.
 pub mod reason {
+    pub const SUCCEEDED: &str = "Succeeded";
     pub const PROGRESSING: &str = "Progressing";
     pub const RETRYING: &str = "ProgressingWithRetry";
     pub const DEPENDENCY_NOT_READY: &str = "DependencyNotReady";

@@ -4,8 +4,8 @@ use bowline_manifest::ObjectId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::GIT_REPOSITORY;
 use crate::decode::non_empty;
+use crate::kinds::SOURCE_GROUP;
 
 /// An object in the same namespace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -62,7 +62,7 @@ impl SourceRef {
     /// The source as seen from a resource in `own_namespace`.
     pub fn id(&self, own_namespace: &str) -> ObjectId {
         let namespace = self.namespace.as_deref().unwrap_or(own_namespace);
-        ObjectId::new(GIT_REPOSITORY.group, self.kind.as_str(), namespace, &self.name)
+        ObjectId::new(SOURCE_GROUP, self.kind.as_str(), namespace, &self.name)
     }
 }
 

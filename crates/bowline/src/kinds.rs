@@ -1,6 +1,6 @@
 //! All that the generic commands know about each kind. A new kind is one more entry of [`KINDS`].
 
-use bowline_api::{Finalization, GIT_REPOSITORY, KUSTOMIZATION, KustomizationSpec, ServedKind, SourceRef, Spec};
+use bowline_api::{Finalization, KUSTOMIZATION, KustomizationSpec, ServedKind, SourceRef, Spec};
 use bowline_manifest::{Object, ObjectId};
 use serde::Deserialize;
 
@@ -29,16 +29,7 @@ pub(crate) struct Kind {
 
 pub(crate) static SOURCES: Word = Word { name: "source", aliases: &["sources"] };
 
-pub(crate) static GIT: Kind = Kind {
-    api: &GIT_REPOSITORY,
-    family: Some(&SOURCES),
-    word: Word { name: "git", aliases: &[] },
-    revision: "/status/artifact/revision",
-    achievement: "fetched",
-    credentials: &["/spec/secretRef/name"],
-    source: None,
-    deletes_inventory: |_| false,
-};
+pub(crate) static GIT: Kind = Kind::source(&bowline_api::GIT_REPOSITORY, "git", &["/spec/secretRef/name"]);
 
 pub(crate) static KUSTOMIZATIONS: Kind = Kind {
     api: &KUSTOMIZATION,
@@ -56,11 +47,24 @@ pub(crate) static KUSTOMIZATIONS: Kind = Kind {
 };
 
 /// In the order in which `get all` prints them.
-pub(crate) static KINDS: [&Kind; 2] = [&GIT, &KUSTOMIZATIONS];
+pub(crate) static KINDS: &[&Kind] = &[&GIT, &KUSTOMIZATIONS];
 
 impl Kind {
+    const fn source(api: &'static ServedKind, name: &'static str, credentials: &'static [&'static str]) -> Self {
+        Self {
+            api,
+            family: Some(&SOURCES),
+            word: Word { name, aliases: &[] },
+            revision: "/status/artifact/revision",
+            achievement: "fetched",
+            credentials,
+            source: None,
+            deletes_inventory: |_| false,
+        }
+    }
+
     pub(crate) fn of(id: &ObjectId) -> Option<&'static Self> {
-        KINDS.into_iter().find(|kind| id.is(kind.api.group, kind.api.kind))
+        KINDS.iter().copied().find(|kind| id.is(kind.api.group, kind.api.kind))
     }
 
     pub(crate) fn family_name(&self) -> Option<&'static str> {

@@ -63,7 +63,8 @@ mod tests {
     #[test]
     fn every_kind_parses_after_every_generic_verb() {
         let verbs = ["get", "delete", "export", "reconcile", "suspend", "resume"];
-        let lines = verbs.iter().flat_map(|verb| kinds::KINDS.map(|kind| format!("{verb} {}", kind.words())));
+        let lines =
+            verbs.iter().flat_map(|verb| kinds::KINDS.iter().map(move |kind| format!("{verb} {}", kind.words())));
         for line in lines.chain(["get all", "get sources all", "get ks -Aw", "resume ks --wait"].map(String::from)) {
             let matches = parser().try_get_matches_from(format!("bowline {line} name").split(' ')).unwrap();
             assert!(Cli::from_arg_matches(&matches).is_ok(), "{line}");

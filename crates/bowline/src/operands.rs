@@ -20,7 +20,7 @@ fn command_for(word: &Word) -> Command {
 
 impl<A: Args> Subcommand for OfKind<A> {
     fn augment_subcommands(verb: Command) -> Command {
-        KINDS.into_iter().fold(verb, |verb, kind| {
+        KINDS.iter().fold(verb, |verb, kind| {
             let leaf = A::augment_args(command_for(&kind.word)).about(format!("{} resources", kind.api.kind));
             match kind.family {
                 None => verb.subcommand(leaf),
@@ -46,7 +46,7 @@ impl<A: Args> Subcommand for OfKind<A> {
 
 impl<A: Args> FromArgMatches for OfKind<A> {
     fn from_arg_matches(verb: &ArgMatches) -> Result<Self, clap::Error> {
-        let chosen = KINDS.into_iter().find_map(|kind| {
+        let chosen = KINDS.iter().copied().find_map(|kind| {
             let parent = kind.family.map_or(Some(verb), |family| verb.subcommand_matches(family.name))?;
             Some((kind, parent.subcommand_matches(kind.word.name)?))
         });

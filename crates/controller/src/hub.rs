@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use bowline_api::{GIT_REPOSITORY, KUSTOMIZATION};
+use bowline_api::KUSTOMIZATION;
 use bowline_engine::Engine;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::UnitId;
@@ -14,11 +14,11 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, mpsc};
 
-use crate::git_repository::{self, Offer};
 use crate::kustomization;
 use crate::mailbox::Mailbox;
 use crate::mirror::Change;
 use crate::schedule::Backoff;
+use crate::source::{Driver, Offer, Snapshot};
 
 /// Enough that a few servers which hang do not keep the other sources waiting.
 const PARALLEL_FETCHES: usize = 16;
@@ -32,8 +32,19 @@ struct State {
     offers: HashMap<ObjectId, Offer>,
     /// For each resource, the units to wake at its next change.
     waiting: HashMap<ObjectId, HashSet<UnitId>>,
-    /// The source of each unit.
-    feeds: HashMap<UnitId, ObjectId>,
+    /// For each unit and source, the sources whose files it reads.
+    feeds: HashMap<ObjectId, Vec<ObjectId>>,
+}
+
+impl State {
+    /// Whether the files of `source` are made, in any number of steps, from those of `consumer`.
+    fn is_fed_by(&self, source: &ObjectId, consumer: &ObjectId) -> bool {
+        let (mut seen, mut frontier) = (HashSet::from([source]), vec![source]);
+        while let Some(next) = frontier.pop() {
+            frontier.extend(self.feeds.get(next).into_iter().flatten().filter(|input| seen.insert(input)));
+        }
+        seen.contains(consumer)
+    }
 }
 
 pub(crate) struct Hub {
@@ -115,6 +126,26 @@ impl Hub {
         self.state.lock().offers.get(source).cloned()
     }
 
+    /// The files that `source` has for `consumer`, or why there are none. There is no reason yet while it is
+    /// fetching for the first time.
+    pub(crate) fn files_for(&self, consumer: &ObjectId, source: &ObjectId) -> Result<Arc<Snapshot>, Option<String>> {
+        let state = self.state.lock();
+        let problem = match (state.resources.get(source), state.offers.get(source)) {
+            (None, _) if !self.is_watched(&source.namespace) => {
+                "is in a namespace that this controller does not watch".to_owned()
+            }
+            (None, _) if consumer.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
+                "was not found; create it, or correct spec.sourceRef".to_owned()
+            }
+            (None, _) => "was not found; create it, or correct the reference to it".to_owned(),
+            _ if state.is_fed_by(source, consumer) => format!("is itself made from {consumer}; break the cycle"),
+            (_, Some(Offer::Files(snapshot))) => return Ok(snapshot.clone()),
+            (_, Some(Offer::Nothing { cause })) => format!("has no artifact: {cause}"),
+            (_, None) => return Err(None),
+        };
+        Err(Some(format!("the source {source} {problem}")))
+    }
+
     /// Sets or withdraws what a source offers, and tells its units if that is news.
     pub(crate) fn set_offer(self: &Arc<Self>, source: &ObjectId, offer: Option<Offer>) {
         let mut state = self.state.lock();
@@ -152,14 +183,19 @@ impl Hub {
         let is_superseded = previous.as_ref().map(premises) != resource.as_ref().map(premises);
         let annotations = |resource: &Arc<Object>| resource.json()["metadata"]["annotations"].clone();
         if is_superseded || previous.as_ref().map(annotations) != resource.as_ref().map(annotations) {
-            if id.is(GIT_REPOSITORY.group, GIT_REPOSITORY.kind) {
-                let described = resource.as_deref().map(git_repository::describe);
+            if let Some(driver) = Driver::for_resource(id) {
+                let described = resource.as_deref().map(driver.describe);
+                match described.as_ref().filter(|it| !it.inputs.is_empty()) {
+                    Some(described) => state.feeds.insert(id.clone(), described.inputs.clone()),
+                    None => state.feeds.remove(id),
+                };
+                let described = described.map(|it| it.resource);
                 self.engine.update(|registry| registry.observe_source(id, described));
                 self.notify_consumers(state, id, Mailbox::wake);
             } else {
                 let described = resource.as_deref().map(kustomization::describe);
                 match described.as_ref().and_then(|it| it.lineage.as_ref()) {
-                    Some(lineage) => state.feeds.insert(id.clone(), lineage.source.clone()),
+                    Some(lineage) => state.feeds.insert(id.clone(), vec![lineage.source.clone()]),
                     None => state.feeds.remove(id),
                 };
                 self.engine.update(|registry| registry.observe_unit(id, described));
@@ -174,7 +210,7 @@ impl Hub {
     }
 
     fn notify_consumers(&self, state: &State, source: &ObjectId, notify: impl Fn(&Mailbox)) {
-        let consumers = state.feeds.iter().filter(|(_, feed)| *feed == source);
+        let consumers = state.feeds.iter().filter(|(_, feeds)| feeds.contains(source));
         consumers.filter_map(|(unit, _)| state.mailboxes.get(unit)).for_each(|mailbox| notify(mailbox));
     }
 
@@ -184,15 +220,13 @@ impl Hub {
             return Some(mailbox.clone());
         }
         let mailbox = Arc::new(Mailbox::default());
-        let worker: Worker = match id {
+        let worker: Worker = match Driver::for_resource(id) {
             _ if !self.is_watched(&id.namespace) => return None,
-            _ if id.is(GIT_REPOSITORY.group, GIT_REPOSITORY.kind) => {
-                Box::pin(supervise(git_repository::work, self.clone(), id.clone(), mailbox.clone()))
-            }
-            _ if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
+            Some(driver) => Box::pin(supervise(driver.work, self.clone(), id.clone(), mailbox.clone())),
+            None if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
                 Box::pin(supervise(kustomization::work, self.clone(), id.clone(), mailbox.clone()))
             }
-            _ => return None,
+            None => return None,
         };
         // The receiver goes only when the controller stops.
         let _ = self.spawn.send(worker);

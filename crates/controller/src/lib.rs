@@ -1,13 +1,13 @@
 //! The long-running controller: a task for each resource, the dependencies between them, status and HTTP.
 
 mod events;
-mod git_repository;
 mod http;
 mod hub;
 mod kustomization;
 mod mailbox;
 mod mirror;
 mod schedule;
+mod source;
 mod start;
 mod status;
 

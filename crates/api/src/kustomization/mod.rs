@@ -19,7 +19,7 @@ use crate::decode::{non_empty, set_fields};
 use crate::schema::AnyJson;
 use crate::{
     BuildMetadata, CommonMetadata, Duration, Image, Json6902Patch, KUSTOMIZATION, ObjectRef, Patch, ServedKind,
-    SourceKind, SourceRef, Spec,
+    SourceRef, Spec,
 };
 
 /// A folder of a source, to be built with kustomize and kept applied.
@@ -155,9 +155,7 @@ impl Spec for KustomizationSpec {
     type Status = KustomizationStatus;
 
     fn unsupported(&self) -> Vec<String> {
-        let source = self.source_ref.kind;
         set_fields(&[
-            (&format!("spec.sourceRef.kind: {}", source.as_str()), source != SourceKind::GitRepository),
             ("spec.decryption", self.decryption.is_some()),
             ("spec.serviceAccountName", self.service_account_name.is_some()),
             ("spec.kubeConfig", self.kube_config.is_some()),
@@ -217,9 +215,6 @@ mod tests {
             "serviceAccountName": "tenant",
             "kubeConfig": {"secretRef": {"name": "remote"}},
         }));
-        assert_eq!(
-            all.unsupported(),
-            ["spec.sourceRef.kind: OCIRepository", "spec.decryption", "spec.serviceAccountName", "spec.kubeConfig"]
-        );
+        assert_eq!(all.unsupported(), ["spec.decryption", "spec.serviceAccountName", "spec.kubeConfig"]);
     }
 }

@@ -12,8 +12,8 @@ use bowline_plan::registry::{Edition, Phase};
 use bowline_plan::{Graph, Outcome, UnitId};
 
 use super::Context;
-use crate::git_repository::Offer;
 use crate::hub::Hub;
+use crate::source::Offer;
 
 pub(super) struct Blocked {
     pub(super) problem: Problem,

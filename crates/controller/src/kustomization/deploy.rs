@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::rollout::Prepared;
 use super::{COMPONENT, Context, Worker, dependencies};
-use crate::git_repository::{Offer, Snapshot};
+use crate::source::Snapshot;
 use crate::status::{Finalizer, write_finalizer};
 
 impl Worker {
@@ -26,7 +26,7 @@ impl Worker {
 
         let lineage = context.reading.spec.as_ref().map(|spec| flux::lineage(&self.id.namespace, spec));
         lineage.iter().for_each(|lineage| self.unit.revive(context.resource.uid(), lineage));
-        let source = lineage.as_ref().map(|lineage| self.source(lineage));
+        let source = lineage.as_ref().map(|lineage| self.hub.files_for(&self.id, &lineage.source));
         let snapshot = source.as_ref().and_then(|source| source.as_ref().ok()).cloned();
         let prepared = match (&context.reading.spec, &lineage, &snapshot) {
             (Some(spec), Some(lineage), Some(snapshot)) => {
@@ -66,20 +66,6 @@ impl Worker {
             (Err(blocked), _) => Verdict::Stopped(blocked.problem, blocked.message),
             (Ok(()), RenderError::Path(problem)) => Verdict::Stopped(Problem::Source, problem.to_string()),
             (Ok(()), RenderError::Build(problem)) => Verdict::Stopped(Problem::Build, problem.to_string()),
-        }
-    }
-
-    /// The source's files, or why there are none. There is no reason yet while it is fetching for the first time.
-    fn source(&self, lineage: &Lineage) -> Result<Arc<Snapshot>, Option<String>> {
-        let source = &lineage.source;
-        match (self.hub.resource(source), self.hub.offer(source)) {
-            (None, _) if !self.hub.is_watched(&source.namespace) => {
-                Err(Some(format!("the source {source} is in a namespace that this controller does not watch")))
-            }
-            (None, _) => Err(Some(format!("the source {source} was not found; create it, or correct spec.sourceRef"))),
-            (_, Some(Offer::Files(snapshot))) => Ok(snapshot),
-            (_, Some(Offer::Nothing { cause })) => Err(Some(format!("the source {source} has no artifact: {cause}"))),
-            (_, None) => Err(None),
         }
     }
 

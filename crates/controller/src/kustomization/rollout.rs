@@ -15,8 +15,8 @@ use tokio::time::Instant;
 
 use super::pacing::Rollout;
 use super::{Context, STATUS_MANAGER, Worker, dependencies};
-use crate::git_repository::Snapshot;
 use crate::schedule::instant_of;
+use crate::source::Snapshot;
 use crate::status::write_status;
 
 /// A rollout that takes longer than this says so in the status. A quicker one costs a single status write.
@@ -81,6 +81,7 @@ impl Worker {
             advice: flux::missing_entries(spec, &*prepared.snapshot.artifact.tree, &outcome.holds),
             outcome: &outcome,
             digest: prepared.digest,
+            origin_revision: prepared.snapshot.origin_revision(),
             took: started.elapsed(),
             timeout: spec.timeout(),
         };

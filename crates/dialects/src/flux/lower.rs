@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bowline_api::{Finalization, GIT_REPOSITORY, KUSTOMIZATION, KustomizationSpec, ObjectRef, Spec};
+use bowline_api::{Finalization, KUSTOMIZATION, KustomizationSpec, ObjectRef, ServedKind, Spec};
 use bowline_manifest::{ObjectId, split_api_version};
 use bowline_plan::health::HealthRules;
 use bowline_plan::{
@@ -192,7 +192,7 @@ fn apply(
     };
     let nested = if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) && is_watched(&id.namespace) {
         Some(Nested::Unit(KustomizationSpec::decode(object).ok().map(|spec| lineage(&id.namespace, &spec))))
-    } else if id.is(GIT_REPOSITORY.group, GIT_REPOSITORY.kind) && is_watched(&id.namespace) {
+    } else if ServedKind::of(id).is_some_and(ServedKind::is_source) && is_watched(&id.namespace) {
         Some(Nested::Source)
     } else {
         is_unit(id).then_some(Nested::Elsewhere)

@@ -61,6 +61,8 @@ pub struct Ran<'a> {
     pub outcome: &'a Outcome,
     /// Of the rendered objects.
     pub digest: Digest,
+    /// The revision of whatever the source's artifact was built from.
+    pub origin_revision: Option<&'a str>,
     pub took: Duration,
     /// How long objects may take to become healthy, or to go.
     pub timeout: Duration,
@@ -126,8 +128,11 @@ pub fn report(previous: &KustomizationStatus, pass: &Pass<'_>) -> (Kustomization
     ) {
         status.last_attempted_revision = pass.revision.map(str::to_owned).or(status.last_attempted_revision);
     }
-    if is_deployed {
-        (status.last_applied_revision, status.last_applied_origin_revision) = (pass.revision.map(str::to_owned), None);
+    if let Verdict::Ran(ran) = &pass.verdict
+        && is_deployed
+    {
+        status.last_applied_revision = pass.revision.map(str::to_owned);
+        status.last_applied_origin_revision = ran.origin_revision.map(str::to_owned);
     }
     match &pass.verdict {
         Verdict::Ran(ran) => {
@@ -266,7 +271,8 @@ fn inventory(targets: &[Target]) -> Inventory {
 /// A pass that only confirms the last one, at no one's request, is not history.
 fn remember(history: &mut Vec<HistoryEntry>, pass: &Pass<'_>, ran: &Ran<'_>, reason: &str) {
     let digest = ran.digest.to_string();
-    let metadata = pass.revision.map(|revision| ("revision".to_owned(), revision.to_owned())).into_iter().collect();
+    let revisions = [("revision", pass.revision), ("originRevision", ran.origin_revision)];
+    let metadata = revisions.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.to_owned()))).collect();
     let position = history.iter().position(|entry| entry.digest == digest && entry.last_reconciled_status == reason);
     if !pass.is_scheduled && position == Some(0) && history.first().is_some_and(|entry| entry.metadata == metadata) {
         return;

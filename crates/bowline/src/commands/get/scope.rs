@@ -71,7 +71,7 @@ impl FromArgMatches for Scope {
             let OfKind { kind, args: Many { names } } = OfKind::from_arg_matches(get)?;
             return Ok(Self { kinds: vec![kind], names, form: Form::OneKind });
         };
-        let kinds = KINDS.into_iter().filter(|kind| family.is_none() || kind.family_name() == family).collect();
+        let kinds = KINDS.iter().copied().filter(|kind| family.is_none() || kind.family_name() == family).collect();
         Ok(Self { kinds, names: Many::from_arg_matches(rest)?.names, form: Form::All })
     }
 

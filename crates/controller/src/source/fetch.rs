@@ -1,0 +1,122 @@
+//! One fetch: what a kind may use for it, and the steps around it that all kinds share.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use bowline_api::LocalRef;
+use bowline_manifest::{Digest, Object, ObjectId};
+use bowline_source::Fetcher;
+use serde::Deserialize;
+
+use super::failure::{Failure, Outlook};
+use super::snapshot::{Fetched, Place, Snapshot};
+use super::{Source, hash_of, is_suspended};
+use crate::hub::Hub;
+
+/// The fields of a spec that have no bearing on the artifact.
+const PACING_FIELDS: [&str; 3] = ["interval", "timeout", "suspend"];
+
+pub(super) struct Fetch<'a> {
+    pub(super) hub: &'a Hub,
+    pub(super) resource: &'a Object,
+    /// What the sources in [`Source::inputs`] offer, in that order.
+    pub(super) inputs: Vec<Arc<Snapshot>>,
+    /// The revision to get in place of the newest: the source is suspended, and a restart has lost its files.
+    pub(super) pinned: Option<String>,
+    held: Option<Arc<Snapshot>>,
+    /// Of the spec and the Secrets read so far.
+    ingredients: Vec<Digest>,
+}
+
+/// What the blocking part of a fetch has to hand.
+pub(super) struct Job {
+    pub(super) fetcher: Arc<Fetcher>,
+    reusable: Option<Arc<Snapshot>>,
+}
+
+impl Job {
+    /// The last result, if it is of this revision and the spec, the Secrets read and the inputs are as they were.
+    pub(super) fn unchanged(&self, revision: &str) -> Option<Fetched> {
+        self.reusable.as_ref().filter(|it| it.edition.revision == revision).map(|it| it.fetched.clone())
+    }
+}
+
+impl Fetch<'_> {
+    /// The data of a Secret in the source's namespace. `field` is the one that names it, such as `spec.secretRef`.
+    pub(super) async fn secret(&mut self, name: &LocalRef, field: &str) -> Result<BTreeMap<String, Vec<u8>>, Failure> {
+        let id = ObjectId::new("", "Secret", self.resource.namespace(), &name.name);
+        let fail = |cause: String| Failure::new(format!("cannot read {id}: {cause}")).because("AuthenticationFailed");
+        let secret = self.hub.engine.cluster().get(&id).await.map_err(|error| fail(error.to_string()))?;
+        let secret = secret.ok_or_else(|| fail(format!("it does not exist; create it, or correct {field}")))?;
+        self.ingredients.push(Digest::of_json(&secret.json()["data"]));
+        let data = secret.json()["data"].as_object().into_iter().flatten();
+        Ok(data.filter_map(|(key, value)| Some((key.clone(), STANDARD.decode(value.as_str()?).ok()?))).collect())
+    }
+
+    /// Runs the part that talks to a server, on a thread that may block. Read the Secrets first.
+    pub(super) async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Job) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let reusable = self.held.clone().filter(|held| held.recipe == self.recipe());
+        let job = Job { fetcher: self.hub.fetcher.clone(), reusable };
+        let _slot = self.hub.fetch_slots.acquire().await;
+        let done = tokio::task::spawn_blocking(move || work(&job)).await;
+        done.unwrap_or_else(|crash| Err(Failure::new(format!("the fetch crashed: {crash}"))))
+    }
+
+    fn recipe(&self) -> Digest {
+        let editions = self.inputs.iter().map(|input| &input.edition);
+        let inputs = editions.map(|it| Digest::of_parts([it.revision.as_bytes(), it.content.as_ref()]));
+        Digest::of_parts(self.ingredients.iter().copied().chain(inputs))
+    }
+}
+
+/// What the source should offer now. A suspended one only gets back what a restart lost.
+pub(super) async fn newest<S: Source>(
+    hub: &Hub,
+    resource: &Object,
+    spec: &S,
+    inputs: Vec<Arc<Snapshot>>,
+    held: Option<Arc<Snapshot>>,
+) -> Result<Arc<Snapshot>, Failure> {
+    let reported = bowline_api::Artifact::deserialize(&resource.json()["status"]["artifact"]).ok();
+    let pinned = match (is_suspended(resource), &held, &reported) {
+        (false, ..) => None,
+        (true, Some(held), _) => return Ok(held.clone()),
+        (true, None, Some(reported)) => Some(reported.revision.clone()),
+        (true, None, None) => {
+            return Err(Failure::new("it is suspended; resume it")
+                .because("Suspended")
+                .with_outlook(Outlook::Suspended));
+        }
+    };
+    let mut shaping = resource.json()["spec"].clone();
+    shaping.as_object_mut().into_iter().for_each(|spec| spec.retain(|key, _| !PACING_FIELDS.contains(&key.as_str())));
+    let ingredients = vec![Digest::of_json(&shaping)];
+    let mut fetch = Fetch { hub, resource, inputs, pinned, held: held.clone(), ingredients };
+
+    let mut fetched = spec.fetch(&mut fetch).await?;
+    if let Some(pinned) = fetch.pinned.take() {
+        if hash_of(&pinned) != hash_of(&fetched.revision) {
+            let message = format!("it is suspended at {pinned}, which can no longer be fetched; resume it");
+            return Err(Failure::new(message));
+        }
+        fetched.revision = pinned;
+    }
+    let earlier = held.clone();
+    let measured = fetch.run(move |_| match fetched.measure(earlier.as_deref()) {
+        Ok(tarball) => Ok((fetched, tarball)),
+        Err(error) => Err(Failure::new(error).because("StorageOperationFailed")),
+    });
+    let (fetched, tarball) = measured.await?;
+    let place = Place {
+        address: &hub.advertised_address,
+        source: &resource.id(),
+        file_name: spec.file_name(&fetched.revision),
+        reported: held.as_ref().map(|held| &held.record).or(reported.as_ref()),
+    };
+    Ok(Arc::new(Snapshot::new(fetched, tarball, spec.origin(), fetch.recipe(), &place)))
+}

@@ -1,0 +1,110 @@
+//! Sources. One worker serves every kind; a kind says only how to get from its spec to files.
+
+mod failure;
+mod fetch;
+mod git;
+mod report;
+mod snapshot;
+mod worker;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_api::{GitRepositorySpec, LocalRef, ServedKind, Spec};
+use bowline_manifest::{Digest, Object, ObjectId};
+use bowline_plan::registry::{Incarnation, SourceResource};
+use futures::future::BoxFuture;
+
+use self::failure::Failure;
+use self::fetch::Fetch;
+use self::snapshot::Fetched;
+pub(crate) use self::snapshot::{Offer, Snapshot};
+use crate::hub::Hub;
+use crate::mailbox::Mailbox;
+
+static DRIVERS: &[Driver] = &[
+    // One line for each kind.
+    Driver::of::<GitRepositorySpec>(),
+];
+
+/// The spec of a kind of source.
+trait Source: Spec + Send + Sync + 'static {
+    /// The reason for a failure that has no more particular one.
+    const FAILED: &'static str;
+
+    /// The time between two fetches; `None` if only a change calls for one.
+    fn interval(&self) -> Option<Duration>;
+
+    /// Equal for sources that follow the same thing, however each spells and logs in to it.
+    fn origin(&self) -> Digest;
+
+    /// The Secrets without which it cannot fetch. A unit that it feeds does not delete them unasked.
+    fn secrets(&self) -> Vec<&LocalRef>;
+
+    /// The sources whose files go into this one's. It is fetched again whenever theirs change.
+    fn inputs(&self, _namespace: &str) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
+    /// The last segment of the artifact's URL.
+    fn file_name(&self, revision: &str) -> String {
+        format!("{}.tar.gz", hash_of(revision))
+    }
+
+    /// Gets the newest revision, or [`Fetch::pinned`]. The future is dropped if the spec or an input changes.
+    fn fetch(&self, fetch: &mut Fetch<'_>) -> impl Future<Output = Result<Fetched, Failure>> + Send;
+}
+
+/// What the hub needs to know of a kind.
+pub(crate) struct Driver {
+    pub(crate) kind: &'static ServedKind,
+    pub(crate) describe: fn(&Object) -> Description,
+    pub(crate) work: fn(Arc<Hub>, ObjectId, Arc<Mailbox>) -> BoxFuture<'static, ()>,
+}
+
+pub(crate) struct Description {
+    pub(crate) resource: SourceResource,
+    pub(crate) inputs: Vec<ObjectId>,
+}
+
+impl Driver {
+    const fn of<S: Source>() -> Self {
+        Self {
+            kind: S::KIND,
+            describe: describe::<S>,
+            work: |hub, id, mailbox| Box::pin(worker::work::<S>(hub, id, mailbox)),
+        }
+    }
+
+    pub(crate) fn for_resource(id: &ObjectId) -> Option<&'static Self> {
+        DRIVERS.iter().find(|driver| id.is(driver.kind.group, driver.kind.kind))
+    }
+
+    /// By the first segment of an artifact's path.
+    pub(crate) fn for_folder(folder: &str) -> Option<&'static Self> {
+        DRIVERS.iter().find(|driver| driver.kind.kind.to_lowercase() == folder)
+    }
+}
+
+fn describe<S: Source>(resource: &Object) -> Description {
+    let spec = S::decode(resource).ok();
+    let active = spec.as_ref().filter(|_| !is_suspended(resource) && !resource.is_terminating());
+    let secrets = spec.iter().flat_map(S::secrets);
+    Description {
+        resource: SourceResource {
+            incarnation: Incarnation::of(resource),
+            origin: active.map(S::origin),
+            credentials: secrets.map(|secret| ObjectId::new("", "Secret", resource.namespace(), &secret.name)).next(),
+        },
+        inputs: spec.map(|spec| spec.inputs(resource.namespace())).unwrap_or_default(),
+    }
+}
+
+fn is_suspended(resource: &Object) -> bool {
+    resource.json()["spec"]["suspend"] == true
+}
+
+/// The hash in `main@sha1:<hash>`, `sha256:<hash>` or the older `main/<hash>`.
+fn hash_of(revision: &str) -> &str {
+    revision.rsplit([':', '/']).next().unwrap_or(revision)
+}

@@ -1,0 +1,86 @@
+//! A source's status and events, derived from its last check.
+
+use std::sync::Arc;
+
+use bowline_api::ConditionStatus::{False, True};
+use bowline_api::SourceStatus;
+use bowline_api::names::REQUESTED_AT;
+use bowline_api::names::condition::{ARTIFACT_IN_STORAGE, READY, RECONCILING, STALLED};
+use bowline_api::names::reason::{RETRYING, SUCCEEDED};
+use bowline_dialects::{Conditions, Event};
+use bowline_manifest::Object;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::failure::{Failure, Outlook};
+use super::{Snapshot, is_suspended};
+
+pub(super) struct Check {
+    /// What is on offer, which after a failure is the last good revision.
+    pub(super) snapshot: Option<Arc<Snapshot>>,
+    pub(super) failure: Option<Failure>,
+}
+
+/// The status of any kind of source.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Status {
+    #[serde(flatten)]
+    pub(super) common: SourceStatus,
+    #[serde(flatten)]
+    observed: Map<String, Value>,
+}
+
+pub(super) fn report(resource: &Object, check: &Check, general_reason: &'static str) -> (Status, Vec<Event>) {
+    let Status { common: previous, observed } = Status::deserialize(&resource.json()["status"]).unwrap_or_default();
+    let (generation, snapshot) = (resource.generation().unwrap_or(0), check.snapshot.as_deref());
+    let mut status = Status { common: previous.clone(), observed };
+    let common = &mut status.common;
+    common.last_handled_reconcile_at =
+        resource.annotation(REQUESTED_AT).map(str::to_owned).or(common.last_handled_reconcile_at.take());
+
+    // A suspended source keeps its record, which is all that says what to fetch again.
+    let is_suspended = is_suspended(resource);
+    common.artifact = snapshot.map(|it| it.record.clone()).or(common.artifact.take().filter(|_| is_suspended));
+    let has_lost_artifact = check.failure.as_ref().is_some_and(|it| it.outlook == Outlook::MayPass);
+    let was_failing = Conditions::find(&previous.conditions, READY).is_some_and(|ready| ready.status == False);
+    if is_suspended && !has_lost_artifact && !(was_failing && snapshot.is_some()) {
+        return (status, Vec::new());
+    }
+    if !is_suspended || snapshot.is_some() {
+        status.observed = snapshot.map(|it| it.fetched.observed.clone()).unwrap_or_default();
+    }
+
+    let stored = snapshot.map(|it| format!("stored artifact for revision '{}'", it.record.revision));
+    let mut conditions = Conditions::new(&previous.conditions, generation, Timestamp::now());
+    let event = match &check.failure {
+        None => {
+            let message = stored.clone().unwrap_or_default();
+            conditions.set(READY, True, SUCCEEDED, &message);
+            Event::normal("NewArtifact", message)
+        }
+        Some(Failure { reason, message, outlook, condition }) => {
+            let reason = reason.unwrap_or(general_reason);
+            if *outlook != Outlook::MayPass {
+                conditions.set(STALLED, True, reason, message);
+            } else {
+                conditions.set(RECONCILING, True, RETRYING, "The last fetch failed and will be repeated");
+            }
+            conditions.set(READY, False, reason, message);
+            conditions.set(condition.0, condition.1, reason, message);
+            Event::warning(reason, message)
+        }
+    };
+    stored.iter().for_each(|message| conditions.set(ARTIFACT_IN_STORAGE, True, SUCCEEDED, message));
+    for (name, message) in snapshot.iter().flat_map(|it| &it.fetched.conditions) {
+        if check.failure.as_ref().is_none_or(|failure| failure.condition.0 != *name) {
+            conditions.set(name, True, SUCCEEDED, message);
+        }
+    }
+    if check.failure.as_ref().is_none_or(|failure| failure.outlook != Outlook::MayPass) {
+        common.observed_generation = Some(generation);
+    }
+    common.conditions = conditions.finish();
+    let is_news = Conditions::find(&previous.conditions, READY).is_none_or(|ready| ready.message != event.message);
+    (status, is_news.then_some(event).into_iter().collect())
+}

@@ -1,0 +1,134 @@
+//! What a source has fetched, and what it offers to others.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+
+use bowline_api::names::ORIGIN_REVISION;
+use bowline_manifest::{Digest, ObjectId};
+use bowline_plan::registry::Edition;
+use bowline_source::{Artifact, Tarball};
+use bytes::Bytes;
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// What a source has for its units once it has tried to fetch. A failure never takes away files that it had.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Offer {
+    Files(Arc<Snapshot>),
+    Nothing { cause: String },
+}
+
+impl Offer {
+    pub(crate) fn files(self) -> Option<Arc<Snapshot>> {
+        match self {
+            Self::Files(snapshot) => Some(snapshot),
+            Self::Nothing { .. } => None,
+        }
+    }
+}
+
+/// The result of a fetch. Clones share the files.
+#[derive(Clone)]
+pub(super) struct Fetched {
+    pub(super) revision: String,
+    pub(super) artifact: Artifact,
+    /// What the artifact's URL serves, if not a tarball packed from the files.
+    pub(super) verbatim: Option<Bytes>,
+    /// For `status.artifact.metadata`.
+    pub(super) metadata: BTreeMap<String, String>,
+    /// Further conditions that are true of this artifact, such as SourceVerified, each with its message.
+    pub(super) conditions: Vec<(&'static str, String)>,
+    /// The kind's own fields of the status.
+    pub(super) observed: Map<String, Value>,
+}
+
+impl Fetched {
+    pub(super) fn new(revision: String, artifact: Artifact) -> Self {
+        let (metadata, conditions, observed) = Default::default();
+        Self { revision, artifact, verbatim: None, metadata, conditions, observed }
+    }
+
+    /// Takes the kind's own fields from its status type, whose common part is left at the default.
+    pub(super) fn observing(self, status: &impl Serialize) -> Self {
+        let observed = serde_json::to_value(status).and_then(serde_json::from_value).unwrap_or_default();
+        Self { observed, ..self }
+    }
+
+    /// Measures what is served. That takes a packing, unless `earlier` has the very same files.
+    pub(super) fn measure(&self, earlier: Option<&Snapshot>) -> io::Result<Tarball> {
+        let is_same = |it: &&Snapshot| {
+            Arc::ptr_eq(&it.artifact.tree, &self.artifact.tree) && it.fetched.verbatim == self.verbatim
+        };
+        match (earlier.filter(is_same), &self.verbatim) {
+            (Some(earlier), _) => Ok(earlier.tarball),
+            (None, Some(bytes)) => Ok(Tarball { digest: Digest::of(bytes), size: bytes.len() as u64 }),
+            (None, None) => self.artifact.write_tarball(io::sink()),
+        }
+    }
+}
+
+/// One revision of one source, fetched and parsed once for all its units.
+pub(crate) struct Snapshot {
+    pub(crate) artifact: Artifact,
+    /// Its content digest is the tarball's.
+    pub(crate) edition: Edition,
+    /// As the source's status describes it.
+    pub(crate) record: bowline_api::Artifact,
+    pub(super) fetched: Fetched,
+    /// Of all that went into it, the revision aside.
+    pub(super) recipe: Digest,
+    tarball: Tarball,
+}
+
+/// Where an artifact is served.
+pub(super) struct Place<'a> {
+    pub(super) address: &'a str,
+    pub(super) source: &'a ObjectId,
+    pub(super) file_name: String,
+    /// What the source's status has said so far.
+    pub(super) reported: Option<&'a bowline_api::Artifact>,
+}
+
+impl Snapshot {
+    pub(super) fn new(fetched: Fetched, tarball: Tarball, origin: Digest, recipe: Digest, place: &Place<'_>) -> Self {
+        let Place { address, source, file_name, reported } = place;
+        let path = format!("{}/{}/{}/{file_name}", source.kind.to_lowercase(), source.namespace, source.name);
+        let (revision, digest) = (fetched.revision.clone(), tarball.digest.to_string());
+        let unchanged = reported.filter(|it| (&it.revision, &it.digest) == (&revision, &digest));
+        let record = bowline_api::Artifact {
+            url: format!("http://{address}/{path}"),
+            last_update_time: unchanged.map_or_else(|| Timestamp::now().into(), |it| it.last_update_time),
+            size: tarball.size.try_into().ok(),
+            metadata: fetched.metadata.clone(),
+            revision: revision.clone(),
+            checksum: None,
+            path,
+            digest,
+        };
+        let edition = Edition { origin, revision, content: tarball.digest };
+        Self { artifact: fetched.artifact.clone(), edition, record, fetched, recipe, tarball }
+    }
+
+    /// The revision of whatever the artifact was built from, if it says.
+    pub(crate) fn origin_revision(&self) -> Option<&str> {
+        self.record.metadata.get(ORIGIN_REVISION).map(String::as_str)
+    }
+
+    /// What the artifact's URL serves. Blocks.
+    pub(crate) fn pack(&self) -> io::Result<Bytes> {
+        if let Some(bytes) = &self.fetched.verbatim {
+            return Ok(bytes.clone());
+        }
+        let mut tarball = Vec::new();
+        self.artifact.write_tarball(&mut tarball)?;
+        Ok(tarball.into())
+    }
+}
+
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        self.edition == other.edition
+    }
+}
