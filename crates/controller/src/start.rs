@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bowline_api::SERVED_KINDS;
 use bowline_cluster::{Cluster, Error, LedgerStore, Query, Write};
+use bowline_dialects::flux::FeatureGates;
 use bowline_engine::{Engine, Started};
 use bowline_manifest::{Object, ObjectId};
 use bowline_source::{Fetcher, RemoteBases};
@@ -32,6 +33,7 @@ pub struct Options {
     /// The host and port at which other controllers reach `listen`, if not the same.
     pub advertised_address: Option<String>,
     pub allows_remote_bases: bool,
+    pub feature_gates: FeatureGates,
 }
 
 #[derive(Debug, thiserror::Error)]

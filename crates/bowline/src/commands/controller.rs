@@ -10,15 +10,14 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt as _;
 use tracing_subscriber::util::SubscriberInitExt as _;
 
-use crate::flags::{refused, switch};
+use crate::flags::{Misuse, refused, switch};
 use crate::globals::Globals;
 
 /// Flags of Flux's controllers whose loss would be unsafe or surprising.
-const REFUSED: [&str; 8] = [
+const REFUSED: [&str; 7] = [
     "default-service-account",
     "enable-leader-election",
     "events-addr",
-    "feature-gates",
     "no-cross-namespace-refs",
     "sops-age-secret",
     "watch-configs-label-selector",
@@ -40,6 +39,9 @@ pub(crate) struct Args {
     /// Refuse kustomizations that name a repository or file by URL
     #[arg(long)]
     no_remote_bases: bool,
+    /// Flux's feature gates, such as ExternalArtifact=true
+    #[arg(long, value_name = "NAME=BOOL,...")]
+    feature_gates: Vec<String>,
     /// The least level to log
     #[arg(long, value_name = "LEVEL", value_enum, default_value_t = Level::Info)]
     log_level: Level,
@@ -60,6 +62,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         listen: args.listen,
         advertised_address: args.storage_adv_addr.clone(),
         allows_remote_bases: !args.no_remote_bases,
+        feature_gates: args.feature_gates.join(",").parse().map_err(|it| Misuse(format!("--feature-gates: {it}")))?,
         namespace,
     };
     start_log(args.log_level);
