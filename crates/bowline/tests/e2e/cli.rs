@@ -5,6 +5,7 @@ mod crds;
 mod offline;
 mod orphans;
 mod pause;
+mod secrets;
 mod trace;
 mod with_controller;
 mod without_controller;

@@ -1,6 +1,7 @@
 //! `bowline create`
 
 mod kustomization;
+mod secret;
 mod source_git;
 
 use std::collections::BTreeMap;
@@ -46,6 +47,9 @@ enum What {
     /// Create or update a Kustomization
     #[command(visible_aliases = KUSTOMIZATIONS.word.aliases)]
     Kustomization(kustomization::Args),
+    /// Create or update a Secret with credentials
+    #[command(subcommand)]
+    Secret(secret::Secret),
 }
 
 #[derive(clap::Subcommand)]
@@ -80,6 +84,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let draft = match &args.what {
         What::Source { kind: Source::Git(git), fetch_timeout } => git.draft(args.interval, *fetch_timeout)?,
         What::Kustomization(kustomization) => kustomization.draft(args.interval)?,
+        What::Secret(secret) => return secret.run(args, globals),
     };
     let metadata = json!({"name": draft.name, "namespace": globals.namespace_or_default()?});
     let api = draft.kind.api;
