@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use crate::{Inflation, Object, ObjectId, Query, RemoteChart, Tree, TreePath};
+use crate::{Diagnostic, Encrypted, Inflation, Object, ObjectId, Position, Query, RemoteChart, Tree, TreePath};
 
 /// What the world said. Only `Absent` may be taken to mean that a thing does not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,6 +106,16 @@ pub trait Host {
     /// What `helm template` prints.
     fn inflate(&self, _chart: &Inflation<'_>) -> Answer<String> {
         Answer::Unknown("Helm is not enabled".into())
+    }
+
+    /// The plaintext of a SOPS file. The host marks each value that was encrypted as secret.
+    fn decrypt(&self, encrypted: &Encrypted<'_>) -> Result<Bytes, Diagnostic> {
+        Err(Diagnostic::new("there are no keys to decrypt with").at(Position::whole_file(encrypted.file)))
+    }
+
+    /// The values that `decrypt` has revealed so far, for a renderer that would quote or change a part of one.
+    fn decrypted_values(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Keeps `value` out of logs, events and status.
