@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use bowline_manifest::yaml::{self, Field, Node, Style, Tag, Text};
-use bowline_manifest::{Diagnostic, Digest, Position};
+use bowline_manifest::{Diagnostic, Digest, Position, SopsFormat};
 use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::Result;
 use crate::decode::{Located, Pairs};
+use crate::load::Content;
 use crate::model::{Generator, GeneratorOptions};
 use crate::origin::ORIGIN;
 use crate::resource::{HISTORY_MARKER, History, Resource, string_map};
@@ -36,7 +37,7 @@ impl Turn<'_, '_> {
         if generator.name.is_empty() {
             return Err(located(Diagnostic::new("the generator has no name")));
         }
-        let values = self.values(generator).map_err(located)?;
+        let values = self.values(kind, generator).map_err(located)?;
         if kind == Kind::Secret {
             for value in values.values() {
                 self.build.host.mark_secret(&wrapped_base64(value));
@@ -52,7 +53,14 @@ impl Turn<'_, '_> {
         self.absorb(resource, &generator.behavior, origin).map_err(located)
     }
 
-    fn values(&mut self, generator: &Generator) -> Result<BTreeMap<Text, Bytes>> {
+    fn read_for(&mut self, kind: Kind, path: &Located, format: SopsFormat) -> Result<Content> {
+        match kind {
+            Kind::ConfigMap => self.scope.read(self.build, path),
+            Kind::Secret => self.scope.read_secret(self.build, path, format),
+        }
+    }
+
+    fn values(&mut self, kind: Kind, generator: &Generator) -> Result<BTreeMap<Text, Bytes>> {
         let mut values = BTreeMap::new();
         let mut add = |key: &str, value: Bytes, at: Option<Position>| match values.insert(Text::from(key), value) {
             None => Ok(()),
@@ -60,7 +68,8 @@ impl Turn<'_, '_> {
         };
         let owned = |text: &str| Bytes::copy_from_slice(text.as_bytes());
         for path in &generator.envs {
-            let content = self.scope.read(self.build, path)?;
+            let named = Some(SopsFormat::for_name(&path.text)).filter(|&format| format != SopsFormat::Binary);
+            let content = self.read_for(kind, path, named.unwrap_or(SopsFormat::Dotenv))?;
             self.build.budget.add_bytes(content.bytes.len())?;
             for (line, number) in yaml::decode(&content.file, &content.bytes)?.split('\n').zip(1..) {
                 let line = line.strip_suffix('\r').unwrap_or(line).trim_start();
@@ -85,7 +94,8 @@ impl Turn<'_, '_> {
                 );
             }
             let (key, path) = named.unwrap_or((source.text.rsplit('/').next().unwrap_or_default(), &source.text));
-            let content = self.scope.read(self.build, &Located { text: path.into(), ..source.clone() })?;
+            let content =
+                self.read_for(kind, &Located { text: path.into(), ..source.clone() }, SopsFormat::for_name(key))?;
             self.build.budget.add_bytes(content.bytes.len())?;
             add(key, content.bytes, source.at.clone())?;
         }

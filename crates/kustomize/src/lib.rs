@@ -62,6 +62,8 @@ pub struct Options {
     pub keep_builtin_schemas: bool,
     /// As if `buildMetadata` had `managedByLabel`.
     pub managed_by_label: bool,
+    /// Has the host decrypt the files of `secretGenerator` and `patches`, as Flux does.
+    pub decrypt_sources: bool,
     /// Files are named relative to this directory in origins and messages.
     pub display_root: TreePath,
 }

@@ -28,11 +28,21 @@ enum Lines {
     After(u32),
     /// All of the content is at this line of the file.
     At(u32),
+    /// The content is the file's plaintext, whose lines are not those of the file.
+    Decrypted,
 }
 
 impl Content {
     pub(super) fn file(file: Arc<str>, bytes: Bytes) -> Self {
         Self { file, bytes, lines: Lines::After(0) }
+    }
+
+    pub(super) fn decrypted(file: Arc<str>, bytes: Bytes) -> Self {
+        Self { file, bytes, lines: Lines::Decrypted }
+    }
+
+    pub(super) fn is_decrypted(&self) -> bool {
+        matches!(self.lines, Lines::Decrypted)
     }
 
     pub(crate) fn inline(source: &Located, text: &str) -> Self {
@@ -47,6 +57,7 @@ impl Content {
             Lines::After(0) if line == 0 => 0,
             Lines::After(before) => before.saturating_add(line.max(1)),
             Lines::At(line) => line,
+            Lines::Decrypted => 0,
         };
         Position::new(self.file.clone(), line)
     }

@@ -1,6 +1,7 @@
 //! Finding and reading what a kustomization names, through the host alone.
 
 mod documents;
+mod encrypted;
 mod remote;
 mod survey;
 

@@ -40,7 +40,7 @@ impl Turn<'_, '_> {
     fn patch_content(&mut self, entry: &Patch, inline: &str) -> Result<Content> {
         match (entry.path.text.is_empty(), inline.is_empty()) {
             (true, false) => Ok(Content::inline(&entry.patch, inline)),
-            (false, true) => self.scope.read(self.build, &entry.path),
+            (false, true) => self.scope.read_patch(self.build, &entry.path),
             (true, true) => Err(Diagnostic::new("the patch has neither a path nor a text")),
             (false, false) => Err(Diagnostic::new("the patch has both a path and a text").with_hint("keep one")),
         }
