@@ -7,19 +7,17 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderValue;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject as _;
 use url::Url;
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Transport};
 
-/// How to prove who we are, and which authority to trust. The default is anonymous. It cannot be printed.
-#[derive(Clone, Default, PartialEq, Eq)]
+/// How to prove who we are, and how to reach the server. The default is anonymous. It cannot be printed.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Credentials {
     username: Vec<u8>,
     password: Vec<u8>,
     bearer_token: Vec<u8>,
-    ca: Vec<CertificateDer<'static>>,
+    transport: Transport,
 }
 
 impl fmt::Debug for Credentials {
@@ -39,14 +37,7 @@ impl Credentials {
             );
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        let mut credentials = Self::default();
-        if let Some((key, ca)) = ["ca.crt", "caFile"].into_iter().find_map(|key| Some(key).zip(present(key))) {
-            let certificates = CertificateDer::pem_slice_iter(ca).collect::<Result<Vec<_>, _>>();
-            credentials.ca = certificates
-                .ok()
-                .filter(|certificates| !certificates.is_empty())
-                .ok_or_else(|| invalid(format!("the Secret's key {key:?} must hold certificates in PEM format")))?;
-        }
+        let mut credentials = Self::default().with_transport(Transport::default().with_certificates(data)?);
         if let Some(token) = present("bearerToken") {
             credentials.bearer_token = token.trim_ascii().to_vec();
         } else {
@@ -56,9 +47,14 @@ impl Credentials {
         Ok(credentials)
     }
 
-    /// Certificates to trust besides the system's; empty for none.
-    pub(crate) fn ca(&self) -> &[CertificateDer<'static>] {
-        &self.ca
+    /// Replaces the transport, which `from_secret` takes from the Secret's certificates.
+    #[must_use]
+    pub fn with_transport(self, transport: Transport) -> Self {
+        Self { transport, ..self }
+    }
+
+    pub fn transport(&self) -> &Transport {
+        &self.transport
     }
 
     /// Takes from the URL whichever of user name and password the Secret lacks.
@@ -93,7 +89,7 @@ impl Credentials {
         let basic = (!self.username.is_empty()).then(|| self.basic());
         let values = [Some(&self.bearer_token), Some(&self.password), token_as_name.then_some(&self.username)];
         let texts = values.into_iter().flatten().map(|value| String::from_utf8_lossy(value.trim_ascii()).into_owned());
-        basic.into_iter().chain(texts).filter(|secret| !secret.is_empty()).collect()
+        basic.into_iter().chain(texts).chain(self.transport.secrets()).filter(|secret| !secret.is_empty()).collect()
     }
 
     /// What to do when the server turns these credentials down.
@@ -115,7 +111,6 @@ impl Credentials {
 fn unsupported(key: &str) -> Option<&'static str> {
     match key {
         "identity" => Some("SSH authentication"),
-        "tls.crt" | "tls.key" => Some("a client certificate"),
         _ => key.starts_with("githubApp").then_some("GitHub App authentication"),
     }
 }

@@ -17,5 +17,6 @@ pub use credentials::Credentials;
 pub use error::{Error, ErrorKind};
 pub use fetcher::Fetcher;
 pub use git::{GitReference, GitRemote, GitSource, Revision};
+pub use http::Transport;
 pub use limits::Limits;
 pub use remote_bases::RemoteBases;

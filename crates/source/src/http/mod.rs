@@ -2,7 +2,9 @@
 
 mod address;
 mod clients;
+mod proxy;
 mod tls;
+mod transport;
 
 use std::io::{self, Read};
 use std::time::Duration;
@@ -13,6 +15,7 @@ use reqwest::{Method, StatusCode};
 use url::Url;
 
 pub(crate) use self::clients::Clients;
+pub use self::transport::Transport;
 use crate::limits::{Budget, Deadline};
 use crate::{Credentials, Error, ErrorKind};
 
@@ -88,10 +91,12 @@ impl<'a> Session<'a> {
         mut headers: HeaderMap,
         body: Option<Vec<u8>>,
     ) -> Result<Response, Error> {
-        if let Some(authorization) = self.authorization.as_ref().filter(|_| url.origin() == self.url.origin()) {
-            headers.insert(AUTHORIZATION, authorization.clone());
-        }
-        let client = self.clients.for_url(url, self.credentials.ca())?;
+        let client = if url.origin() == self.url.origin() {
+            headers.extend(self.authorization.clone().map(|value| (AUTHORIZATION, value)));
+            self.clients.for_url(url, self.credentials.transport())?
+        } else {
+            self.clients.for_url(url, &self.credentials.transport().anonymous())?
+        };
         // A request's own timeout runs until the end of the body, so a server that drips cannot outlast it.
         let request = client.request(method, url.clone()).headers(headers).timeout(self.deadline.remaining()?);
         let request = if let Some(body) = body { request.body(body) } else { request };
@@ -112,6 +117,9 @@ impl<'a> Session<'a> {
                 "credentials are not sent to another origin after a redirect: use that address as the URL",
             ),
             _ if denied => (ErrorKind::Authentication, self.credentials.advice()),
+            StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
+                (ErrorKind::Authentication, "check `username` and `password` in the proxy's Secret")
+            }
             StatusCode::NOT_FOUND | StatusCode::GONE => {
                 (ErrorKind::NotFound, "check the URL and, if it is private, the credentials")
             }
@@ -180,7 +188,9 @@ fn redirect_target(from: &Url, location: &HeaderValue) -> Result<Url, Error> {
 fn broken(deadline: Deadline, what: &str, error: &(dyn std::error::Error + 'static)) -> Error {
     deadline.remaining().err().unwrap_or_else(|| {
         let cause = root_cause(error);
-        let advice = if cause.contains("certificate") {
+        let advice = if cause.contains("CertificateRequired") {
+            "the server wants a client certificate: put it in the Secret as `tls.crt` and `tls.key`"
+        } else if cause.contains("certificate") {
             "for a private authority, put its certificate in the Secret as `ca.crt`"
         } else {
             "check the URL, the network and the server"

@@ -1,23 +1,52 @@
-//! Which servers are trusted.
+//! Which servers are trusted, and what they are shown.
 
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::verify_server_name;
 use rustls::crypto::aws_lc_rs;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::pki_types::pem::PemObject as _;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
 
+/// A client certificate with its private key.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Identity {
+    chain: Vec<CertificateDer<'static>>,
+    key_pem: Vec<u8>,
+}
+
+impl Identity {
+    pub(super) fn new(chain: Vec<CertificateDer<'static>>, key_pem: &[u8]) -> Result<Self, Error> {
+        let identity = Self { chain, key_pem: key_pem.to_vec() };
+        identity.load().map(|_| identity)
+    }
+
+    fn load(&self) -> Result<CertifiedKey, Error> {
+        // The parser's own error may quote the key.
+        let key = PrivateKeyDer::from_pem_slice(&self.key_pem)
+            .map_err(|_| Error::General("it is not an unencrypted key in PEM format".to_owned()))?;
+        CertifiedKey::from_der(self.chain.clone(), key, &aws_lc_rs::default_provider())
+    }
+}
+
 /// Trusts the system's roots and `given`. Either may be empty, but not both.
-pub(super) fn configuration(given: &[CertificateDer<'static>]) -> Result<ClientConfig, Error> {
+pub(super) fn configuration(
+    given: &[CertificateDer<'static>],
+    identity: Option<&Identity>,
+) -> Result<ClientConfig, Error> {
     let provider = Arc::new(aws_lc_rs::default_provider());
     let standard = rustls_platform_verifier::Verifier::new_with_extra_roots(given.to_vec(), Arc::clone(&provider))?;
-    Ok(ClientConfig::builder_with_provider(provider)
+    let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Verifier { standard, given: given.to_vec() }))
-        .with_no_client_auth())
+        .with_custom_certificate_verifier(Arc::new(Verifier { standard, given: given.to_vec() }));
+    Ok(match identity {
+        Some(identity) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity.load()?))),
+        None => builder.with_no_client_auth(),
+    })
 }
 
 /// The standard checks, but a server may present the very certificate that the user gave although it is marked as an

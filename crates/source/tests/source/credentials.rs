@@ -44,7 +44,7 @@ fn a_bearer_token_wins_over_the_secrets_password() {
 
 #[test]
 fn keys_that_are_not_implemented_are_refused_by_name() {
-    for key in ["identity", "tls.crt", "tls.key", "githubAppID", "githubAppPrivateKey"] {
+    for key in ["identity", "githubAppID", "githubAppPrivateKey"] {
         assert_fails(secret(&[(key, "x")]), ErrorKind::Unsupported, key);
     }
     assert_fails(secret(&[("ca.crt", "LS0tLS1CRUdJTg==")]), ErrorKind::Authentication, "PEM");

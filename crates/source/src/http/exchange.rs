@@ -1,0 +1,43 @@
+//! For protocols that sign their own requests, or give statuses a meaning of their own.
+
+use reqwest::header::{HeaderMap, LOCATION};
+use reqwest::{Method, StatusCode};
+use url::Url;
+
+use super::{Body, Session, redirect_target};
+use crate::Error;
+use crate::limits::Budget;
+
+impl Session<'_> {
+    /// One request, whose answer may have any status. Its body is bounded by [`Body::limited`] or by the caller.
+    pub(crate) fn exchange(
+        &self,
+        method: Method,
+        url: &Url,
+        headers: HeaderMap,
+        body: Option<Vec<u8>>,
+    ) -> Result<Body, Error> {
+        let response = self.send(method, url, headers, body)?;
+        Ok(Body { response, deadline: self.deadline, budget: Budget::new(u64::MAX, "bytes") })
+    }
+}
+
+impl Body {
+    pub(crate) fn limited(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    pub(crate) fn status(&self) -> StatusCode {
+        self.response.status()
+    }
+
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        self.response.headers().get(name)?.to_str().ok()
+    }
+
+    /// Where a redirect leads. One that may not be followed is an error.
+    pub(crate) fn redirect(&self) -> Result<Option<Url>, Error> {
+        let location = self.response.headers().get(LOCATION).filter(|_| self.status().is_redirection());
+        location.map(|location| redirect_target(self.url(), location)).transpose()
+    }
+}
