@@ -8,6 +8,7 @@
 pub mod chaos;
 mod cluster;
 mod git;
+mod gpg;
 pub mod kinds;
 pub mod manifests;
 mod node;
@@ -26,6 +27,7 @@ mod world;
 
 pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster};
 pub use git::{GitAuth, GitRequest, GitServer, Repository};
+pub use gpg::Gpg;
 pub use kinds::Kind;
 pub use object::{Fields, parse_yaml, unique_name};
 pub use output::Output;

@@ -17,10 +17,14 @@ pub enum Tool {
     Minio,
     Oras,
     Sops,
+    Gpg,
+    GpgAgent,
+    Sshd,
+    SshKeygen,
 }
 
 impl Tool {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 16] = [
         Self::ApiServer,
         Self::ControllerManager,
         Self::Etcd,
@@ -33,6 +37,10 @@ impl Tool {
         Self::Minio,
         Self::Oras,
         Self::Sops,
+        Self::Gpg,
+        Self::GpgAgent,
+        Self::Sshd,
+        Self::SshKeygen,
     ];
 
     pub fn program(self) -> &'static str {
@@ -49,6 +57,10 @@ impl Tool {
             Self::Minio => "minio",
             Self::Oras => "oras",
             Self::Sops => "sops",
+            Self::Gpg => "gpg",
+            Self::GpgAgent => "gpg-agent",
+            Self::Sshd => "sshd",
+            Self::SshKeygen => "ssh-keygen",
         }
     }
 
@@ -66,6 +78,8 @@ impl Tool {
             Self::Minio => "minio-server-2025.01.20.14.49.07",
             Self::Oras => "oras-1.2.3",
             Self::Sops => "go-sops-3.13.1",
+            Self::Gpg | Self::GpgAgent => "gnupg-2.5.18",
+            Self::Sshd | Self::SshKeygen => "openssh-10.5p1",
         }
     }
 

@@ -9,7 +9,7 @@ use bowline_testbed::{Tool, cache_folder};
 use rattler_conda_types::{Channel, ChannelConfig, Subdir};
 use sha2::{Digest, Sha256};
 
-/// One conda-forge package. The programs in it are statically linked, so its dependencies are not needed.
+/// One conda-forge package.
 struct Pin {
     platform: Subdir,
     file: &'static str,
@@ -72,7 +72,107 @@ const PINS: &[Pin] = &[
         file: "oras-1.2.3-ha770c72_0.conda",
         sha256: "29a6081af527826232fa3c2cb7379279060c1ffd4088caba855cbc4961325ce1",
     },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "gnupg-2.5.18-hb3df253_1.conda",
+        sha256: "583827febbd02b3d9672df9c218ed17cf5106d4a4dad4ff0f3b567026c4fe2ad",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "openssh-10.5p1-hcbcca31_0.conda",
+        sha256: "5a00c0b964c2701d10807d3e93b1ad4c6d67f1f6fff206cf4c3bc3022f54fbd5",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "bzip2-1.0.8-hda65f42_10.conda",
+        sha256: "1a0d382c515ebf55f8ee1f38c8b81bc95af5c2acc42ad53b66bc5df932032f96",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "keyutils-1.6.3-h7cc23a3_1.conda",
+        sha256: "dd053c96dcb0dcfd59422aefea9d2fe937a190167f34fba7893ec1e10a7e8963",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "krb5-1.22.2-hbc21106_2.conda",
+        sha256: "2a5c38c85e63df84c4e69ee71439841ce570d259ae3060627bb9a49a938d66f4",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "libassuan-3.0.2-h5888daf_0.conda",
+        sha256: "a89ee880e951cc9399606545cb9e6377c8f260fa40942b8486d82d64d3d34491",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "libgcrypt-lib-1.12.1-hb03c661_0.conda",
+        sha256: "7be98990d9659a3b152dd7d6dc4eb57a7d47d7267bf7067b6ab78c022e3da38f",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "libgpg-error-1.61-h54a6638_2.conda",
+        sha256: "b69606451dfce168990dd40324e52daf981472511788d412ce78664760d3889f",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "libiconv-1.18-h0cb94f2_3.conda",
+        sha256: "f943117edb9cd4d9c61cc972eee5a34291dc55ea7a6e9e38da104995841cbcb6",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "libsqlite-3.54.1-h0737f62_100.conda",
+        sha256: "107ba2f9134b45a6fdaf8d2485f432e3a643fdfaf711a325d0c9139b580b3523",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "libxcrypt-4.4.38-h280c20c_0.conda",
+        sha256: "f7e9292dd219a6435bbb1223da9586c3e70d66d169c5a92f08db3f2127df04e9",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "libzlib-1.3.2-h25fd6f3_3.conda",
+        sha256: "eb8a0db0aa570124f7d2a93d7c7f596e3390df5e047818d873baad32985fc736",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "ncurses-6.6-hdb14827_1.conda",
+        sha256: "5d46557214ed184381dafe835b7c94a474a1c3b307a08a250b1ea4779b44ffb3",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "npth-1.8-h5888daf_0.conda",
+        sha256: "da3af9708bbf0d459360f7c706d2550859560262c232a5b41a0715806ad7dafc",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "openssl-3.6.5-h781a0a9_0.conda",
+        sha256: "9c1533f1cf784f0e250919c0c9762d0b0e6bc727a79290ffb7cea1ceca1d038c",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "readline-8.3-hd6e31c0_1.conda",
+        sha256: "01b3fe073a66e321970d09e04b388708f8cbdca5cdfbfcb7c9eeb470ad10383d",
+    },
 ];
+
+/// The pinned packages whose shared libraries a tool loads. The other tools are statically linked.
+fn libraries(tool: Tool) -> &'static [&'static str] {
+    match tool {
+        Tool::Sshd | Tool::SshKeygen => &["keyutils", "krb5", "libxcrypt", "libzlib", "openssl"],
+        Tool::Gpg | Tool::GpgAgent => &[
+            "bzip2",
+            "libassuan",
+            "libgcrypt-lib",
+            "libgpg-error",
+            "libiconv",
+            "libsqlite",
+            "libzlib",
+            "ncurses",
+            "npth",
+            "readline",
+        ],
+        _ => &[],
+    }
+}
 
 const ATTEMPTS: u32 = 3;
 
@@ -84,17 +184,21 @@ pub(crate) fn run() -> Result<()> {
     lock.lock()?;
     for tool in Tool::ALL {
         if !tool.path().is_file() {
-            let pin = pin_for(tool, Subdir::current())?;
-            install(tool.package(), pin, &cache.join("staging"))
-                .with_context(|| format!("cannot install {}", pin.file))?;
+            let pins = pins_for(tool, Subdir::current())?;
+            install(tool, &pins, &cache.join("staging"))
+                .with_context(|| format!("cannot install {}", tool.package()))?;
         }
     }
     Ok(())
 }
 
-fn pin_for(tool: Tool, platform: Option<Subdir>) -> Result<&'static Pin> {
-    let prefix = format!("{}-", tool.package());
-    PINS.iter().find(|pin| Some(pin.platform) == platform && pin.file.starts_with(&prefix)).with_context(|| {
+/// The tool's own package and its libraries.
+fn pins_for(tool: Tool, platform: Option<Subdir>) -> Result<Vec<&'static Pin>> {
+    let find = |package: &&str| {
+        let prefix = format!("{package}-");
+        PINS.iter().find(|pin| Some(pin.platform) == platform && pin.file.starts_with(&prefix))
+    };
+    libraries(tool).iter().chain([&tool.package()]).map(find).collect::<Option<_>>().with_context(|| {
         format!(
             "no build of {} is pinned for {}: put that version's `{}` at {} yourself",
             tool.package(),
@@ -105,21 +209,32 @@ fn pin_for(tool: Tool, platform: Option<Subdir>) -> Result<&'static Pin> {
     })
 }
 
-fn install(package: &str, pin: &Pin, staging: &Path) -> Result<()> {
+fn install(wanted: Tool, pins: &[&Pin], staging: &Path) -> Result<()> {
+    let package = wanted.package();
     eprintln!("Installing {package}");
     if staging.exists() {
         fs::remove_dir_all(staging).context("cannot remove what an interrupted run left")?;
     }
     fs::create_dir(staging)?;
-    let archive = staging.join(pin.file);
-    download(pin, &archive)?;
     let unpacked = staging.join("unpacked");
-    unpack(&archive, pin.sha256, &unpacked)?;
+    for pin in pins {
+        let archive = staging.join(pin.file);
+        download(pin, &archive).and_then(|()| unpack(&archive, pin.sha256, &unpacked)).context(pin.file)?;
+    }
+    let home = cache_folder().join(package);
+    fs::create_dir_all(home.join("bin"))?;
+    // The programs look for these beside their own folder, and come last because they mark the package as installed.
+    for folder in ["lib", "libexec"].into_iter().filter(|folder| pins.len() > 1 && unpacked.join(folder).exists()) {
+        let target = home.join(folder);
+        if target.exists() {
+            fs::remove_dir_all(&target)?;
+        }
+        fs::rename(unpacked.join(folder), target)?;
+    }
     for tool in Tool::ALL.into_iter().filter(|tool| tool.package() == package) {
-        let (source, target) = (unpacked.join("bin").join(tool.program()), tool.path());
+        let source = unpacked.join("bin").join(tool.program());
         File::open(&source).with_context(|| format!("it holds no {}", tool.program()))?.sync_all()?;
-        fs::create_dir_all(target.parent().context("a program's path has no folder")?)?;
-        fs::rename(source, target)?;
+        fs::rename(source, tool.path())?;
     }
     Ok(fs::remove_dir_all(staging)?)
 }
@@ -159,14 +274,14 @@ mod tests {
     fn every_tool_is_pinned_on_each_pinned_platform() {
         for pin in PINS {
             for tool in Tool::ALL {
-                pin_for(tool, Some(pin.platform)).unwrap();
+                pins_for(tool, Some(pin.platform)).unwrap();
             }
         }
     }
 
     #[test]
     fn another_platform_is_told_where_to_put_the_program() {
-        let error = pin_for(Tool::Etcd, Some(Subdir::Win64)).err().unwrap().to_string();
+        let error = pins_for(Tool::Etcd, Some(Subdir::Win64)).err().unwrap().to_string();
         assert!(error.contains("win-64") && error.contains("etcd-3.4.16/bin/etcd"), "{error}");
     }
 
