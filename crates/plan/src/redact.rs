@@ -9,7 +9,8 @@ use serde_json::Value;
 
 /// A shorter value is removed only where it stands as a word, or `on` would blank half of every message.
 const DISTINCTIVE_LENGTH: usize = 8;
-const SHORTEST: usize = 3;
+/// A shorter value is removed only where a message quotes it as a value.
+const SHORTEST_WORD: usize = 3;
 
 /// Secret values in the forms in which a message might quote them. It has no `Debug`, so it cannot be logged.
 #[derive(Clone, Default)]
@@ -30,21 +31,38 @@ impl Redactor {
                     Value::Object(fields) => values.extend(fields.values()),
                     Value::Array(items) => values.extend(items),
                     Value::Null => {}
-                    scalar => {
-                        let text = scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
-                        redactor.add(&text);
-                        STANDARD.decode(&text).iter().for_each(|bytes| redactor.add(&String::from_utf8_lossy(bytes)));
-                    }
+                    scalar => redactor.add(&scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned)),
                 }
             }
         }
         redactor
     }
 
+    /// Also adds the value's base64, what it stands for if it is base64 itself, and its longer lines.
     pub fn add(&mut self, value: &str) {
-        let escaped = Value::from(value).to_string();
-        let forms = [value.trim(), &value.replace('\n', ""), escaped.trim_matches('"'), &STANDARD.encode(value)];
-        for form in forms.into_iter().filter(|form| form.len() >= SHORTEST) {
+        let joined = value.replace('\n', "");
+        let decoded = STANDARD.decode(&joined).unwrap_or_default();
+        for text in [value, &String::from_utf8_lossy(&decoded)] {
+            // A line that only opens a block, such as `metadata:`, is in too many messages.
+            let lines =
+                text.lines().map(str::trim).filter(|line| line.len() >= DISTINCTIVE_LENGTH && !line.ends_with(':'));
+            lines.chain([text]).for_each(|text| self.add_quotations(text));
+        }
+        self.insert(&joined);
+        self.insert(&STANDARD.encode(value));
+    }
+
+    /// The text as it is, as JSON escapes it, and as Go's JSON does.
+    fn add_quotations(&mut self, text: &str) {
+        let quoted = Value::from(text).to_string();
+        let escaped = &quoted[1..quoted.len() - 1];
+        self.insert(text.trim());
+        self.insert(escaped);
+        self.insert(&escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
+    }
+
+    fn insert(&mut self, form: &str) {
+        if !form.is_empty() {
             self.values.insert((std::cmp::Reverse(form.len()), form.to_owned()));
         }
     }
@@ -59,11 +77,22 @@ fn remove(text: &str, value: &str) -> String {
     while let Some((before, after)) = rest.split_once(value) {
         kept.push_str(before);
         let is_word = !kept.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
-        let is_secret = (is_word || value.len() >= DISTINCTIVE_LENGTH) && !continues_a_name(&kept, value);
+        let stands_out = match value.len() {
+            ..SHORTEST_WORD => is_word && is_quoted(&kept, after),
+            SHORTEST_WORD..DISTINCTIVE_LENGTH => is_word,
+            _ => true,
+        };
+        let is_secret = stands_out && !continues_a_name(&kept, value);
         kept.push_str(if is_secret { "*****" } else { value });
         rest = after;
     }
     kept + rest
+}
+
+/// As in the server's `Invalid value: 42`, `Value:42` and `"42"`.
+fn is_quoted(before: &str, after: &str) -> bool {
+    before.trim_end().ends_with("alue:")
+        || ['"', '\''].into_iter().any(|it| before.ends_with(it) && after.starts_with(it))
 }
 
 /// Whether `value` stands in `Kind/namespace/name` or after `-n`. Names are public, and blanking one would both hide
@@ -92,6 +121,18 @@ mod tests {
         redactor.add("for");
         let message = r#"forbidden for user: "hunter2\"x" (aHVudGVyMiJ4), xhunter2"xx"#;
         assert_eq!(redactor.redact(message), r#"forbidden ***** user: "*****" (*****), x*****x"#);
+    }
+
+    #[test]
+    fn short_values_go_where_they_are_quoted_and_long_ones_line_by_line() {
+        let mut redactor = Redactor::default();
+        ["42", "a<b&c", "metadata:\n  first long line\n  second long line\n", "aHVudGVyMg=="]
+            .iter()
+            .for_each(|it| redactor.add(it));
+        let message =
+            r#"app.yaml:42: metadata: Invalid value: 42, "42", "a\u003cb\u0026c", near second long line, hunter2"#;
+        let expected = r#"app.yaml:42: metadata: Invalid value: *****, "*****", "*****", near *****, *****"#;
+        assert_eq!(redactor.redact(message), expected);
     }
 
     #[test]
