@@ -3,28 +3,63 @@
 use std::collections::HashMap;
 
 use bowline_api::KustomizationSpec;
-use bowline_manifest::{Diagnostic, Object};
+use bowline_manifest::{Diagnostic, Envelope, Host, Object};
+use serde_json::Value;
 
+use super::decryption::{OPT_OUT, decode_data, describe, is_opted_out};
+use super::fields::find_field;
 use super::text_fields::is_built_in;
 
-/// Generators can read encrypted files, and nothing in their output would show it.
-pub(super) fn refuse_decryption(spec: &KustomizationSpec) -> Result<(), Diagnostic> {
-    match spec.decryption {
-        Some(_) => Err(Diagnostic::new("spec.decryption is not supported: Bowline cannot decrypt SOPS files")),
-        None => Ok(()),
-    }
+pub(super) fn refuse_ciphertext(
+    objects: &[Object],
+    spec: &KustomizationSpec,
+    host: &dyn Host,
+) -> Result<(), Diagnostic> {
+    let decrypted = host.decrypted_values();
+    let mut candidates = objects.iter().filter(|object| !is_opted_out(object));
+    let Some((object, finding)) = candidates.find_map(|object| Some((object, ciphertext(object, &decrypted)?))) else {
+        return Ok(());
+    };
+    let remedy = match spec.decryption {
+        None => "set spec.decryption",
+        Some(_) => {
+            "only whole objects with their sops metadata, a Secret's data, and the files of secretGenerator and patches are decrypted: move it to one of those"
+        }
+    };
+    Err(Diagnostic::new(format!("{} {finding}", describe(object)))
+        .at(object.origin().cloned())
+        .with_hint(format!("{remedy}, or annotate the object with {OPT_OUT}: disabled to apply the ciphertext")))
 }
 
-/// A custom resource may hold ciphertext for its own operator to decrypt.
-pub(super) fn refuse_ciphertext(object: &Object) -> Result<(), Diagnostic> {
-    const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/decrypt";
-    let is_opted_out = object.annotation(OPT_OUT).is_some_and(|value| value.eq_ignore_ascii_case("disabled"));
-    if object.json().get("sops").is_none() || !is_built_in(object) || is_opted_out {
-        return Ok(());
+/// A custom resource may hold a whole encrypted file for its operator to decrypt, or be one. What has come out of
+/// decryption is meant as it is, even if it was encrypted twice.
+fn ciphertext(object: &Object, decrypted: &[String]) -> Option<String> {
+    let (json, is_built_in) = (object.json(), is_built_in(object));
+    if json.get("sops").is_some() {
+        let is_known = is_built_in || object.id().group.ends_with(".fluxcd.io") || object.kind().starts_with("ENC[");
+        return is_known.then(|| "is encrypted with SOPS".into());
     }
-    Err(Diagnostic::new(format!("{} is encrypted with SOPS, which Bowline cannot decrypt", object.id()))
-        .at(object.origin().cloned())
-        .with_hint("take it out of this path and create it by other means"))
+    let is_meant = |text: &[u8]| decrypted.iter().any(|value| value.as_bytes() == text);
+    let in_text = find_field(json, &|text| {
+        let is_encrypted = match is_built_in {
+            true => text.contains("ENC[") && Envelope::occurs_in(text.as_bytes()),
+            false => Envelope::parse(text).is_some(),
+        };
+        is_encrypted && !is_meant(text.as_bytes())
+    });
+    let in_base64 = || {
+        let field = match object.kind() {
+            "Secret" if is_built_in => "data",
+            "ConfigMap" if is_built_in => "binaryData",
+            _ => return None,
+        };
+        let is_encrypted = |value: &Value| {
+            decode_data(value).is_some_and(|bytes| Envelope::occurs_in(&bytes) && !is_meant(&bytes))
+                && !is_meant(value.as_str().unwrap_or_default().as_bytes())
+        };
+        json[field].as_object()?.iter().find(|(_, value)| is_encrypted(value)).map(|(key, _)| format!(".{field}.{key}"))
+    };
+    in_text.or_else(in_base64).map(|field| format!("holds SOPS ciphertext in {field}"))
 }
 
 pub(super) fn require_identities(objects: &[Object]) -> Result<(), Diagnostic> {

@@ -1,7 +1,9 @@
 //! From a Kustomization's spec and its source to the objects that it wants.
 
 mod checks;
+mod decryption;
 mod edits;
+mod fields;
 mod normalize;
 mod origin;
 mod post_build;
@@ -30,16 +32,19 @@ pub enum RenderError {
 }
 
 /// Runs Flux's pipeline up to the owner labels, which the caller adds. `unit_namespace` holds the `substituteFrom` objects.
+/// With `spec.decryption`, `host` must hold the keys.
 pub fn render(unit_namespace: &str, spec: &KustomizationSpec, host: &dyn Host) -> Result<Rendered, RenderError> {
     let root = root::locate(spec.path.as_deref(), host.files()).map_err(RenderError::Path)?;
-    checks::refuse_decryption(spec)?;
     let Rendered { mut objects, mut warnings } = root::build(&root, spec, host)?;
     // A kustomization that is listed as a resource is no object of the cluster's.
     objects.retain(|object| !(object.kind() == "Kustomization" && object.id().group == "kustomize.config.k8s.io"));
-    objects.iter().try_for_each(checks::refuse_ciphertext)?;
+    if spec.decryption.is_some() {
+        objects = objects.into_iter().map(|object| decryption::apply(object, host)).collect::<Result<_, _>>()?;
+    }
     if let Some(post_build) = &spec.post_build {
         objects = post_build::apply(objects, post_build, unit_namespace, host, &mut warnings)?;
     }
+    checks::refuse_ciphertext(&objects, spec, host)?;
     checks::require_identities(&objects)?;
     let finish = |object| normalize::finish(object, spec.common_metadata.as_ref());
     Ok(Rendered { objects: objects.into_iter().map(finish).collect::<Result<_, _>>()?, warnings })

@@ -7,6 +7,7 @@ use bowline_expr::{SubstituteError, substitute};
 use bowline_manifest::{Diagnostic, Host, Object, yaml};
 use serde_json::{Value, json};
 
+use super::fields::find_field;
 use super::origin::Origins;
 use super::text_fields::{TextField, TextFields};
 use super::variables::{self, Variables};
@@ -29,13 +30,18 @@ pub(super) fn apply(
         warnings.extend(candidates.find(|object| contains(object.json(), "${")).map(|object| left_as_written(object)));
         return Ok(objects);
     }
+    let unfit = try_decrypted(&variables, host);
     let mut unset = Unset::default();
     let mut origins = Origins::new(host.files());
     let mut growth = 0;
     let mut first_failure = None;
     for object in candidates {
         let text = yaml::to_string(object.json());
-        let outcome = match substitute(&text, &variables) {
+        let substituted = substitute(&text, &variables);
+        if substituted.is_err() {
+            refuse_without_quoting(object, &unfit)?;
+        }
+        let outcome = match substituted {
             Ok(output) => {
                 growth += output.len().saturating_sub(text.len());
                 if growth > MAX_GROWTH_BYTES {
@@ -52,6 +58,38 @@ pub(super) fn apply(
         first_failure = first_failure.or(outcome.err());
     }
     unset.into_error().or(first_failure).map_or(Ok(objects), Err)
+}
+
+/// Keeps what substitution makes of each decrypted value secret too. Returns those on which it fails, with the cause.
+fn try_decrypted(variables: &Variables, host: &dyn Host) -> Vec<(String, &'static str)> {
+    let fails = |value: String| {
+        let cause = match substitute(&value, variables) {
+            Ok(substituted) => {
+                host.mark_secret(&substituted);
+                // In the object's text, an expression with a line break in it is another expression.
+                let by_line = value.lines().find_map(|line| substitute(line, variables).err());
+                by_line.map(|_| "has a line break inside ${...}")?
+            }
+            Err(SubstituteError::Unset(_)) => "uses a variable that is not set",
+            Err(_) => "has a ${...} that cannot be substituted",
+        };
+        Some((value, cause))
+    };
+    host.decrypted_values().into_iter().filter(|value| value.contains('$')).filter_map(fails).collect()
+}
+
+/// The usual message quotes the expression, which here is a part of a secret.
+fn refuse_without_quoting(object: &Object, unfit: &[(String, &str)]) -> Result<(), Diagnostic> {
+    let place = |(value, cause): &(String, &str)| {
+        let field = find_field(object.json(), &|text| text.contains(value.as_str()))?;
+        let message = format!("{}: the decrypted value of {field} {cause}", object.id());
+        Some(
+            Diagnostic::new(message)
+                .at(object.origin().cloned())
+                .with_hint(format!("correct it, or {}", how_to_keep())),
+        )
+    };
+    unfit.iter().find_map(place).map_or(Ok(()), Err)
 }
 
 fn takes_part(object: &Object) -> bool {

@@ -45,6 +45,7 @@ pub(super) fn build(root: &Entry, spec: &KustomizationSpec, host: &dyn Host) -> 
         order: Order::Fifo,
         root_kustomization: Some(kustomization),
         keep_builtin_schemas: true,
+        decrypt_sources: spec.decryption.is_some(),
         ..Options::default()
     };
     let mut built =

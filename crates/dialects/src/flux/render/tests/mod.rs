@@ -40,11 +40,8 @@ impl World {
         self.cluster.insert(object.id(), Answer::Found(object));
     }
 
-    /// `fields` is the YAML of the spec's optional fields.
     fn render(&self, fields: &str) -> Result<Rendered, RenderError> {
-        let text = format!("interval: 1m\nprune: true\nsourceRef: {{kind: GitRepository, name: app}}\n{fields}\n");
-        let (spec, _) = yaml::parse_json("spec", text.as_bytes()).unwrap().remove(0);
-        render("ops", &serde_json::from_value(spec).unwrap(), self)
+        render("ops", &spec(fields), self)
     }
 
     #[track_caller]
@@ -62,6 +59,12 @@ impl World {
     }
 }
 
+/// `fields` is the YAML of the spec's optional fields.
+fn spec(fields: &str) -> KustomizationSpec {
+    let text = format!("interval: 1m\nprune: true\nsourceRef: {{kind: GitRepository, name: app}}\n{fields}\n");
+    serde_json::from_value(yaml::parse_json("spec", text.as_bytes()).unwrap().remove(0).0).unwrap()
+}
+
 fn config_map(name: &str, rest: &str) -> String {
     format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n{rest}\n")
 }
@@ -70,6 +73,7 @@ fn origins(rendered: &Rendered) -> Vec<String> {
     rendered.objects.iter().map(|object| format!("{} {}", object.name(), object.origin().unwrap())).collect()
 }
 
+mod decryption;
 mod objects;
 mod root;
 mod substitution;

@@ -39,7 +39,6 @@ fn ciphertext_is_refused_unless_it_is_meant_to_reach_the_cluster() {
     assert_eq!(world(secret, "kustomize.toolkit.fluxcd.io/decrypt: Disabled").only("").get("sops"), None);
     let custom = world("apiVersion: example.test/v1\nkind: SopsSecret", "");
     assert_eq!(custom.only("")["sops"]["mac"], "ENC[x]");
-    custom.assert_refused("decryption: {provider: sops}", "spec.decryption is not supported");
 }
 
 #[test]
