@@ -9,10 +9,12 @@ use http::Method;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::json;
 
-use crate::Error;
 use crate::discovery::Discovery;
 use crate::error::root_cause;
-use crate::transport::{Call, Transport};
+use crate::transport::{Call, Transport, Trust};
+use crate::{Error, InsecureTls, KubeconfigError, Scope, kubeconfig};
+
+const SERVICE_ACCOUNTS: &str = "system:serviceaccount:";
 
 /// Which cluster to use. With neither field set: `KUBECONFIG`, `~/.kube/config`, then the Pod's own account.
 #[derive(Clone, Debug, Default)]
@@ -25,22 +27,70 @@ pub struct Connection {
 #[error("cannot load the cluster's configuration: {0}; set KUBECONFIG or pass --kubeconfig")]
 pub struct ConnectError(String);
 
+/// Who the server takes a client for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct User {
+    pub name: String,
+    /// Empty for a user that is no object, such as one with a client certificate.
+    pub uid: String,
+}
+
+impl User {
+    pub fn service_account(&self) -> Option<ObjectId> {
+        let (namespace, name) = self.name.strip_prefix(SERVICE_ACCOUNTS)?.split_once(':')?;
+        Some(ObjectId::new("", "ServiceAccount", namespace, name))
+    }
+}
+
 /// A client for one cluster as one identity. Clones share connections, the request limit and discovery.
 #[derive(Clone)]
 pub struct Cluster {
-    pub(crate) transport: Arc<Transport>,
+    pub(crate) transport: Transport,
     pub(crate) discovery: Arc<Discovery>,
+    /// The kubeconfig has `as`.
+    is_impersonating: bool,
 }
 
 impl Cluster {
     /// Reads the configuration; no request is made yet.
     pub async fn connect(connection: &Connection) -> Result<Self, ConnectError> {
-        let mut config = load_config(connection).await?;
+        Self::new(load_config(connection).await?, Trust::Own).map_err(describe)
+    }
+
+    /// As `connect`, from a kubeconfig that may come from anyone. Nothing of this process's own identity is used.
+    pub async fn from_kubeconfig(bytes: &[u8], tls: InsecureTls) -> Result<Self, KubeconfigError> {
+        // The libraries' messages may quote a credential.
+        let file = serde_json::from_value(kubeconfig::sanitize(bytes, tls)?).map_err(|_| KubeconfigError::Unusable)?;
+        let config = kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await;
+        config.ok().and_then(|config| Self::new(config, Trust::Foreign).ok()).ok_or(KubeconfigError::Unusable)
+    }
+
+    fn new(mut config: kube::Config, trust: Trust) -> Result<Self, kube::Error> {
         config.default_retry = false;
         config.connect_timeout = Some(Duration::from_secs(10));
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
-        let client = kube::Client::try_from(config).map_err(describe)?;
-        Ok(Self { transport: Arc::new(Transport::new(client, server)), discovery: Arc::default() })
+        let is_impersonating = config.auth_info.impersonate.is_some();
+        let transport = Transport::new(kube::Client::try_from(config)?, server, trust);
+        Ok(Self { transport, discovery: Arc::default(), is_impersonating })
+    }
+
+    /// A client that acts as a ServiceAccount, and shares all else with this one.
+    pub fn as_account(&self, namespace: &str, name: &str) -> Result<Self, Error> {
+        if self.is_impersonating {
+            // The kubeconfig's header would replace the account's.
+            return Err(Error::BadName("the controller's own kubeconfig impersonates a user already".into()));
+        }
+        // The server takes a malformed account for an ordinary user of that name.
+        let is_name = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-' || it == '.';
+        let user = format!("{SERVICE_ACCOUNTS}{namespace}:{name}").parse().ok();
+        let user = user.filter(|_| !name.is_empty() && name.chars().all(is_name));
+        let user = user.ok_or_else(|| Error::BadName(format!("{name:?} is not a valid name for a ServiceAccount")))?;
+        Ok(Self { transport: self.transport.as_user(Some(user)), ..self.clone() })
+    }
+
+    /// For what all who share this client may learn of: the kinds that the server has.
+    pub(crate) fn without_account(&self) -> Self {
+        Self { transport: self.transport.as_user(None), ..self.clone() }
     }
 
     /// The API server's address.
@@ -60,13 +110,42 @@ impl Cluster {
         namespace.map(|it| it.uid().to_owned()).ok_or_else(|| Error::Malformed("it has no kube-system yet".into()))
     }
 
-    /// The user name under which the server knows this client.
-    pub async fn username(&self) -> Result<String, Error> {
+    pub async fn user(&self) -> Result<User, Error> {
         let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
         let call = Call::new(Method::POST, "/apis/authentication.k8s.io/v1/selfsubjectreviews")
             .body("application/json", &review);
         let answer = self.transport.json(&call).await?;
-        Ok(answer["status"]["userInfo"]["username"].as_str().unwrap_or_default().to_owned())
+        let field = |name: &str| answer["status"]["userInfo"][name].as_str().unwrap_or_default().to_owned();
+        Ok(User { name: field("username"), uid: field("uid") })
+    }
+
+    /// Whether this client may apply the object, or with an empty name, all of its kind in its namespace.
+    pub async fn may_apply(&self, id: &ObjectId) -> Result<bool, Error> {
+        let resource = self.resource(&id.group_kind(), None).await?;
+        let namespace = match resource.scope {
+            Scope::Namespaced => id.namespace.as_str(),
+            // The server authorises a request about a Namespace as one made in it.
+            Scope::Cluster if id.is("", "Namespace") => &id.name,
+            Scope::Cluster => "",
+        };
+        let (group, plural) = (&id.group, &resource.plural);
+        self.may(json!({"verb": "patch", "group": group, "resource": plural, "namespace": namespace, "name": id.name}))
+            .await
+    }
+
+    pub async fn may_apply_anything(&self) -> Result<bool, Error> {
+        self.may(json!({"verb": "patch", "group": "*", "resource": "*"})).await
+    }
+
+    async fn may(&self, attributes: serde_json::Value) -> Result<bool, Error> {
+        let review = json!({
+            "apiVersion": "authorization.k8s.io/v1",
+            "kind": "SelfSubjectAccessReview",
+            "spec": {"resourceAttributes": attributes},
+        });
+        let call = Call::new(Method::POST, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews")
+            .body("application/json", &review);
+        Ok(self.transport.json(&call).await?["status"]["allowed"] == true)
     }
 }
 

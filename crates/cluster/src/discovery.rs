@@ -33,7 +33,7 @@ pub struct Resource {
     pub kind: GroupKind,
     pub version: String,
     pub scope: Scope,
-    plural: String,
+    pub(crate) plural: String,
     short_names: Vec<String>,
     verbs: Vec<String>,
 }
@@ -144,7 +144,7 @@ impl Cluster {
 
     /// Reads all of discovery afresh.
     pub async fn catalogue(&self) -> Result<Catalogue, Error> {
-        let listed = self.transport.json(&Call::get("/apis")).await?;
+        let listed = self.discover("/apis").await?;
         let mut groups = vec![("", vec!["v1".to_owned()])];
         groups.extend(items(&listed["groups"]).filter_map(|it| Some((it["name"].as_str()?, versions(it)))));
         let read = join_all(groups.iter().map(|(name, versions)| self.read_versions(name, versions))).await;
@@ -167,9 +167,15 @@ impl Cluster {
             return Ok(true);
         }
         let definitions = GroupKind::new("apiextensions.k8s.io", "CustomResourceDefinition");
-        for listed in self.list(&Query::new(definitions).metadata_only()).await? {
+        let cluster = self.without_account();
+        let listing = match cluster.list(&Query::new(definitions).metadata_only()).await {
+            // Discovery is all that such a client can ever go by.
+            Err(error) if error.is_denied() => Vec::new(),
+            listing => listing?,
+        };
+        for listed in listing {
             if listed.name().split_once('.').is_some_and(|(_, group)| group == kind.group)
-                && let Some(definition) = self.get(&listed.id()).await?
+                && let Some(definition) = cluster.get(&listed.id()).await?
                 && definition.json()["spec"]["names"]["kind"] == kind.kind
             {
                 return Ok(false);
@@ -179,11 +185,15 @@ impl Cluster {
         Ok(true)
     }
 
+    async fn discover(&self, path: impl Into<String>) -> Result<Value, Error> {
+        self.without_account().transport.json(&Call::get(path)).await
+    }
+
     async fn read_group(&self, name: &str) -> Result<Group, Error> {
         let asked_at = Instant::now();
         let versions = match name {
             "" => vec!["v1".to_owned()],
-            _ => match self.transport.json(&Call::get(group_path(name))).await {
+            _ => match self.discover(group_path(name)).await {
                 Ok(group) => versions(&group),
                 Err(error) if error.has_code(404) => Vec::new(),
                 Err(error) => return Err(error),
@@ -195,7 +205,7 @@ impl Cluster {
     async fn read_versions(&self, name: &str, versions: &[String]) -> Group {
         let mut group = Group { asked_at: Instant::now(), resources: Vec::new(), failure: None };
         for version in versions {
-            match self.transport.json(&Call::get(format!("{}/{}", group_path(name), escape(version)))).await {
+            match self.discover(format!("{}/{}", group_path(name), escape(version))).await {
                 Ok(list) => group.resources.extend(items(&list["resources"]).filter_map(|it| parse(name, version, it))),
                 Err(error) if error.has_code(404) => {}
                 Err(error) => group.failure = Some(error),

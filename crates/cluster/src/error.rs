@@ -32,6 +32,11 @@ impl Error {
         self.refusal().is_some_and(|refusal| refusal.code == code)
     }
 
+    /// The identity lacks the right, as opposed to admission or a quota saying no.
+    pub fn is_denied(&self) -> bool {
+        self.refusal().is_some_and(|it| it.code == 403 && it.message.contains("is forbidden: User "))
+    }
+
     /// The object exists already, or is no longer the one that the request's preconditions named.
     pub fn is_conflict(&self) -> bool {
         self.has_code(409)

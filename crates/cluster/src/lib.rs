@@ -3,15 +3,17 @@
 mod connect;
 mod discovery;
 mod error;
+mod kubeconfig;
 mod ledgers;
 mod objects;
 mod query;
 mod transport;
 mod watch;
 
-pub use connect::{Cluster, ConnectError, Connection};
+pub use connect::{Cluster, ConnectError, Connection, User};
 pub use discovery::{Catalogue, Resource, Scope};
 pub use error::{Error, Refusal};
+pub use kubeconfig::{InsecureTls, KubeconfigError};
 pub use ledgers::{LedgerStore, Receipt, StoredLedger};
 pub use objects::{Deletion, Patch, Write};
 pub use query::Query;

@@ -1,11 +1,14 @@
 //! HTTP to the API server: bounded concurrency, time limits and retries.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
-use http::{Method, Request, Response};
+use http::{HeaderValue, Method, Request, Response};
+use http_body_util::{BodyExt as _, Limited};
 use kube::client::Body;
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
@@ -16,6 +19,13 @@ use crate::{Error, Refusal};
 const REQUESTS_IN_FLIGHT: usize = 16;
 /// Just past the server's own limit, so that its answer wins where there is one.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(65);
+/// Just past the longest that one admission webhook may take.
+const FOREIGN_TIMEOUT: Duration = Duration::from_secs(35);
+/// A request to a foreign server that fails after this long makes the others fail at once for as long again.
+/// Otherwise each object of a unit would wait out the time limit in turn.
+const STALL: Duration = Duration::from_secs(10);
+/// Far above a page of the largest objects that are seen in practice.
+const FOREIGN_ANSWER_BYTES: usize = 256 << 20;
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -47,12 +57,15 @@ impl Call {
         self
     }
 
-    fn request(&self) -> Result<Request<Body>, Error> {
-        let builder = Request::builder()
+    fn request(&self, user: Option<&HeaderValue>) -> Result<Request<Body>, Error> {
+        let mut builder = Request::builder()
             .method(&self.method)
             .uri(&self.path)
             .header(ACCEPT, self.accept)
             .header(USER_AGENT, concat!("bowline/", env!("CARGO_PKG_VERSION")));
+        if let Some(user) = user {
+            builder = builder.header("Impersonate-User", user);
+        }
         match &self.body {
             Some((media_type, bytes)) => builder.header(CONTENT_TYPE, *media_type).body(bytes.clone().into()),
             None => builder.body(Bytes::new().into()),
@@ -61,19 +74,47 @@ impl Call {
     }
 }
 
-pub(crate) struct Transport {
+/// Who chose the server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trust {
+    /// Whoever runs this process.
+    Own,
+    /// The author of a resource.
+    Foreign,
+}
+
+struct Line {
     client: kube::Client,
     server: String,
+    trust: Trust,
     permits: Semaphore,
+    stalled: Mutex<Option<(Instant, Error)>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Transport {
+    line: Arc<Line>,
+    /// Whom every request impersonates.
+    user: Option<HeaderValue>,
 }
 
 impl Transport {
-    pub(crate) fn new(client: kube::Client, server: String) -> Self {
-        Self { client, server, permits: Semaphore::new(REQUESTS_IN_FLIGHT) }
+    pub(crate) fn new(client: kube::Client, server: String, trust: Trust) -> Self {
+        let (permits, stalled) = (Semaphore::new(REQUESTS_IN_FLIGHT), Mutex::default());
+        Self { line: Arc::new(Line { client, server, trust, permits, stalled }), user: None }
+    }
+
+    pub(crate) fn as_user(&self, user: Option<HeaderValue>) -> Self {
+        Self { line: self.line.clone(), user }
+    }
+
+    /// How large an answer or a watch's event may be.
+    pub(crate) fn answer_limit(&self) -> usize {
+        if self.line.trust == Trust::Own { usize::MAX } else { FOREIGN_ANSWER_BYTES }
     }
 
     pub(crate) fn server(&self) -> &str {
-        &self.server
+        &self.line.server
     }
 
     /// Sends the call, repeating it after throttling, a server fault or a lost connection.
@@ -111,25 +152,35 @@ impl Transport {
     }
 
     pub(crate) fn unreachable(&self, error: &dyn std::error::Error) -> Error {
-        Error::Unreachable { server: self.server.clone(), cause: root_cause(error) }
+        Error::Unreachable { server: self.line.server.clone(), cause: root_cause(error) }
     }
 
     async fn exchange(&self, call: &Call) -> Result<Response<Bytes>, Error> {
-        let _permit = self.permits.acquire().await;
-        self.within_timeout(async { self.collect(self.send(call).await?).await }).await
+        let _permit = self.line.permits.acquire().await;
+        if let Some((_, error)) = self.line.stalled.lock().as_ref().filter(|(since, _)| since.elapsed() < STALL) {
+            return Err(error.clone());
+        }
+        let began = Instant::now();
+        let answer = self.within_timeout(async { self.collect(self.send(call).await?).await }).await;
+        if let (Err(error), Trust::Foreign, true) = (&answer, self.line.trust, began.elapsed() >= STALL) {
+            *self.line.stalled.lock() = Some((Instant::now(), error.clone()));
+        }
+        answer
     }
 
     async fn send(&self, call: &Call) -> Result<Response<Body>, Error> {
-        self.client.send(call.request()?).await.map_err(|error| self.unreachable(&error))
+        self.line.client.send(call.request(self.user.as_ref())?).await.map_err(|error| self.unreachable(&error))
     }
 
     async fn collect(&self, response: Response<Body>) -> Result<Response<Bytes>, Error> {
         let (head, body) = response.into_parts();
-        Ok(Response::from_parts(head, body.collect_bytes().await.map_err(|error| self.unreachable(&error))?))
+        let body = Limited::new(body, self.answer_limit()).collect().await;
+        Ok(Response::from_parts(head, body.map_err(|error| self.unreachable(&*error))?.to_bytes()))
     }
 
     async fn within_timeout<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-        tokio::time::timeout(REQUEST_TIMEOUT, work).await.unwrap_or_else(|elapsed| Err(self.unreachable(&elapsed)))
+        let limit = if self.line.trust == Trust::Own { REQUEST_TIMEOUT } else { FOREIGN_TIMEOUT };
+        tokio::time::timeout(limit, work).await.unwrap_or_else(|elapsed| Err(self.unreachable(&elapsed)))
     }
 }
 

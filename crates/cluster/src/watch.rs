@@ -17,6 +17,8 @@ const WATCH_SECONDS: u64 = 290;
 const SILENCE_LIMIT: Duration = Duration::from_secs(WATCH_SECONDS + 30);
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// An identity that may not watch seldom gains the right, and each try is a line in the audit log.
+const LONGEST_PAUSE_WHEN_DENIED: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum WatchEvent {
@@ -68,10 +70,11 @@ impl Watch {
             if [404, 410, 504].into_iter().any(|code| error.has_code(code)) {
                 self.position = None;
             }
+            let longest = if error.is_denied() { LONGEST_PAUSE_WHEN_DENIED } else { LONGEST_PAUSE };
             if !error.has_code(410) {
                 self.send(WatchEvent::Failed(error)).await;
             }
-            let pause = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(self.failures)).min(LONGEST_PAUSE);
+            let pause = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(self.failures)).min(longest);
             self.failures += 1;
             tokio::time::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         }
@@ -121,6 +124,9 @@ impl Watch {
             let Ok(data) = frame.map_err(|error| transport.unreachable(&error))?.into_data() else { continue };
             for piece in data.split_inclusive(|byte| *byte == b'\n') {
                 pending.extend_from_slice(piece);
+                if pending.len() > transport.answer_limit() {
+                    return Err(Error::Malformed("a watch's event is too large".into()));
+                }
                 if piece.ends_with(b"\n") {
                     self.deliver(&resource, &std::mem::take(&mut pending)).await?;
                 }

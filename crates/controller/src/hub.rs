@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use bowline_api::KUSTOMIZATION;
+use bowline_dialects::flux::FeatureGates;
 use bowline_engine::Engine;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::UnitId;
@@ -14,11 +15,11 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, mpsc};
 
-use crate::kustomization;
 use crate::mailbox::Mailbox;
 use crate::mirror::Change;
 use crate::schedule::Backoff;
 use crate::source::{Driver, Offer, Snapshot};
+use crate::{Options, Tenancy, kustomization};
 
 /// Enough that a few servers which hang do not keep the other sources waiting.
 const PARALLEL_FETCHES: usize = 16;
@@ -53,6 +54,8 @@ pub(crate) struct Hub {
     pub(crate) fetch_slots: Semaphore,
     /// The host and port in artifact URLs.
     pub(crate) advertised_address: String,
+    pub(crate) tenancy: Tenancy,
+    pub(crate) feature_gates: FeatureGates,
     watched_namespace: Option<String>,
     state: Mutex<State>,
     spawn: mpsc::UnboundedSender<Worker>,
@@ -64,11 +67,23 @@ impl Hub {
         engine: Engine,
         fetcher: Arc<Fetcher>,
         advertised_address: String,
-        watched_namespace: Option<String>,
+        options: &Options,
     ) -> (Arc<Self>, mpsc::UnboundedReceiver<Worker>) {
         let (spawn, spawned) = mpsc::unbounded_channel();
         let (fetch_slots, state) = (Semaphore::new(PARALLEL_FETCHES), Mutex::default());
-        (Arc::new(Self { engine, fetcher, fetch_slots, advertised_address, watched_namespace, state, spawn }), spawned)
+        let Options { tenancy, feature_gates, watched_namespace, .. } = options.clone();
+        let hub = Self {
+            engine,
+            fetcher,
+            fetch_slots,
+            advertised_address,
+            tenancy,
+            feature_gates,
+            watched_namespace,
+            state,
+            spawn,
+        };
+        (Arc::new(hub), spawned)
     }
 
     pub(crate) fn is_watched(&self, namespace: &str) -> bool {
@@ -193,7 +208,7 @@ impl Hub {
                 self.engine.update(|registry| registry.observe_source(id, described));
                 self.notify_consumers(state, id, Mailbox::wake);
             } else {
-                let described = resource.as_deref().map(kustomization::describe);
+                let described = resource.as_deref().map(|it| kustomization::describe(&self.tenancy, it));
                 match described.as_ref().and_then(|it| it.lineage.as_ref()) {
                     Some(lineage) => state.feeds.insert(id.clone(), vec![lineage.source.clone()]),
                     None => state.feeds.remove(id),

@@ -10,5 +10,7 @@ mod schedule;
 mod source;
 mod start;
 mod status;
+mod tenancy;
 
 pub use start::{Options, StartError, run};
+pub use tenancy::Tenancy;

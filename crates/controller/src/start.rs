@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use bowline_api::SERVED_KINDS;
 use bowline_cluster::{Cluster, Error, LedgerStore, Query, Write};
-use bowline_dialects::flux::FeatureGates;
-use bowline_engine::{Engine, Started};
+use bowline_dialects::flux::{FeatureGates, Gate};
+use bowline_engine::{ConfigWatch, Engine, Started};
 use bowline_manifest::{Object, ObjectId};
 use bowline_source::{Fetcher, RemoteBases};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::http;
 use crate::hub::Hub;
 use crate::mirror::{self, Change, Follower};
+use crate::{Tenancy, http};
 
 const REMOTE_BASE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The search lists every kind, which should not compete with the first passes.
@@ -34,6 +34,9 @@ pub struct Options {
     pub advertised_address: Option<String>,
     pub allows_remote_bases: bool,
     pub feature_gates: FeatureGates,
+    pub tenancy: Tenancy,
+    /// A label selector for the ConfigMaps and Secrets whose changes take effect at once; `None` for all.
+    pub watched_configs: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,6 +49,10 @@ pub enum StartError {
         "the namespace {0}, for the ledgers, cannot be created: {1}; create it, or choose another with --namespace"
     )]
     NoNamespace(String, Error),
+    #[error("--watch-configs-label-selector is not a label selector: {0}")]
+    Selector(Error),
+    #[error("--default-service-account cannot be used: {0}")]
+    DefaultAccount(Error),
     #[error("cannot start: {0}")]
     Cluster(#[from] Error),
     #[error("a task of the controller has crashed, which is a bug in Bowline: {0}")]
@@ -72,7 +79,7 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
         }
     };
     let advertised = options.advertised_address.clone().unwrap_or_else(|| address.to_string());
-    let (hub, mut spawned) = Hub::new(engine, fetcher, advertised, options.watched_namespace.clone());
+    let (hub, mut spawned) = Hub::new(engine, fetcher, advertised, &options);
 
     for kind in SERVED_KINDS {
         let query =
@@ -141,6 +148,19 @@ async fn ensure_namespace(cluster: &Cluster, name: &str) -> Result<(), StartErro
     Ok(())
 }
 
+async fn config_watch(cluster: &Cluster, options: &Options) -> Result<ConfigWatch, StartError> {
+    let selector = match &options.watched_configs {
+        _ if options.feature_gates.is_on(Gate::DisableConfigWatchers) => return Ok(ConfigWatch::Nothing),
+        None => return Ok(ConfigWatch::All),
+        Some(selector) => selector,
+    };
+    let probe = Query::object(&ObjectId::new("", "ConfigMap", &options.namespace, "probe")).labels(selector.as_str());
+    match cluster.list(&probe).await {
+        Err(error) if error.has_code(400) => Err(StartError::Selector(error)),
+        listed => Ok(listed.map(|_| ConfigWatch::Labelled(selector.clone()))?),
+    }
+}
+
 async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetcher>) -> Result<Started, StartError> {
     for kind in SERVED_KINDS {
         match cluster.list(&Query::object(&kind.id(&options.namespace, "probe")).version(kind.storage_version)).await {
@@ -148,11 +168,17 @@ async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetche
             listed => drop(listed?),
         }
     }
+    if let Some(account) = &options.tenancy.default_account {
+        cluster.as_account(&options.namespace, account).map_err(StartError::DefaultAccount)?;
+    }
+    let config_watch = config_watch(cluster, options).await?;
     ensure_namespace(cluster, &options.namespace).await?;
     let options = bowline_engine::Options {
         namespace: options.namespace.clone(),
         definitions: SERVED_KINDS.iter().map(|kind| kind.crd_id()).collect(),
         remote_bases: options.allows_remote_bases.then(|| RemoteBases::new(fetcher.clone(), REMOTE_BASE_TIMEOUT)),
+        insecure_tls: options.tenancy.insecure_tls,
+        config_watch,
     };
     Ok(Engine::start(cluster.clone(), options).await?)
 }

@@ -70,7 +70,7 @@ impl Account {
             Some(Err(error)) => Found::Unreadable(error),
             Some(Ok(ledger)) => {
                 *self.working.get_mut() = storage.content.insert(Arc::new(ledger)).clone();
-                if self.read(|ledger| ledger.cluster != self.engine.0.cluster_id) {
+                if self.read(|ledger| ledger.place().is_home() && ledger.cluster != self.engine.0.cluster_id) {
                     self.edit(|ledger| ledger.move_to(&self.engine.0.cluster_id));
                 }
                 Found::Ledger

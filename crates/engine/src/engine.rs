@@ -2,20 +2,22 @@
 
 use std::collections::HashMap;
 use std::num::NonZero;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use bowline_cluster::{Cluster, Error, LedgerStore, Query, StoredLedger};
-use bowline_manifest::{GroupKind, ObjectId};
+use bowline_cluster::{Cluster, Error, InsecureTls, LedgerStore, Query, StoredLedger};
+use bowline_manifest::{Digest, GroupKind, ObjectId};
 use bowline_plan::{Installation, Obstacle, Registry, UnitId};
 use bowline_source::RemoteBases;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore, mpsc, watch};
 
-use crate::Unit;
+use crate::link::Site;
 use crate::recovery::Marked;
 use crate::tracker::Tracker;
+use crate::{ConfigWatch, Unit};
 
+#[derive(Default)]
 pub struct Options {
     /// Where the ledgers are kept.
     pub namespace: String,
@@ -23,6 +25,9 @@ pub struct Options {
     pub definitions: Vec<ObjectId>,
     /// `None` turns remote bases off.
     pub remote_bases: Option<RemoteBases>,
+    pub config_watch: ConfigWatch,
+    /// For the kubeconfigs that units name.
+    pub insecure_tls: InsecureTls,
 }
 
 pub struct Started {
@@ -37,10 +42,15 @@ pub struct Started {
 pub struct Engine(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
-    pub(crate) cluster: Cluster,
+    /// The cluster that has the ledgers, with the controller's own rights.
+    pub(crate) home: Arc<Site>,
+    /// By the digest of the kubeconfig.
+    pub(crate) remotes: Mutex<HashMap<Digest, Weak<Site>>>,
+    pub(crate) insecure_tls: InsecureTls,
     pub(crate) cluster_id: String,
     pub(crate) store: LedgerStore,
     pub(crate) installation: Installation,
+    /// That of `home`.
     pub(crate) tracker: Tracker,
     pub(crate) remote_bases: Option<RemoteBases>,
     pub(crate) render_slots: Arc<Semaphore>,
@@ -69,9 +79,12 @@ impl Engine {
         let units = loaded.iter().map(|stored| stored.unit.clone()).collect();
         let (wake, wakes) = mpsc::unbounded_channel();
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let tracker = Tracker::new(cluster.clone(), options.config_watch, wake.clone());
         let shared = Shared {
             store: LedgerStore::new(cluster.clone(), &options.namespace),
-            tracker: Tracker::new(cluster.clone(), wake.clone()),
+            home: Arc::new(Site { cluster, tracker: tracker.clone() }),
+            remotes: Mutex::default(),
+            insecure_tls: options.insecure_tls,
             remote_bases: options.remote_bases,
             // More than the cores, because a render may be waiting for a remote base.
             render_slots: Arc::new(Semaphore::new(cores * 2)),
@@ -80,7 +93,7 @@ impl Engine {
             registry: Mutex::new(registry),
             registry_changed: watch::Sender::new(()),
             waiting: Mutex::default(),
-            cluster,
+            tracker,
             cluster_id,
             installation,
             wake,
@@ -88,8 +101,9 @@ impl Engine {
         Ok(Started { engine: Self(Arc::new(shared)), units, wakes })
     }
 
+    /// The controller's own cluster and rights. Nothing that a unit declares is read or written through it.
     pub fn cluster(&self) -> &Cluster {
-        &self.0.cluster
+        &self.0.home.cluster
     }
 
     pub fn ledgers(&self) -> &LedgerStore {
@@ -135,7 +149,7 @@ impl Engine {
 }
 
 async fn find_installation(cluster: &Cluster, options: &Options) -> Result<Installation, Error> {
-    let username = cluster.username().await?;
+    let username = cluster.user().await?.name;
     let mut installation = Installation::new(&options.namespace, &username, options.definitions.iter().cloned());
     if installation.has_account() {
         for kind in ["ClusterRoleBinding", "RoleBinding"] {

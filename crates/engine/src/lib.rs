@@ -4,15 +4,19 @@
 
 mod account;
 mod engine;
+mod link;
 mod recovery;
 mod render;
+mod rights;
 mod run;
 mod tracker;
 mod unit;
 
 pub use account::LedgerError;
 pub use engine::{Engine, Options, Started};
+pub use link::AccessError;
 pub use recovery::Traces;
 pub use render::{Render, RenderCache, RenderRequest};
 pub use run::{Depth, RunOptions};
+pub use tracker::ConfigWatch;
 pub use unit::Unit;

@@ -1,14 +1,16 @@
 //! Finding a unit's objects when its ledger is missing.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
-use bowline_cluster::{Error, Query};
+use bowline_cluster::{Cluster, Error, Query};
 use bowline_manifest::Object;
 use bowline_plan::{OwnerMark, Target, UnitId, marks};
 use futures::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
 use crate::Engine;
+use crate::link::Link;
 use crate::run::{PARALLEL_REQUESTS, read_live};
 
 /// What a unit's resource says of earlier deploys, by Bowline or by the tool that it replaces.
@@ -20,14 +22,28 @@ pub struct Traces {
 }
 
 /// The live objects that carry the unit's mark, or are in its inventory with its labels and nobody's mark.
-pub(crate) async fn find_objects(engine: &Engine, unit: &UnitId, traces: &Traces) -> Result<Vec<Object>, Error> {
-    let cluster = engine.cluster();
-    let marked = engine.marked().await?;
+pub(crate) async fn find_objects(
+    engine: &Engine,
+    link: &Link,
+    unit: &UnitId,
+    traces: &Traces,
+) -> Result<Vec<Object>, Error> {
+    let cluster = &link.cluster;
+    let own_listing;
+    let marked = if Arc::ptr_eq(&link.site, &engine.0.home) {
+        engine.marked().await?
+    } else {
+        own_listing = list_marked(cluster, |holder| holder == unit).await?;
+        &own_listing
+    };
     let mut found = marked.lock().get(unit).cloned().unwrap_or_default();
     let known: std::collections::HashSet<_> = found.iter().map(Object::id).collect();
 
     let missing: Vec<_> = traces.inventory.iter().filter(|target| !known.contains(&target.id)).collect();
-    let reads: Vec<_> = missing.into_iter().map(|target| read_live(cluster, target)).collect();
+    // What the unit may not read, it could not delete either.
+    let read =
+        async |target| read_live(cluster, target).await.or_else(|it| if it.is_denied() { Ok(None) } else { Err(it) });
+    let reads: Vec<_> = missing.into_iter().map(read).collect();
     let listed: Vec<_> = stream::iter(reads).buffered(PARALLEL_REQUESTS).try_collect().await?;
     found.extend(listed.into_iter().flatten().filter(|live| match OwnerMark::read(live) {
         Some(mark) => mark.unit == *unit,
@@ -53,12 +69,12 @@ impl Engine {
 
     /// One listing serves every unit: a unit that has no ledger has not run, so it has marked nothing since.
     async fn marked(&self) -> Result<&Marked, Error> {
-        self.0.marked.get_or_try_init(|| list_marked(self)).await
+        let has_no_ledger = |holder: &UnitId| self.read(|registry| registry.ledger(holder).is_none());
+        self.0.marked.get_or_try_init(|| list_marked(self.cluster(), has_no_ledger)).await
     }
 }
 
-async fn list_marked(engine: &Engine) -> Result<Marked, Error> {
-    let cluster = engine.cluster();
+async fn list_marked(cluster: &Cluster, is_sought: impl Fn(&UnitId) -> bool) -> Result<Marked, Error> {
     let catalogue = cluster.catalogue().await?;
     for (group, error) in &catalogue.failures {
         tracing::warn!("only inventories can show which objects of the group {group} are ours: {error}");
@@ -69,15 +85,14 @@ async fn list_marked(engine: &Engine) -> Result<Marked, Error> {
         match cluster.list(&query).await {
             Ok(objects) => objects.into_iter().for_each(|mut object| {
                 object.set_metadata("managedFields", None);
-                if let Some(mark) =
-                    OwnerMark::read(&object).filter(|it| engine.read(|all| all.ledger(&it.unit).is_none()))
-                {
+                if let Some(mark) = OwnerMark::read(&object).filter(|it| is_sought(&it.unit)) {
                     marked.entry(mark.unit).or_default().push(object);
                 }
             }),
             // A server that is down or overloaded will answer later. One broken kind must not stop every unit.
             Err(error @ Error::Unreachable { .. }) => return Err(error),
             Err(error) if error.has_code(429) && !error.to_string().contains("initializing") => return Err(error),
+            Err(error) if error.is_denied() => tracing::debug!("{error}"),
             Err(error) => tracing::warn!("only inventories can show which {} objects are ours: {error}", resource.kind),
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Every decision about who writes or deletes an object is made here, with no I/O; the engine carries it out.
 
+pub mod access;
 pub mod apply;
 mod diff;
 mod graph;
@@ -14,11 +15,12 @@ mod redact;
 pub mod registry;
 mod step;
 
+pub use access::{Access, KubeconfigRef};
 pub use apply::Contest;
 pub use diff::changed_fields;
 pub use graph::{Edge, End, Graph, StepId, Walk};
 pub use guards::{Fate, Guards, Hold, Installation, Sample};
-pub use ledger::{Claim, Claims, Departure, Doubt, Entry, FormatError, Ledger, Lineage, Occasion, OrphanReason, State};
+pub use ledger::{Claim, Claims, Departure, Doubt, Entry, FormatError, Ledger, Lineage, Occasion, OrphanReason, Place, Remains, State};
 pub use marks::{Nonce, OwnerMark};
 pub use outcome::{Action, Change, Failure, Held, Outcome, Phase, Terminating};
 pub use redact::Redactor;

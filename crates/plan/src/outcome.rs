@@ -28,6 +28,8 @@ pub struct Outcome {
     pub contested: Vec<Contest>,
     /// The objects that the unit holds, shares or deliberately leaves alone.
     pub inventory: Vec<Target>,
+    /// How many objects the unit has left in clusters that it no longer works in.
+    pub left_behind: usize,
     /// When a pause or a back-off ends.
     pub look_again_at: Option<Timestamp>,
 }

@@ -157,8 +157,7 @@ impl Spec for KustomizationSpec {
     fn unsupported(&self) -> Vec<String> {
         set_fields(&[
             ("spec.decryption", self.decryption.is_some()),
-            ("spec.serviceAccountName", self.service_account_name.is_some()),
-            ("spec.kubeConfig", self.kube_config.is_some()),
+            ("spec.kubeConfig.configMapRef", self.kube_config.as_ref().is_some_and(|it| it.config_map_ref.is_some())),
         ])
     }
 }
@@ -213,8 +212,8 @@ mod tests {
             "sourceRef": {"kind": "OCIRepository", "name": "a"},
             "decryption": {"provider": "sops"},
             "serviceAccountName": "tenant",
-            "kubeConfig": {"secretRef": {"name": "remote"}},
+            "kubeConfig": {"configMapRef": {"name": "remote"}},
         }));
-        assert_eq!(all.unsupported(), ["spec.decryption", "spec.serviceAccountName", "spec.kubeConfig"]);
+        assert_eq!(all.unsupported(), ["spec.decryption", "spec.kubeConfig.configMapRef"]);
     }
 }

@@ -3,8 +3,8 @@
 use std::io::IsTerminal as _;
 use std::net::SocketAddr;
 
-use bowline_cluster::Cluster;
-use bowline_controller::Options;
+use bowline_cluster::{Cluster, InsecureTls};
+use bowline_controller::{Options, Tenancy};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt as _;
@@ -14,15 +14,8 @@ use crate::flags::{Misuse, refused, switch};
 use crate::globals::Globals;
 
 /// Flags of Flux's controllers whose loss would be unsafe or surprising.
-const REFUSED: [&str; 7] = [
-    "default-service-account",
-    "enable-leader-election",
-    "events-addr",
-    "no-cross-namespace-refs",
-    "sops-age-secret",
-    "watch-configs-label-selector",
-    "watch-label-selector",
-];
+const REFUSED: [&str; 5] =
+    ["enable-leader-election", "events-addr", "insecure-kubeconfig-exec", "sops-age-secret", "watch-label-selector"];
 
 #[derive(clap::Args)]
 #[command(args = REFUSED.map(refused), mut_arg("watch_all_namespaces", switch))]
@@ -39,6 +32,18 @@ pub(crate) struct Args {
     /// Refuse kustomizations that name a repository or file by URL
     #[arg(long)]
     no_remote_bases: bool,
+    /// The ServiceAccount, in each unit's own namespace, as which units work that name none
+    #[arg(long, value_name = "NAME")]
+    default_service_account: Option<String>,
+    /// Refuse references to a source in another namespace
+    #[arg(long)]
+    no_cross_namespace_refs: bool,
+    /// Let the kubeconfigs that units name turn off the check of the server's certificate
+    #[arg(long)]
+    insecure_kubeconfig_tls: bool,
+    /// Only ConfigMaps and Secrets that match take effect at once, the others at the interval [default: all]
+    #[arg(long, value_name = "SELECTOR")]
+    watch_configs_label_selector: Option<String>,
     /// Flux's feature gates, such as ExternalArtifact=true
     #[arg(long, value_name = "NAME=BOOL,...")]
     feature_gates: Vec<String>,
@@ -63,6 +68,12 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         advertised_address: args.storage_adv_addr.clone(),
         allows_remote_bases: !args.no_remote_bases,
         feature_gates: args.feature_gates.join(",").parse().map_err(|it| Misuse(format!("--feature-gates: {it}")))?,
+        tenancy: Tenancy {
+            default_account: args.default_service_account.clone().filter(|name| !name.is_empty()),
+            allows_cross_namespace_refs: !args.no_cross_namespace_refs,
+            insecure_tls: if args.insecure_kubeconfig_tls { InsecureTls::Allowed } else { InsecureTls::Refused },
+        },
+        watched_configs: args.watch_configs_label_selector.clone().filter(|selector| !selector.is_empty()),
         namespace,
     };
     start_log(args.log_level);

@@ -22,6 +22,6 @@ fn an_address_in_use_and_a_flag_that_is_not_implemented_are_named() {
     let address = world.controller.url().replace("http://", "");
     let taken = world.bowline(&["controller", "--watch-all-namespaces=false", "--listen", &address]);
     assert!(taken.stderr.contains(&format!("cannot listen on {address}")), "{}", taken.stderr);
-    let refused = world.bowline(&["controller", "--default-service-account=tenant", "--listen", &address]);
-    assert!(refused.stderr.contains("does not implement --default-service-account"), "{}", refused.stderr);
+    let refused = world.bowline(&["controller", "--insecure-kubeconfig-exec", "--listen", &address]);
+    assert!(refused.stderr.contains("does not implement --insecure-kubeconfig-exec"), "{}", refused.stderr);
 }

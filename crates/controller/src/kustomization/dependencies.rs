@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use bowline_api::{KUSTOMIZATION, ServedKind};
 use bowline_cluster::Scope;
-use bowline_dialects::flux::{self, Problem, Requirement, Subject};
+use bowline_dialects::flux::{self, Gate, Problem, Requirement, Subject};
 use bowline_engine::Unit;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::health::Health;
-use bowline_plan::registry::{Edition, Phase};
+use bowline_plan::registry::{Edition, Phase, UNIT_ELSEWHERE};
 use bowline_plan::{Graph, Outcome, UnitId};
 
 use super::Context;
@@ -52,7 +52,7 @@ pub(super) async fn check(
     check_for_cycle(hub, context)?;
     for requirement in requirements(context) {
         let result = match &requirement.subject {
-            Subject::Known(subject) => check_served(hub, context.resource, subject, requirement, edition).await,
+            Subject::Known(subject) => check_served(hub, unit, context.resource, subject, requirement, edition).await,
             Subject::Other { kind, namespace, name } => {
                 check_other(hub, unit, kind, namespace.as_deref().unwrap_or(&id.namespace), name).await
             }
@@ -72,7 +72,12 @@ fn refuse_cycle(hub: &Arc<Hub>, unit: &UnitId) -> Result<(), Blocked> {
             hub.wake(member);
         }
     }
-    let path = cycle.iter().map(ToString::to_string).collect::<Vec<_>>().join(" -> ");
+    let ledger = hub.engine.read(|registry| registry.ledger(unit).cloned());
+    let name = |member: &UnitId| match ledger.as_ref().is_none_or(|ledger| ledger.may_name(member)) {
+        true => member.to_string(),
+        false => UNIT_ELSEWHERE.to_owned(),
+    };
+    let path = cycle.iter().map(name).collect::<Vec<_>>().join(" -> ");
     let message = format!("the dependencies form a cycle: {path}; remove one of them");
     // The cycle may have been broken between the look at it and the request to be woken.
     let needs_polling = hub.engine.read(|registry| registry.dependency_cycle(unit)) != Some(cycle);
@@ -81,6 +86,7 @@ fn refuse_cycle(hub: &Arc<Hub>, unit: &UnitId) -> Result<(), Blocked> {
 
 async fn check_served(
     hub: &Hub,
+    unit: &Unit,
     own: &Object,
     id: &ObjectId,
     requirement: &Requirement,
@@ -89,6 +95,12 @@ async fn check_served(
     // Flux's clients know a Kustomization here as `namespace/name`.
     let name = if id.kind == KUSTOMIZATION.kind { format!("{}/{}", id.namespace, id.name) } else { id.to_string() };
     let blocked = |why: &str| Blocked { needs_polling: !hub.is_watched(&id.namespace), ..Blocked::on(&name, why) };
+    // Anyone may wait for a unit to be ready. An expression can ask about all of it, so that takes the right to read it.
+    if requirement.test.is_some() && !unit.ledger().may_name(id) {
+        let unreadable =
+            |error: &dyn std::fmt::Display| blocked(&format!("cannot be read for its readyExpr: {error}")).polling();
+        unit.home().map_err(|error| unreadable(error))?.get(id).await.map_err(|error| unreadable(&error))?;
+    }
     let resource = match hub.is_watched(&id.namespace) {
         true => hub.resource_for(&own.id(), id),
         false => hub
@@ -100,13 +112,16 @@ async fn check_served(
             .map(Into::into),
     };
     let resource = resource.ok_or_else(|| blocked("not found"))?;
-    match requirement.test.as_ref().map(|test| test.evaluate(&[("self", own.json()), ("dep", resource.json())])) {
-        Some(Ok(true)) => {}
+    let verdict =
+        requirement.test.as_ref().map(|test| test.evaluate(&[("self", own.json()), ("dep", resource.json())]));
+    let is_additive = hub.feature_gates.is_on(Gate::AdditiveCelDependencyCheck);
+    match verdict {
+        Some(Ok(true)) if !is_additive => {}
         Some(Ok(false)) => return Err(blocked("is not ready according to its readyExpr")),
         Some(Err(error)) => return Err(blocked(&format!("cannot be judged by its readyExpr: {error}"))),
-        None if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
-        None if is_behind(hub, &resource, Some(edition)) => return Err(blocked("revision is not up to date")),
-        None => {}
+        _ if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
+        _ if is_behind(hub, &resource, Some(edition)) => return Err(blocked("revision is not up to date")),
+        _ => {}
     }
     hub.stop_waiting(&own.id(), id);
     Ok(())
@@ -154,7 +169,8 @@ async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: 
 /// Judges the nested units and sources that a unit waits for as it would a dependency. One that is Ready at the revision
 /// before is not healthy yet, though its own status cannot show that, and one that only holds a deletion is.
 pub(super) fn judge_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &mut Outcome) {
-    let Some(unhealthy) = &mut outcome.unhealthy else { return };
+    let is_at_home = hub.engine.read(|registry| registry.is_at_home(unit));
+    let Some(unhealthy) = outcome.unhealthy.as_mut().filter(|_| is_at_home) else { return };
     for id in graph.followed().filter(|id| ServedKind::of(id).is_some() && !graph.health.is_custom(&id.group_kind())) {
         let Some(child) = hub.resource_for(unit, id) else { continue };
         let is_judged = unhealthy.iter().any(|(other, _)| other == id);

@@ -24,7 +24,11 @@ impl Worker {
         let request = context.resource.annotation(REQUESTED_AT).filter(|request| Some(*request) != handled);
         request.into_iter().for_each(|request| self.pacing.note_request(request));
 
-        let lineage = context.reading.spec.as_ref().map(|spec| flux::lineage(&self.id.namespace, spec));
+        let lineage = context
+            .reading
+            .spec
+            .as_ref()
+            .and_then(|spec| super::lineage(&self.hub.tenancy, context.resource, spec).ok());
         lineage.iter().for_each(|lineage| self.unit.revive(context.resource.uid(), lineage));
         let source = lineage.as_ref().map(|lineage| self.hub.files_for(&self.id, &lineage.source));
         let snapshot = source.as_ref().and_then(|source| source.as_ref().ok()).cloned();
@@ -39,6 +43,7 @@ impl Worker {
         let verdict = match (&context.reading.settings, source, prepared) {
             _ if decision == Decision::Rest => Verdict::Suspended,
             (Err(refusal), ..) => Verdict::Refused(refusal.clone()),
+            _ if let Some(error) = self.unit.access_error() => Verdict::Stopped(Problem::Other, error.to_string()),
             (_, _, Some(Ok(prepared))) => match finalizer {
                 Ok(()) => return self.roll_out(context, &prepared).await,
                 Err(error) if error.is_conflict() => return self.pacing.retry(),
@@ -55,6 +60,8 @@ impl Worker {
                 self.pacing.set_interval(spec.retry_interval());
                 self.pacing.retry();
             }
+            // Its siblings are waiting to learn what it wants.
+            (Verdict::Suspended, _) if self.unit.access_error().is_some() => self.pacing.retry(),
             _ => self.pacing.stop_interval(),
         }
         self.report(context, revision, verdict).await;
@@ -79,7 +86,7 @@ impl Worker {
         decision: Decision,
     ) -> Result<Prepared<'a>, RenderError> {
         // A refused resource renders nothing, yet its siblings must learn whether its inputs have changed.
-        let is_refused = context.reading.settings.is_err();
+        let is_refused = context.reading.settings.is_err() || self.unit.access_error().is_some();
         let request = RenderRequest {
             tree: snapshot.artifact.tree.clone(),
             spec: Digest::of_json(&json!([flux::render_inputs(context.resource), is_refused])),
@@ -104,7 +111,7 @@ impl Worker {
             sightings: render.sightings.clone(),
         };
         let activity = if decision == Decision::Deploy { Activity::Deploying } else { Activity::Idle };
-        self.unit.claim(attempt, render.inputs, graph.as_ref().map(|graph| (graph, render.digest)), activity);
+        self.unit.claim(attempt, render.inputs, graph.as_ref().map(|graph| (graph, render.digest)), activity).await;
 
         let previous = self.last_render.replace(render.clone());
         if decision == Decision::Deploy && previous.is_none_or(|previous| previous.inputs != render.inputs) {

@@ -16,12 +16,13 @@ use bowline_engine::{Depth, Render, RenderCache, RunOptions, Traces, Unit};
 use bowline_manifest::{Digest, Object};
 use bowline_plan::apply::content;
 use bowline_plan::registry::{Incarnation, Phase, UnitResource};
-use bowline_plan::{Guards, OwnerMark, Redactor, Target, UnitId, marks};
+use bowline_plan::{Access, Guards, Lineage, OwnerMark, Redactor, Target, UnitId, marks};
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use self::pacing::Pacing;
+use crate::Tenancy;
 use crate::events::{self, Subject};
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
@@ -30,13 +31,14 @@ use crate::status::{has_finalizer, write_status};
 const COMPONENT: &str = "kustomize-controller";
 const STATUS_MANAGER: &str = "gotk-kustomize-controller";
 
-pub(crate) fn describe(resource: &Object) -> UnitResource {
+pub(crate) fn describe(tenancy: &Tenancy, resource: &Object) -> UnitResource {
     let spec = KustomizationSpec::decode(resource).ok();
     let created = resource.json()["metadata"]["creationTimestamp"].as_str().and_then(|time| time.parse().ok());
     UnitResource {
         incarnation: Incarnation::of(resource),
         created: created.unwrap_or_default(),
-        lineage: spec.as_ref().map(|spec| flux::lineage(resource.namespace(), spec)),
+        lineage: spec.as_ref().and_then(|spec| lineage(tenancy, resource, spec).ok()),
+        kubeconfig: spec.as_ref().and_then(|spec| access(tenancy, spec)?.kubeconfig),
         parent: OwnerMark::read(resource).map(|mark| mark.unit),
         depends_on: spec.as_ref().map(|spec| flux::dependencies(resource, spec)).unwrap_or_default(),
         phase: match flux::decide(resource, spec.as_ref()) {
@@ -45,6 +47,16 @@ pub(crate) fn describe(resource: &Object) -> UnitResource {
             Decision::Remove(_) => Phase::Terminating,
         },
     }
+}
+
+/// A unit has nothing to do with a source that it may not use, so it cannot keep that source's units waiting either.
+fn lineage(tenancy: &Tenancy, resource: &Object, spec: &KustomizationSpec) -> Result<Lineage, Refusal> {
+    let lineage = flux::lineage(resource.namespace(), spec);
+    tenancy.check_source(&resource.id(), &lineage.source).map(|()| lineage)
+}
+
+fn access(tenancy: &Tenancy, spec: &KustomizationSpec) -> Option<Access> {
+    tenancy.access(spec.service_account_name.as_deref(), spec.kube_config.as_ref())
 }
 
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
@@ -117,6 +129,7 @@ impl Context<'_> {
             guards: if marks::is_guard_off(self.resource) { Guards::Off } else { Guards::On },
             approval: self.resource.annotation(marks::APPROVE).map(str::to_owned),
             interrupt: self.interrupt.clone(),
+            patience: self.reading.spec.as_ref().map_or(remove::DEFAULT_TIMEOUT, |spec| spec.timeout()),
         }
     }
 }
@@ -126,7 +139,9 @@ impl Worker {
         self.pacing.begin();
         let context =
             resource.map(|resource| Context { resource, reading: self.read(resource), interrupt: interrupt.clone() });
-        let opened = self.unit.open(context.as_ref().and_then(|context| self.traces(context)).as_ref()).await;
+        let access = context.as_ref().and_then(|it| access(&self.hub.tenancy, it.reading.spec.as_deref()?));
+        let traces = context.as_ref().and_then(|context| self.traces(context, access.is_some()));
+        let opened = self.unit.open(access, traces.as_ref()).await;
         match (&context, opened) {
             (None, Ok(())) => self.sweep(interrupt).await,
             (Some(context), Ok(())) => match flux::decide(context.resource, context.reading.spec.as_deref()) {
@@ -156,20 +171,23 @@ impl Worker {
         let known = self.reading.take().filter(|reading| reading.of == of);
         let reading = known.unwrap_or_else(|| {
             let spec = KustomizationSpec::decode(resource).map(Arc::new);
-            let settings = spec.clone().map_err(Refusal::from).and_then(|spec| Settings::compile(resource, &spec));
+            let settings = spec.clone().map_err(Refusal::from).and_then(|spec| {
+                lineage(&self.hub.tenancy, resource, &spec)?;
+                Settings::compile(resource, &spec)
+            });
             Arc::new(Reading { of, spec: spec.ok(), settings })
         });
         self.reading.insert(reading).clone()
     }
 
     /// What to rebuild a missing ledger from, if the resource shows that some controller has worked on it.
-    fn traces(&self, context: &Context<'_>) -> Option<Traces> {
+    fn traces(&self, context: &Context<'_>, has_access: bool) -> Option<Traces> {
         if self.unit.is_open() {
             return None;
         }
         let status = KustomizationSpec::decode_status(context.resource).unwrap_or_default();
-        let is_remote = !context.resource.json()["spec"]["kubeConfig"].is_null();
-        let entries = status.inventory.iter().flat_map(|inventory| &inventory.entries).filter(|_| !is_remote);
+        // An inventory is of no use without knowing which cluster it is about, and who may look there.
+        let entries = status.inventory.iter().flat_map(|inventory| &inventory.entries).filter(|_| has_access);
         let target = |entry: &bowline_api::InventoryEntry| {
             Some(Target { id: entry.object_id().ok()?, version: Some(entry.version.clone()) })
         };

@@ -11,12 +11,13 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::{COMPONENT, Context, Worker};
+use crate::schedule::instant_of;
 use crate::status::{Finalizer, write_finalizer};
 
 /// One `kubectl delete` of several units reaches them one after the other.
 const DEPENDENTS_GRACE: Duration = Duration::from_secs(1);
 /// For waits on behalf of a unit whose spec cannot be read, or has gone.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Worker {
     pub(super) async fn remove(&mut self, context: &Context<'_>, finalization: Finalization) {
@@ -37,7 +38,7 @@ impl Worker {
         }
 
         let graph = flux::lower_removal(&self.unit.ledger(), finalization, timeout);
-        let outcome = self.unit.execute(&graph, &context.options(Depth::Changes)).await;
+        let mut outcome = self.unit.execute(&graph, &context.options(Depth::Changes)).await;
         self.retry_if_unsettled(&outcome);
         if outcome.interrupted {
             return self
@@ -46,6 +47,13 @@ impl Worker {
         }
         // What is held, or slow to go, stays in the ledger and does not keep the resource.
         if !is_uninstall && outcome.failures.iter().any(|failure| failure.phase != Phase::Await) {
+            for failure in outcome.failures.iter_mut().filter(|_| self.unit.access_error().is_some()) {
+                failure.cause += &format!(
+                    "; after {}s of trying, its objects are recorded as orphans and it goes; to have that now, set \
+                     spec.deletionPolicy to Orphan",
+                    timeout.as_secs()
+                );
+            }
             return self.report(context, None, Verdict::Removed(&outcome)).await;
         }
         let (_, events) = self.derive(Some(context), None, Verdict::Removed(&outcome));
@@ -64,7 +72,8 @@ impl Worker {
         self.unit.retire(disposal);
         let finalization = if disposal == Disposal::Delete { Finalization::Delete } else { Finalization::Orphan };
         let graph = flux::lower_removal(&self.unit.ledger(), finalization, DEFAULT_TIMEOUT);
-        let mut outcome = self.unit.execute(&graph, &RunOptions { interrupt, ..RunOptions::default() }).await;
+        let options = RunOptions { interrupt, patience: DEFAULT_TIMEOUT, ..RunOptions::default() };
+        let mut outcome = self.unit.execute(&graph, &options).await;
         self.retry_if_unsettled(&outcome);
         if outcome.holds.iter().all(|held| was_held.contains(&held.object)) {
             outcome.holds.clear();
@@ -85,6 +94,7 @@ impl Worker {
     }
 
     fn retry_if_unsettled(&mut self, outcome: &Outcome) {
+        self.pacing.look_again(outcome.look_again_at.and_then(instant_of));
         if !outcome.completed || outcome.holds.iter().any(|held| held.hold.may_clear()) {
             self.pacing.retry();
         }

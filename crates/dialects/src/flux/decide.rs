@@ -24,9 +24,9 @@ pub enum Decision {
 
 /// `spec` is `None` when it cannot be read.
 pub fn decide(resource: &Object, spec: Option<&KustomizationSpec>) -> Decision {
-    // Deleting with the controller's own rights, or in its own cluster, is not what such a spec allows.
+    // The cluster that such a spec means is not known.
     let is_ours_to_delete =
-        |spec: &&KustomizationSpec| spec.service_account_name.is_none() && spec.kube_config.is_none();
+        |spec: &&KustomizationSpec| spec.kube_config.as_ref().is_none_or(|it| it.secret_ref.is_some());
     if resource.is_terminating() {
         Decision::Remove(spec.filter(is_ours_to_delete).map_or(Finalization::Orphan, KustomizationSpec::finalization))
     } else if resource.json()["spec"]["suspend"] == true {

@@ -95,13 +95,14 @@ pub fn lower(
     is_watched: impl Fn(&str) -> bool,
 ) -> Graph {
     let mut graph = Graph::new(conventions(&ledger.unit), settings.health.clone());
+    let is_watched = |namespace: &str| ledger.place().is_home() && is_watched(namespace);
     let mut stages = BTreeMap::<_, Vec<_>>::new();
     for desired in objects {
         stages.entry(ApplyStage::of(&desired.id)).or_default().push(desired);
     }
     let mut done = graph.add(Step::Barrier, []);
     for (stage, members) in stages {
-        let steps = members.iter().map(|desired| Step::Apply(apply(desired, spec, settings, &is_watched)));
+        let steps = members.iter().map(|desired| Step::Apply(apply(desired, spec, settings, is_watched)));
         done = graph.add_stage(steps, &[Edge::Success(done)]);
         if stage <= ApplyStage::Classes {
             let targets = members.into_iter().map(|desired| Target::from(&**desired)).collect();
@@ -118,7 +119,7 @@ pub fn lower(
         true => (objects.iter().map(|desired| Target::from(&**desired)).collect(), Coverage::Applied),
         false => (spec.health_checks.iter().map(health_target).collect(), Coverage::Named),
     };
-    targets.retain(|target| target.id != ledger.unit);
+    targets.retain(|target| !ledger.is_own_resource(&target.id));
     if !targets.is_empty() {
         graph.add(Step::Await(Await { targets, until: Until::Followed(coverage) }), pruned);
     }
@@ -131,7 +132,7 @@ pub fn lower_removal(ledger: &Ledger, finalization: Finalization, timeout: Durat
     let disposal = if finalization == Finalization::Orphan { Disposal::Orphan } else { Disposal::Delete };
     let pruned = prune(&mut graph, ledger, |_| true, disposal, timeout, Vec::new());
     if finalization == Finalization::DeleteAndWait {
-        let others = ledger.entries.keys().filter(|id| **id != ledger.unit);
+        let others = ledger.entries.keys().filter(|id| !ledger.is_own_resource(id));
         graph.add(await_gone(others, timeout), pruned);
     }
     graph
@@ -161,7 +162,7 @@ fn prune(
         edges = vec![Edge::Success(deleted)];
         if stage <= DeleteStage::CustomResources && Some(stage) < last_that_deletes {
             let limit = if stage == DeleteStage::Units { timeout } else { timeout.min(STAGE_WAIT) };
-            let gone = await_gone(members.into_iter().filter(|id| **id != ledger.unit), limit);
+            let gone = await_gone(members.into_iter().filter(|id| !ledger.is_own_resource(id)), limit);
             // One object that is stuck is reported, and does not keep the rest for ever.
             edges.push(Edge::After(graph.add(gone, [Edge::Success(deleted)])));
         }

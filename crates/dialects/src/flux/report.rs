@@ -227,7 +227,8 @@ fn summarise(pass: &Pass<'_>, ran: &Ran<'_>) -> Summary {
         return Summary { status: Unknown, reason: PROGRESSING, message };
     }
     let mut message = format!("Applied revision: {revision}");
-    for (count, state) in [(outcome.paused.len(), "paused"), (outcome.contested.len(), "contested")] {
+    let left = (outcome.left_behind, "left in another cluster");
+    for (count, state) in [(outcome.paused.len(), "paused"), (outcome.contested.len(), "contested"), left] {
         if count > 0 {
             message += &format!("; {count} {state}");
         }

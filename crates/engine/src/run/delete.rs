@@ -5,7 +5,7 @@ use std::time::Duration;
 use bowline_cluster::Deletion;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::guards::{Review, Scrutiny};
-use bowline_plan::{Action, Apply, Cause, Delete, Fate, Held, Hold, Phase, Target, Terminating};
+use bowline_plan::{Action, Apply, Cause, Delete, Fate, Held, Hold, OrphanReason, Phase, Target, Terminating};
 use jiff::Timestamp;
 
 use super::{RACES, Run, Stop, failure, stop_at};
@@ -116,6 +116,9 @@ impl Run<'_> {
             }
             let deletion = match self.cluster().delete_unchanged(object).await {
                 Err(error) if error.is_conflict() => None,
+                Err(error) if error.is_denied() && self.gives_up_on(id, &error) => {
+                    return Ok((Fate::Orphan(OrphanReason::NoCredentials), live));
+                }
                 deletion => Some(deletion.map_err(fail)?),
             };
             let uid = object.uid().to_owned();

@@ -3,7 +3,7 @@
 use bowline_cluster::Error;
 use bowline_manifest::{Digest, Object};
 use bowline_plan::health::Health;
-use bowline_plan::registry::Standing;
+use bowline_plan::registry::{Standing, UNIT_ELSEWHERE};
 use bowline_plan::{Apply, Conflict, Flag, OwnerMark, Phase, State, Target, UnitId, When, marks};
 use jiff::Timestamp;
 
@@ -92,12 +92,16 @@ impl Run<'_> {
                 Standing::Stranger(holder) => match self.cluster().get(&holder).await {
                     Ok(Some(resource)) if !resource.is_terminating() => Claim::Outsider,
                     Ok(_) | Err(Error::UnknownKind { .. } | Error::BadName(_)) => Claim::Successor(holder),
+                    // It may well exist.
+                    Err(error) if error.is_denied() => Claim::Outsider,
                     Err(error) => return Err(fail(error)),
                 },
                 Standing::Undecided(other) => {
                     let (limit, began) = (patience, tokio::time::Instant::now());
                     let caught_up = self.engine.wait_until(limit, |registry| !registry.is_catching_up(&other));
                     if !self.interruptible(caught_up).await? {
+                        let is_named = self.account.read(|ledger| ledger.may_name(&other));
+                        let other = if is_named { other.to_string() } else { UNIT_ELSEWHERE.to_owned() };
                         let cause = format!("{other} may want it too, and has not rendered its newest revision yet");
                         return Err(Stop::Failed(failure(phase, &step.desired.object, cause)));
                     }

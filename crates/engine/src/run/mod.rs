@@ -28,6 +28,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::preflight::Plan;
 use crate::account::Account;
+use crate::link::Link;
 use crate::tracker::{Channel, Interest, Lens};
 use crate::{Engine, LedgerError};
 
@@ -58,6 +59,8 @@ pub struct RunOptions {
     pub approval: Option<String>,
     /// Ends waits, and with them the run, when the graph has been superseded.
     pub interrupt: CancellationToken,
+    /// How long a deleted unit tries to get into its cluster before it leaves its objects as orphans.
+    pub patience: Duration,
 }
 
 /// Why a step did not succeed.
@@ -102,6 +105,7 @@ enum Presence {
 
 pub(crate) struct Run<'a> {
     engine: &'a Engine,
+    link: &'a Link,
     account: &'a Account,
     unit: UnitId,
     graph: &'a Graph,
@@ -124,6 +128,7 @@ pub(crate) struct Run<'a> {
 impl<'a> Run<'a> {
     pub(crate) fn new(
         engine: &'a Engine,
+        link: &'a Link,
         account: &'a Account,
         fights: &'a mut Fights,
         graph: &'a Graph,
@@ -143,6 +148,7 @@ impl<'a> Run<'a> {
             swapped: OnceCell::new(),
             looks: look::Cache::default(),
             engine,
+            link,
             account,
             graph,
             options,
@@ -213,6 +219,7 @@ impl<'a> Run<'a> {
         hooks.for_each(|step| self.lens(&Target::from(&*step.desired), Channel::Managed).release());
         let mut outcome = Outcome { completed, approval_token: ledger.approval_token(), ..self.outcome.into_inner() };
         outcome.conflicts.extend(self.engine.read(|registry| registry.challenges(&self.unit)));
+        outcome.conflicts.iter_mut().for_each(|conflict| conflict.restrict_to(&ledger));
         outcome.holds.extend(ledger.holds().map(|(id, entry, hold)| Held {
             object: id.clone(),
             file: entry.file().map(str::to_owned),
@@ -243,7 +250,7 @@ impl<'a> Run<'a> {
     }
 
     fn cluster(&self) -> &Cluster {
-        self.engine.cluster()
+        &self.link.cluster
     }
 
     fn write(&self) -> Write<'static> {
@@ -252,7 +259,7 @@ impl<'a> Run<'a> {
 
     fn lens(&self, target: &Target, channel: Channel) -> Lens<'a> {
         let interest = if self.followed.contains(&target.id) { Interest::Health } else { Interest::Content };
-        self.engine.0.tracker.lens(&self.unit, target, channel, interest, &self.graph.health)
+        self.link.site.tracker.lens(&self.unit, target, channel, interest, &self.graph.health)
     }
 
     /// Reads an object, and has the unit woken when it changes after that.
@@ -291,7 +298,7 @@ pub(crate) async fn read_live(cluster: &Cluster, target: &Target) -> Result<Opti
 }
 
 /// Runs the futures a few at a time and returns their results in order.
-async fn in_parallel<T>(work: Vec<impl Future<Output = T>>) -> Vec<T> {
+pub(crate) async fn in_parallel<T>(work: Vec<impl Future<Output = T>>) -> Vec<T> {
     futures::stream::iter(work).buffered(PARALLEL_REQUESTS).collect().await
 }
 

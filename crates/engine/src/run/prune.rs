@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::guards::Review;
-use bowline_plan::{Action, Cause, Disposal, Fate, Hold, Obstacle, Phase, State, Step, Target};
+use bowline_plan::{Action, Cause, Disposal, Fate, Hold, Obstacle, OrphanReason, Phase, State, Step, Target};
 
 use super::{CLAIMS_WAIT, Depth, Run, Stop, in_parallel, stop_at};
 use crate::tracker::Channel;
@@ -53,6 +53,23 @@ impl Run<'_> {
         }
     }
 
+    /// Lets the object go if the error shows that a confined unit will not get at it, and nothing is gained by failing.
+    pub(super) fn gives_up_on(&self, id: &ObjectId, error: &bowline_cluster::Error) -> bool {
+        let reason = self.account.read(|ledger| match (ledger.retirement, &ledger.entries.get(id)?.state) {
+            _ if ledger.access.is_controllers() => None,
+            (_, State::Orphan { reason, .. }) if error.is_denied() => Some(*reason),
+            (Some(Disposal::Orphan), State::Orphan { .. }) | (None, _) => None,
+            (Some(Disposal::Orphan), _) => Some(OrphanReason::UnitDeleted),
+            (Some(Disposal::Delete), _) => error.is_denied().then_some(OrphanReason::NoCredentials),
+        });
+        if let Some(reason) = reason
+            && self.account.edit(|ledger| ledger.abandon(id, reason))
+        {
+            self.report(id, Action::Orphaned(reason));
+        }
+        reason.is_some()
+    }
+
     async fn review_unwanted(&self) -> Result<Verdicts, Stop> {
         let unwanted: Vec<_> = (self.graph.steps())
             .filter_map(|(_, step)| match step {
@@ -67,9 +84,11 @@ impl Run<'_> {
             .collect();
         let reads = in_parallel(unwanted.iter().map(|(target, _)| self.read(target, Channel::Managed)).collect()).await;
         let mut subjects: Vec<(&ObjectId, Disposal, Option<&Object>)> = Vec::new();
+        let mut abandoned = Vec::new();
         for ((target, disposal), live) in unwanted.iter().zip(&reads) {
             match live {
                 Ok(live) => subjects.push((&target.id, *disposal, live.as_ref())),
+                Err(error) if self.gives_up_on(&target.id, error) => abandoned.push(&target.id),
                 // Without this one the size of the loss is not known, so none of them goes.
                 Err(error @ bowline_cluster::Error::Unreachable { .. }) => {
                     return Err(stop_at(Phase::Delete, &target.id, error));
@@ -104,6 +123,7 @@ impl Run<'_> {
         }
         let unread = unwanted.iter().zip(&reads).filter_map(|((target, _), read)| Some((target, read.as_ref().err()?)));
         verdicts.extend(unread.map(|(target, error)| (target.id.clone(), Err(error.to_string()))));
+        abandoned.into_iter().for_each(|id| drop(verdicts.remove(id)));
         Ok(Verdicts { fates: verdicts, obstacles })
     }
 

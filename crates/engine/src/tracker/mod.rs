@@ -31,6 +31,18 @@ pub(crate) enum Channel {
     Named,
     /// As `Named`, for an object that a render reads. It has a slot apart, which other readings do not refresh.
     Lookup,
+    /// As `Lookup`, for the Secret that has the unit's kubeconfig.
+    Kubeconfig,
+}
+
+/// Which of the ConfigMaps and Secrets that units read take effect at once. The others do so at the unit's interval.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum ConfigWatch {
+    #[default]
+    All,
+    /// Those that match this label selector.
+    Labelled(String),
+    Nothing,
 }
 
 type WatchKey = (Channel, Query);
@@ -40,12 +52,13 @@ struct Watch {
     is_down: bool,
     /// During a listing, the objects that it has named so far.
     listed: Option<HashSet<ObjectId>>,
-    task: AbortHandle,
+    /// `None` for an object that is not to be watched.
+    task: Option<AbortHandle>,
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.task.abort();
+        self.task.iter().for_each(AbortHandle::abort);
     }
 }
 
@@ -138,14 +151,22 @@ impl State {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Tracker {
     cluster: Cluster,
+    pub(crate) configs: ConfigWatch,
     state: Arc<Mutex<State>>,
 }
 
 impl Tracker {
-    pub(crate) fn new(cluster: Cluster, wake: mpsc::UnboundedSender<UnitId>) -> Self {
-        Self { cluster, state: Arc::new(Mutex::new(State { watches: HashMap::new(), units: HashMap::new(), wake })) }
+    pub(crate) fn new(cluster: Cluster, configs: ConfigWatch, wake: mpsc::UnboundedSender<UnitId>) -> Self {
+        let state = State { watches: HashMap::new(), units: HashMap::new(), wake };
+        Self { cluster, configs, state: Arc::new(Mutex::new(state)) }
+    }
+
+    /// One for another cluster, which wakes the same units.
+    pub(crate) fn for_cluster(&self, cluster: Cluster) -> Self {
+        Self::new(cluster, self.configs.clone(), self.state.lock().wake.clone())
     }
 
     pub(crate) fn begin_pass(&self, unit: &UnitId) {
@@ -177,9 +198,11 @@ impl Tracker {
         interest: Interest,
         rules: &HealthRules,
     ) -> Lens<'_> {
-        let query = match channel {
-            Channel::Managed => Query::new(target.id.group_kind()).labels(marks::MANAGED),
-            Channel::Named | Channel::Lookup => Query::object(&target.id),
+        let is_config = matches!(channel, Channel::Lookup | Channel::Kubeconfig);
+        let query = match (channel, &self.configs) {
+            (Channel::Managed, _) => Query::new(target.id.group_kind()).labels(marks::MANAGED),
+            (_, ConfigWatch::Labelled(selector)) if is_config => Query::object(&target.id).labels(selector.as_str()),
+            _ => Query::object(&target.id),
         };
         let key = (channel, query.version(target.version.as_deref()));
         let mut state = self.state.lock();
@@ -187,9 +210,10 @@ impl Tracker {
         watcher.subjects.insert((key.clone(), target.id.clone()));
         let pass = watcher.pass;
         let watch = state.watches.entry(key.clone()).or_insert_with(|| {
-            let task =
-                tokio::spawn(follow(self.cluster.watch(key.1.clone()), key.clone(), Arc::downgrade(&self.state)));
-            Watch { slots: HashMap::new(), is_down: false, listed: None, task: task.abort_handle() }
+            let task = (!is_config || self.configs != ConfigWatch::Nothing).then(|| {
+                tokio::spawn(follow(self.cluster.watch(key.1.clone()), key.clone(), Arc::downgrade(&self.state)))
+            });
+            Watch { slots: HashMap::new(), is_down: false, listed: None, task: task.map(|task| task.abort_handle()) }
         });
         let slots = watch.slots.entry(target.id.clone()).or_default();
         let (known, reported, verified) = slots

@@ -97,7 +97,7 @@ impl Site {
 
     /// A new engine, which knows only what is stored.
     pub(crate) fn start_engine(&self) -> Engine {
-        let options = Options { namespace: self.namespace.clone(), definitions: Vec::new(), remote_bases: None };
+        let options = Options { namespace: self.namespace.clone(), ..Options::default() };
         self.wait(Engine::start(self.cluster.clone(), options)).unwrap().engine
     }
 
@@ -120,6 +120,7 @@ impl Site {
             parent: None,
             depends_on: Vec::new(),
             phase: Phase::Active,
+            kubeconfig: None,
         };
         engine.update(|registry| {
             registry.observe_source(&lineage.source, Some(source));
@@ -161,7 +162,7 @@ impl Driver<'_> {
     }
 
     pub(crate) fn open(&mut self) -> Result<(), LedgerError> {
-        self.site.wait(self.unit.open(None))
+        self.site.wait(self.unit.open(None, None))
     }
 
     /// Claims the graph's objects, at a revision that is named after them, and runs it.
@@ -172,7 +173,7 @@ impl Driver<'_> {
         self.unit.revive("resource", &self.lineage);
         let attempt =
             Attempt { incarnation: self.incarnation.clone(), edition, succeeded: true, sightings: Default::default() };
-        self.unit.claim(attempt, content, Some((graph, content)), Activity::Deploying);
+        self.site.wait(self.unit.claim(attempt, content, Some((graph, content)), Activity::Deploying));
         self.site.wait(self.unit.execute(graph, options))
     }
 

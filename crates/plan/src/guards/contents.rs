@@ -53,6 +53,14 @@ pub fn is_bound_claim(object: &Object) -> bool {
         && !owners(object).any(|(owner, _)| owner.is("", "Pod"))
 }
 
+/// For when nobody may list volume claims: whether Kubernetes or an operator may have made the object an owner of one.
+pub fn may_own_claims(live: &Object) -> bool {
+    let id = live.id();
+    let is_built_in = !id.group.contains('.') || id.group.ends_with(".k8s.io");
+    let retention = &live.json()["spec"]["persistentVolumeClaimRetentionPolicy"];
+    !is_built_in || (id.is("apps", "StatefulSet") && retention["whenDeleted"] == "Delete")
+}
+
 pub fn volume_claims<'a>(claims: impl IntoIterator<Item = &'a ObjectId>) -> Option<Hold> {
     Sample::of(claims).non_empty().map(|objects| Hold::VolumeClaims { objects })
 }

@@ -172,8 +172,9 @@ impl Review<'_> {
             return Fate::Delete(Scrutiny::Waived);
         }
         let id = live.id();
-        let (units, sources) = self.registry.lifeline(&self.ledger.unit);
-        if self.installation.includes(live) {
+        let is_at_home = self.ledger.place().is_home();
+        let (units, sources) = if is_at_home { self.registry.lifeline(&self.ledger.unit) } else { Default::default() };
+        if is_at_home && self.installation.includes(live) {
             Fate::Hold(Hold::Installation)
         } else if units.contains(&id) {
             Fate::Hold(Hold::OwnResource)

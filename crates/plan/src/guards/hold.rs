@@ -10,6 +10,13 @@ pub enum Hold {
     Installation,
     OwnResource,
     OwnSource,
+    OwnCredentials,
+    /// Units that are being deleted cannot finish without it.
+    Credentials {
+        units: Sample,
+    },
+    /// What it would take with it is not for the unit's identity to list.
+    Unseen,
     Volume,
     VolumeClaims {
         objects: Sample,
@@ -45,6 +52,8 @@ impl Hold {
                 | Self::Instances { .. }
                 | Self::Unverified { .. }
                 | Self::Waiting { .. }
+                | Self::Credentials { .. }
+                | Self::Unseen
         )
     }
 }
@@ -55,6 +64,9 @@ impl fmt::Display for Hold {
             Self::Installation => f.write_str("it is part of the controller's own installation"),
             Self::OwnResource => f.write_str("it is the unit's own resource, or an ancestor's"),
             Self::OwnSource => f.write_str("the unit cannot fetch its own source without it"),
+            Self::OwnCredentials => f.write_str("the unit itself would lose its rights or its way into the cluster"),
+            Self::Credentials { units } => write!(f, "it is still needed to finish deleting {units}"),
+            Self::Unseen => f.write_str("it would take objects with it that the unit's account may not list"),
             Self::Volume => f.write_str("it holds data"),
             Self::VolumeClaims { objects } => write!(f, "it would take the data of {objects} with it"),
             Self::Contents { objects } => write!(f, "it still contains {objects}"),

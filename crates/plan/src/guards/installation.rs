@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bowline_manifest::{Object, ObjectId};
 
-const RBAC: &str = "rbac.authorization.k8s.io";
+use crate::access::{binds, bound_role};
 
 #[derive(Clone, Debug, Default)]
 pub struct Installation {
@@ -31,15 +31,8 @@ impl Installation {
 
     /// Counts in the roles that these bindings give to the controller's account.
     pub fn add_roles<'a>(&mut self, bindings: impl IntoIterator<Item = &'a Object>) {
-        for binding in bindings {
-            let role = &binding.json()["roleRef"];
-            if let (true, Some(kind), Some(name)) =
-                (self.is_bound(binding), role["kind"].as_str(), role["name"].as_str())
-            {
-                let namespace = if kind == "Role" { binding.namespace() } else { "" };
-                self.parts.insert(ObjectId::new(RBAC, kind, namespace, name));
-            }
-        }
+        let roles: Vec<_> = bindings.into_iter().filter(|it| self.is_bound(it)).filter_map(bound_role).collect();
+        self.parts.extend(roles);
     }
 
     pub fn includes(&self, live: &Object) -> bool {
@@ -52,14 +45,7 @@ impl Installation {
     }
 
     fn is_bound(&self, binding: &Object) -> bool {
-        let (Some(account), Some(subjects)) = (&self.account, binding.json()["subjects"].as_array()) else {
-            return false;
-        };
-        binding.id().group == RBAC
-            && subjects.iter().any(|subject| {
-                let namespace = subject["namespace"].as_str().unwrap_or(binding.namespace());
-                subject["kind"] == "ServiceAccount" && subject["name"] == account.name && namespace == account.namespace
-            })
+        self.account.as_ref().is_some_and(|account| binds(binding, account))
     }
 
     fn runs_controller(&self, workload: &Object) -> bool {

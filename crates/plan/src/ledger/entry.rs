@@ -138,6 +138,9 @@ pub enum OrphanReason {
     Replaced,
     Unmarked,
     System,
+    NoCredentials,
+    Unreachable,
+    OtherCluster,
 }
 
 impl fmt::Display for OrphanReason {
@@ -149,6 +152,9 @@ impl fmt::Display for OrphanReason {
             Self::Replaced => "it is not the object that the unit made: it has another UID",
             Self::Unmarked => "it no longer carries the unit's marks",
             Self::System => "Kubernetes needs this namespace",
+            Self::NoCredentials => "its unit was deleted when its credentials were gone, or did not allow deleting it",
+            Self::Unreachable => "its unit was deleted while its cluster did not answer",
+            Self::OtherCluster => "its unit was pointed at another cluster",
         })
     }
 }

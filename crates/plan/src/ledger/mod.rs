@@ -3,8 +3,9 @@
 mod claims;
 mod codec;
 mod entry;
+mod place;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bowline_manifest::{Digest, Object, ObjectId};
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,8 @@ pub use self::claims::{Claim, Claims, Occasion};
 pub use self::codec::FormatError;
 pub(crate) use self::entry::file_of;
 pub use self::entry::{Departure, Doubt, Entry, OrphanReason, State};
-use crate::{Apply, Conventions, Disposal, Fate, Flag, Hold, Nonce, OwnerMark, Role, UnitId};
+pub use self::place::{Place, Remains};
+use crate::{Access, Apply, Conventions, Disposal, Fate, Flag, Hold, Nonce, OwnerMark, Role, UnitId};
 
 const REVISIONS_KEPT: usize = 10;
 
@@ -30,6 +32,11 @@ pub struct Ledger {
     pub unit: UnitId,
     /// The cluster in which the UIDs were seen.
     pub cluster: String,
+    /// The address of that cluster, unless it is the one that has the ledger.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    #[serde(default, skip_serializing_if = "Access::is_controllers")]
+    pub access: Access,
     /// The UID of the unit's resource.
     #[serde(default)]
     pub resource: Option<String>,
@@ -37,6 +44,11 @@ pub struct Ledger {
     /// The revisions that changed what the unit wants, newest first.
     pub revisions: Vec<String>,
     pub claims: Claims,
+    /// The claims on objects that the unit's identity may not write. They carry no weight with other units.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub denied: BTreeSet<ObjectId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left: Vec<Remains>,
     #[serde(with = "codec::by_object")]
     pub entries: BTreeMap<ObjectId, Entry>,
     /// Set from the moment that the unit's resource is deleted: what becomes of its objects.
@@ -48,10 +60,14 @@ impl Ledger {
         Self {
             unit,
             cluster,
+            server: None,
+            access: Access::default(),
             resource: None,
             lineage: None,
             revisions: Vec::new(),
             claims: Claims::default(),
+            denied: BTreeSet::new(),
+            left: Vec::new(),
             entries: BTreeMap::new(),
             retirement: None,
         }
@@ -201,6 +217,8 @@ impl Ledger {
     /// Whether the two need not be stored apart. A revision that changes nothing for a unit costs it no write.
     pub fn is_equivalent(&self, other: &Self) -> bool {
         (&self.cluster, &self.resource, &self.lineage) == (&other.cluster, &other.resource, &other.lineage)
+            && (&self.server, &self.access) == (&other.server, &other.access)
+            && (&self.denied, &self.left) == (&other.denied, &other.left)
             && self.retirement == other.retirement
             && self.claims.is_equivalent(&other.claims)
             && self.entries == other.entries
@@ -208,7 +226,7 @@ impl Ledger {
 
     /// A deleted unit's ledger goes when it has nothing left to say.
     pub fn is_spent(&self) -> bool {
-        self.retirement.is_some() && self.entries.is_empty()
+        self.retirement.is_some() && self.entries.is_empty() && self.left.is_empty()
     }
 
     fn remember_revision(&mut self, revision: &str) {

@@ -4,6 +4,7 @@ mod nested;
 mod ownership;
 mod siblings;
 mod sightings;
+mod tenancy;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -15,7 +16,8 @@ use self::nested::Announcement;
 pub use self::ownership::{Conflict, Dispute, Standing};
 pub use self::siblings::Obstacle;
 pub use self::sightings::Sightings;
-use crate::{Ledger, Lineage, Occasion, UnitId};
+pub use self::tenancy::UNIT_ELSEWHERE;
+use crate::{KubeconfigRef, Ledger, Lineage, Occasion, UnitId};
 
 /// One state of a resource's spec.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +47,7 @@ pub struct UnitResource {
     pub parent: Option<UnitId>,
     pub depends_on: Vec<ObjectId>,
     pub phase: Phase,
+    pub kubeconfig: Option<KubeconfigRef>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -239,11 +242,13 @@ impl Registry {
         let previous = std::mem::replace(&mut self.members.entry(unit.clone()).or_default().ledger, ledger.clone());
         let touched = |ledger: &Ledger, id| {
             let claim = ledger.claims.objects.get(id).map(|claim| (claim.digest, claim.when, claim.desired.is_some()));
+            let claim = claim.map(|claim| (claim, ledger.denied.contains(id)));
             (claim, ledger.entries.get(id).map(|entry| (entry.state.clone(), entry.digest)))
         };
+        let has_moved = previous.as_ref().zip(ledger.as_ref()).is_some_and(|(old, new)| !old.place().is(new.place()));
         for id in previous.iter().chain(&ledger).flat_map(|it| it.claims.objects.keys().chain(it.entries.keys())) {
             let [before, after] = [&previous, &ledger].map(|it| it.as_ref().map_or((None, None), |it| touched(it, id)));
-            if before != after {
+            if before != after || has_moved {
                 self.index(unit, id, after != (None, None));
             }
         }

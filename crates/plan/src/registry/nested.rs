@@ -37,7 +37,7 @@ impl Registry {
     /// Notes the nested units and sources that `parent` claims and has not applied.
     pub(super) fn announce(&mut self, parent: &UnitId) {
         let Some(ledger) = self.ledger(parent).cloned() else { return };
-        for (id, claim) in &ledger.claims.objects {
+        for (id, claim) in ledger.claims.objects.iter().filter(|(id, _)| !ledger.denied.contains(id)) {
             let Some(nested @ (Nested::Unit(_) | Nested::Source)) = &claim.nested else { continue };
             let is_applied =
                 |entry: &Entry| entry.digest == Some(claim.digest) && matches!(entry.state, State::Owned { .. });
@@ -85,9 +85,10 @@ impl Registry {
 
     /// A deleted unit has no claims, so until it is back any object may be one that it wants.
     fn returning<'a>(&self, subject: &'a UnitId, parent: &'a UnitId) -> Option<Awaited<'a>> {
-        let member = self.members.get(parent)?;
+        let member = self.members.get(parent).filter(|_| self.is_at_home(parent))?;
         let claims = &member.ledger.as_ref()?.claims;
-        claims.objects.get(subject).filter(|claim| claim.when != When::Never)?;
+        let is_denied = member.ledger.as_ref()?.denied.contains(subject);
+        claims.objects.get(subject).filter(|claim| claim.when != When::Never && !is_denied)?;
         let since = match member.resource.as_ref()?.phase {
             Phase::Terminating => return None,
             Phase::Active if member.attempt.as_ref().is_some_and(|it| it.succeeded) => Timestamp::MAX,

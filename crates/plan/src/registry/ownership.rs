@@ -5,9 +5,9 @@ use std::fmt;
 use bowline_manifest::{Object, ObjectId};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Phase, Registry};
+use super::{Phase, Registry, UNIT_ELSEWHERE};
 use crate::ledger::file_of;
-use crate::{Claim, Nested, OwnerMark, Sample, UnitId, When, changed_fields};
+use crate::{Claim, Ledger, Nested, OwnerMark, Sample, UnitId, When, changed_fields};
 
 /// For this long after an object's creation, a senior claim that lost the race to create it takes it over.
 const CONTEST: SignedDuration = SignedDuration::from_mins(5);
@@ -43,6 +43,19 @@ pub enum Dispute {
     Fields(Vec<String>),
     /// The rival declares a different unit under its own name or an ancestor's.
     Name,
+    /// The other unit and what it declares are not for the reader to see.
+    Withheld {
+        is_kept: bool,
+    },
+}
+
+impl Conflict {
+    /// Reduces it to what the status of this unit, which is one of the two, may tell.
+    pub fn restrict_to(&mut self, reader: &Ledger) {
+        if !self.holder.0.iter().chain([&self.rival.0]).all(|unit| reader.may_name(unit)) {
+            self.dispute = Dispute::Withheld { is_kept: self.rival.0 != reader.unit };
+        }
+    }
 }
 
 impl fmt::Display for Conflict {
@@ -51,6 +64,12 @@ impl fmt::Display for Conflict {
         let rival = format!("{}{}", self.rival.0, place(&self.rival.1));
         let holder = self.holder.0.as_ref().map(|unit| format!("{unit}{}", place(&self.holder.1)));
         match &self.dispute {
+            Dispute::Withheld { is_kept } => write!(
+                f,
+                "{} is declared differently by {UNIT_ELSEWHERE}, {}; ask an administrator to settle which should have it",
+                self.object,
+                if *is_kept { "whose version is not applied" } else { "which keeps it" },
+            ),
             Dispute::Name => write!(
                 f,
                 "two different units have one name, {}: the one {} and the one declared by {rival}, which is not \
@@ -78,10 +97,15 @@ impl Registry {
         if self.is_name_clash(unit, id) {
             return Standing::Conflict(Box::new(self.conflict(id, marked.as_ref(), unit)));
         }
-        let holder = if live.is_some() { marked } else { self.first_in_line(id).cloned() };
+        let holder = if live.is_some() { marked } else { self.first_in_line(unit, id).cloned() };
         let Some(holder) = holder.filter(|holder| holder != unit) else { return Standing::Holder };
         if !self.members.contains_key(&holder) {
             return Standing::Stranger(holder);
+        }
+        // A UID proves two clusters to be one even where their ids cannot be read.
+        if !self.are_neighbours(unit, &holder) && !live.is_some_and(|it| self.has_recorded(&holder, id, it.uid())) {
+            // In a remote cluster, the marks may be those of a namesake that the cluster's own controller serves.
+            return if self.is_at_home(unit) { Standing::Successor(holder) } else { Standing::Stranger(holder) };
         }
         // A dropped unit works on until its parent deletes it. If it took objects, their holders would take them back.
         let is_staying = !self.is_leaving(unit);
@@ -89,6 +113,7 @@ impl Registry {
         let contested_since = live.and_then(created).filter(|created| now.duration_since(*created) < CONTEST);
         let outranks = |theirs: &Claim| {
             is_staying
+                && self.weighty_claim(unit, id).is_some()
                 && contested_since.is_some_and(|at| (seniority(mine, at), unit) < (seniority(theirs, at), &holder))
         };
         match theirs {
@@ -141,8 +166,8 @@ impl Registry {
         let renders = |other| self.members.get(other).and_then(|it| it.attempt.as_ref()).is_some_and(|it| it.succeeded);
         self.others(unit, id).find(|other| {
             self.resource(other).is_some_and(|resource| resource.phase != Phase::Terminating)
-                && self.claim(other, id).is_some()
-                && (!self.ancestry(other).contains(id) || (renders(*other) && !self.is_name_clash(other, id)))
+                && self.weighty_claim(other, id).is_some()
+                && (!self.is_forebear(other, id) || (renders(*other) && !self.is_name_clash(other, id)))
         })
     }
 
@@ -151,9 +176,10 @@ impl Registry {
         self.others(unit, id).next().is_some()
     }
 
-    /// Whether every unit that declares `id` has rendered its newest revision, and its holder has applied that.
+    /// Whether every unit that declares `id` in the controller's own cluster has rendered its newest revision, and its
+    /// holder has applied that.
     pub fn is_rolled_out(&self, id: &ObjectId) -> bool {
-        self.concerned.get(id).into_iter().flatten().all(|unit| {
+        self.concerned.get(id).into_iter().flatten().filter(|unit| self.is_at_home(unit)).all(|unit| {
             let entry = self.ledger(unit).and_then(|ledger| ledger.entries.get(id));
             let is_behind = |claim: &Claim| entry.is_some_and(|entry| entry.digest != Some(claim.digest));
             !self.is_catching_up(unit) && !self.active_claim(unit, id).is_some_and(is_behind)
@@ -161,7 +187,18 @@ impl Registry {
     }
 
     fn others<'a>(&'a self, unit: &UnitId, id: &ObjectId) -> impl Iterator<Item = &'a UnitId> {
-        self.concerned.get(id).into_iter().flatten().filter(move |other| *other != unit)
+        let concerned = self.concerned.get(id).into_iter().flatten();
+        concerned.filter(move |other| *other != unit && self.are_neighbours(unit, other))
+    }
+
+    /// Whether `id`, as `unit` means it, is the unit's own resource or an ancestor's.
+    fn is_forebear(&self, unit: &UnitId, id: &ObjectId) -> bool {
+        self.is_at_home(unit) && self.ancestry(unit).contains(id)
+    }
+
+    /// Anyone can declare anything, so only a claim that the unit could carry out counts with others.
+    fn weighty_claim(&self, unit: &UnitId, id: &ObjectId) -> Option<&Claim> {
+        self.ledger(unit).filter(|ledger| !ledger.denied.contains(id))?.claims.objects.get(id)
     }
 
     fn claim(&self, unit: &UnitId, id: &ObjectId) -> Option<&Claim> {
@@ -170,7 +207,7 @@ impl Registry {
 
     fn claim_to_write(&self, unit: &UnitId, id: &ObjectId) -> Option<&Claim> {
         self.resource(unit).filter(|resource| resource.phase != Phase::Terminating)?;
-        self.claim(unit, id).filter(|claim| claim.when == When::Always)
+        self.weighty_claim(unit, id).filter(|claim| claim.when == When::Always)
     }
 
     /// A claim to write the object, by a unit that is staying.
@@ -179,13 +216,14 @@ impl Registry {
     }
 
     /// Who should create an absent object: the unit that had it, or else the senior claimant that is not suspended.
-    fn first_in_line(&self, id: &ObjectId) -> Option<&UnitId> {
+    fn first_in_line(&self, asker: &UnitId, id: &ObjectId) -> Option<&UnitId> {
         let rank = |unit| {
             let had_it = self.ledger(unit)?.entries.get(id).is_some_and(|entry| entry.state.is_active());
             let eligible = had_it || self.resource(unit)?.phase == Phase::Active;
             Some((!had_it, self.active_claim(unit, id).filter(|_| eligible)?.since, unit))
         };
-        self.concerned.get(id)?.iter().filter_map(rank).min().map(|(_, _, unit)| unit)
+        let neighbours = self.concerned.get(id)?.iter().filter(|unit| self.are_neighbours(asker, unit));
+        neighbours.filter_map(rank).min().map(|(_, _, unit)| unit)
     }
 
     /// A unit may edit its own resource, as a bootstrapped root does, but only from the file that has declared it so far.
@@ -196,7 +234,7 @@ impl Registry {
         let differs = self.resource(id).is_some_and(|resource| resource.lineage != *declared);
         let held_from = self.ledger(unit).and_then(|ledger| ledger.entries.get(id)?.file());
         let is_edit = held_from.is_some() && held_from == claim.origin.as_deref().map(file_of);
-        differs && !is_edit && self.ancestry(unit).contains(id)
+        differs && !is_edit && self.is_forebear(unit, id)
     }
 }
 

@@ -44,6 +44,7 @@ pub(crate) fn resource(name: &str) -> UnitResource {
         parent: None,
         depends_on: Vec::new(),
         phase: Phase::Active,
+        kubeconfig: None,
     }
 }
 

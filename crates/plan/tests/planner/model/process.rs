@@ -111,6 +111,7 @@ pub(super) fn incarnation(live: &Live) -> Incarnation {
 fn resource(live: &Live) -> UnitResource {
     let spec = live.record.manifest.spec().unwrap();
     UnitResource {
+        kubeconfig: None,
         incarnation: incarnation(live),
         created: live.record.created,
         lineage: Some(spec.lineage()),

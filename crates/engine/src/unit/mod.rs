@@ -1,19 +1,29 @@
 //! One unit's way through the engine: open the ledger, claim, execute.
 
+mod access;
+
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bowline_cluster::{Error, StoredLedger};
 use bowline_manifest::{Digest, ObjectId};
 use bowline_plan::apply::Fights;
 use bowline_plan::health::{Health, HealthRules};
 use bowline_plan::registry::{Activity, Attempt};
-use bowline_plan::{Disposal, FormatError, Graph, Ledger, Lineage, Outcome, Target, UnitId};
+use bowline_plan::{
+    Access, Change, Disposal, FormatError, Graph, Ledger, Lineage, OrphanReason, Outcome, Target, UnitId, When,
+};
 use jiff::Timestamp;
 
 use crate::account::{Account, Found};
+use crate::link::Link;
 use crate::run::{Run, read_live};
-use crate::tracker::{Channel, Interest, Reading};
-use crate::{Engine, LedgerError, RunOptions, Traces, recovery};
+use crate::tracker::{Channel, Interest, Reading, Tracker};
+use crate::{AccessError, Engine, LedgerError, RunOptions, Traces, recovery, rights};
+
+/// How long an identity's rights are taken to last while nothing else changes.
+const RIGHTS_TRUSTED: Duration = Duration::from_secs(300);
 
 /// How far the ledger has been read.
 enum Opening {
@@ -30,6 +40,15 @@ pub struct Unit {
     fights: Fights,
     /// The last render whose claims were published, so that a pass which changes nothing publishes nothing.
     claimed: Option<(Attempt, Digest, Option<Digest>)>,
+    /// When the identity's rights were last compared with the claims.
+    vetted: Instant,
+    pub(crate) link: Result<Link, AccessError>,
+    /// Set while a missing ledger has yet to be rebuilt, for which the unit needs its cluster.
+    unrecovered: Option<Traces>,
+    /// What has happened outside a run, for the next one to tell.
+    unreported: Vec<Change>,
+    /// Since when a deleted unit has been without its cluster.
+    cut_off_since: Option<Timestamp>,
 }
 
 impl Unit {
@@ -42,6 +61,11 @@ impl Unit {
             opening: Opening::Pending(stored.map(Box::new)),
             fights: Fights::default(),
             claimed: None,
+            vetted: Instant::now(),
+            link: Err(AccessError::Unopened),
+            unrecovered: None,
+            unreported: Vec::new(),
+            cut_off_since: None,
         }
     }
 
@@ -71,11 +95,23 @@ impl Unit {
         self.account.notice(version)
     }
 
-    /// Begins a pass: reads the ledger if that is needed, or rebuilds it.
+    /// Begins a pass: reads the ledger if that is needed, or rebuilds it, and finds the unit's cluster.
     ///
+    /// Without `access`, as when the resource has gone, the ledger's stands. See `access_error` for whether it works.
     /// `traces` is given when the unit may have deployed before, and matters only until the ledger is open.
-    pub async fn open(&mut self, traces: Option<&Traces>) -> Result<(), LedgerError> {
+    pub async fn open(&mut self, access: Option<Access>, traces: Option<&Traces>) -> Result<(), LedgerError> {
         self.engine.0.tracker.begin_pass(&self.id);
+        self.load(traces).await?;
+        self.connect(access.unwrap_or_else(|| self.account.read(|ledger| ledger.access.clone()))).await;
+        if let (Ok(link), Some(traces)) = (&self.link, &self.unrecovered) {
+            let objects = recovery::find_objects(&self.engine, link, &self.id, traces).await?;
+            self.account.edit(|ledger| objects.iter().for_each(|live| ledger.recover(live)));
+            (self.unrecovered, self.claimed) = (None, None);
+        }
+        Ok(())
+    }
+
+    async fn load(&mut self, traces: Option<&Traces>) -> Result<(), LedgerError> {
         let is_known = self.engine.read(|registry| registry.ledger(&self.id).is_some());
         let no_traces = Traces::default();
         let traces = traces.or(self.engine.has_strays(&self.id).then_some(&no_traces));
@@ -88,16 +124,12 @@ impl Unit {
         };
         self.claimed = None;
         match (self.account.adopt(stored), self.is_open(), traces) {
-            (Found::Ledger, ..) | (Found::Nothing, false, None) => {}
+            (Found::Ledger, ..) | (Found::Nothing, false, None) => self.unrecovered = None,
             (Found::Unreadable(error @ FormatError::Newer(_)), ..) => {
                 self.account.mark_outdated();
                 return Err(LedgerError::Format(error));
             }
-            (_, false, traces) => {
-                let found = recovery::find_objects(&self.engine, &self.id, traces.unwrap_or(&no_traces)).await;
-                let objects = found.inspect_err(|_| self.account.mark_outdated())?;
-                self.account.edit(|ledger| objects.iter().for_each(|live| ledger.recover(live)));
-            }
+            (_, false, traces) => self.unrecovered = Some(traces.cloned().unwrap_or_default()),
             // The working copy is whole, and the next save puts it back.
             (_, true, _) => {
                 tracing::warn!(unit = %self.id, "the stored ledger is missing or damaged; restoring it from memory")
@@ -118,9 +150,19 @@ impl Unit {
 
     /// Tells the other units what this one wants. `rendered` is `None` if it could not render, or else the graph and
     /// the digest of its objects; `inputs` stands for what the render read.
-    pub fn claim(&mut self, attempt: Attempt, inputs: Digest, rendered: Option<(&Graph, Digest)>, activity: Activity) {
+    pub async fn claim(
+        &mut self,
+        mut attempt: Attempt,
+        inputs: Digest,
+        rendered: Option<(&Graph, Digest)>,
+        activity: Activity,
+    ) {
         let key = (attempt.clone(), inputs, rendered.map(|(_, digest)| digest));
-        let is_new = self.claimed.replace(key.clone()) != Some(key);
+        let mut is_new = self.claimed.as_ref() != Some(&key);
+        if let Some((graph, _)) = rendered {
+            is_new |= self.vet(graph, is_new).await;
+        }
+        self.claimed = Some(key);
         if is_new {
             let occasion = self.engine.read(|it| it.occasion(&self.id, Some(&attempt.edition), Timestamp::now()));
             self.account.edit(|ledger| match rendered {
@@ -131,11 +173,34 @@ impl Unit {
         let ledger = self.ledger();
         self.engine.update(|registry| {
             if is_new {
-                registry.publish(&self.id, Some(ledger));
+                registry.publish(&self.id, Some(ledger.clone()));
+                // The rights may be on their way, and until then the object must not be pruned as if nobody wanted it.
+                let is_written = |id| ledger.claims.objects.get(id).is_some_and(|claim| claim.when == When::Always);
+                attempt.succeeded &= !ledger.denied.iter().any(|id| is_written(id) && registry.is_shared(&self.id, id));
                 registry.attempted(&self.id, attempt);
             }
             registry.set_activity(&self.id, activity);
         });
+    }
+
+    /// Notes which claims the unit's identity could not carry out. Returns whether that has changed.
+    async fn vet(&mut self, graph: &Graph, is_new: bool) -> bool {
+        let ledger = self.ledger();
+        let denied = match &self.link {
+            _ if ledger.access.is_controllers() => BTreeSet::new(),
+            Ok(link) if is_new || !ledger.denied.is_empty() || self.vetted.elapsed() > RIGHTS_TRUSTED => {
+                let holds = |id: &ObjectId| ledger.entries.contains_key(id);
+                let is_in_a_ledger = |id: &ObjectId| holds(id) || self.engine.read(|it| it.is_shared(&self.id, id));
+                self.vetted = Instant::now();
+                rights::denied(&link.cluster, graph, holds, is_in_a_ledger).await
+            }
+            _ => return false,
+        };
+        let has_changed = denied != ledger.denied;
+        if has_changed {
+            self.account.edit(|ledger| ledger.denied = denied);
+        }
+        has_changed
     }
 
     /// Withdraws all claims, because the unit's resource is being deleted or has gone.
@@ -150,35 +215,58 @@ impl Unit {
 
     /// Runs a graph whose claims have been published.
     pub async fn execute(&mut self, graph: &Graph, options: &RunOptions) -> Outcome {
-        self.approve(options);
-        let mut outcome = Run::new(&self.engine, &self.account, &mut self.fights, graph, options).execute().await;
+        let mut outcome = self.run(graph, options).await;
         // An approval by name may have come with the very commit that caused the hold.
         if outcome.completed && self.approve(options) {
             let earlier = outcome.changes;
-            outcome = Run::new(&self.engine, &self.account, &mut self.fights, graph, options).execute().await;
+            outcome = self.run(graph, options).await;
             outcome.changes.splice(..0, earlier);
         }
         if outcome.completed {
-            self.engine.0.tracker.drop_unused(&self.id);
+            self.trackers().for_each(|tracker| tracker.drop_unused(&self.id));
         }
+        self.forget_adopted_remains();
+        outcome.left_behind = self.account.read(|ledger| ledger.left.iter().map(|it| it.entries.len()).sum());
+        outcome.changes.splice(..0, std::mem::take(&mut self.unreported));
         outcome
+    }
+
+    async fn run(&mut self, graph: &Graph, options: &RunOptions) -> Outcome {
+        if self.has_lost_account().await {
+            let is_meant = self.account.read(|ledger| ledger.retirement == Some(Disposal::Orphan));
+            return self.abandon(if is_meant { OrphanReason::UnitDeleted } else { OrphanReason::NoCredentials }).await;
+        }
+        self.approve(options);
+        match &self.link {
+            Ok(link) => {
+                self.cut_off_since = None;
+                Run::new(&self.engine, link, &self.account, &mut self.fights, graph, options).execute().await
+            }
+            Err(error) => self.without_access(error.clone(), options.patience).await,
+        }
+    }
+
+    fn trackers(&self) -> impl Iterator<Item = &Tracker> {
+        [&self.engine.0.tracker].into_iter().chain(self.link.iter().map(|link| &link.site.tracker))
     }
 
     /// Ends a pass: stores what the ledger has learnt, and tells the others that the unit is not deploying.
     pub async fn close(&mut self) -> Result<(), LedgerError> {
         self.engine.update(|registry| registry.set_activity(&self.id, Activity::Idle));
-        let is_blank = self.account.read(|it| it.claims.inputs.is_none() && it.entries.is_empty() && !it.is_spent());
-        if matches!(self.opening, Opening::Pending(_)) || is_blank { Ok(()) } else { self.account.save().await }
+        let is_blank = |it: &Ledger| it.claims.inputs.is_none() && it.entries.is_empty() && it.left.is_empty();
+        let is_blank = self.account.read(|ledger| is_blank(ledger) && !ledger.is_spent());
+        if !self.is_open() || self.unrecovered.is_some() || is_blank { Ok(()) } else { self.account.save().await }
     }
 
-    /// The health of any object, or `None` if it does not exist. The unit is woken when that changes.
+    /// The health of any object in the controller's own cluster, or `None` if it does not exist. The unit is woken when that changes.
     pub async fn probe(&self, id: &ObjectId) -> Result<Option<Health>, Error> {
+        let cluster = self.home().map_err(|error| Error::BadName(error.to_string()))?;
         let target = Target { id: id.clone(), version: None };
         let lens =
             self.engine.0.tracker.lens(&self.id, &target, Channel::Named, Interest::Health, &HealthRules::default());
         let reading = match lens.recall() {
             Some(reading) => reading,
-            None => lens.record(lens.start_read(), read_live(self.engine.cluster(), &target).await?.as_ref()),
+            None => lens.record(lens.start_read(), read_live(cluster, &target).await?.as_ref()),
         };
         Ok(match reading {
             Reading::Present { health, .. } => Some(health),
@@ -203,6 +291,6 @@ impl Unit {
 
 impl Drop for Unit {
     fn drop(&mut self) {
-        self.engine.0.tracker.forget(&self.id);
+        self.trackers().for_each(|tracker| tracker.forget(&self.id));
     }
 }

@@ -1,0 +1,44 @@
+//! What the controller's flags allow the units of every dialect.
+
+use bowline_api::KubeConfig;
+use bowline_cluster::InsecureTls;
+use bowline_dialects::flux::Refusal;
+use bowline_manifest::ObjectId;
+use bowline_plan::{Access, KubeconfigRef};
+
+const ACCESS_DENIED: &str = "AccessDenied";
+
+#[derive(Clone, Debug)]
+pub struct Tenancy {
+    /// The ServiceAccount, in each unit's namespace, of the units that name none.
+    pub default_account: Option<String>,
+    pub allows_cross_namespace_refs: bool,
+    pub insecure_tls: InsecureTls,
+}
+
+impl Tenancy {
+    /// `None` for a cluster that is named by anything but a Secret.
+    pub(crate) fn access(&self, account: Option<&str>, kube_config: Option<&KubeConfig>) -> Option<Access> {
+        let secret = match kube_config {
+            Some(kube_config) => Some(kube_config.secret_ref.as_ref()?),
+            None => None,
+        };
+        Some(Access {
+            account: account.or(self.default_account.as_deref()).map(str::to_owned),
+            kubeconfig: secret.map(|it| KubeconfigRef { secret: it.name.clone(), key: it.key.clone() }),
+        })
+    }
+
+    /// The refusal says nothing of whether the source exists.
+    pub(crate) fn check_source(&self, consumer: &ObjectId, source: &ObjectId) -> Result<(), Refusal> {
+        if self.allows_cross_namespace_refs || consumer.namespace == source.namespace {
+            return Ok(());
+        }
+        let message = format!(
+            "the source {source} is in another namespace, and the controller runs with --no-cross-namespace-refs; \
+             create a source in {}",
+            consumer.namespace
+        );
+        Err(Refusal { reason: ACCESS_DENIED, message })
+    }
+}

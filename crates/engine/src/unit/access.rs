@@ -1,0 +1,139 @@
+//! A unit's identity and cluster, and what becomes of its objects when it has lost either.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_cluster::Cluster;
+use bowline_manifest::ObjectId;
+use bowline_plan::{Access, Action, Change, Disposal, Failure, Ledger, OrphanReason, Outcome, Phase, Place, State};
+use jiff::Timestamp;
+
+use super::Unit;
+use crate::{AccessError, LedgerError};
+
+impl Unit {
+    /// Why the unit can neither render nor run in this pass.
+    pub fn access_error(&self) -> Option<&AccessError> {
+        self.link.as_ref().err()
+    }
+
+    /// The controller's own cluster, as the unit's account: where its variables and dependencies are.
+    pub fn home(&self) -> Result<&Cluster, &AccessError> {
+        self.link.as_ref().map(|link| &link.home)
+    }
+
+    pub(super) async fn connect(&mut self, access: Access) {
+        let home = &self.engine.0.home;
+        let mut site = self.link.as_ref().ok().map(|link| link.site.clone());
+        // What was read as one identity says nothing of what another may see.
+        if self.account.read(|ledger| ledger.access != access) {
+            site.take().iter().chain([home]).for_each(|site| site.tracker.forget(&self.id));
+            home.tracker.begin_pass(&self.id);
+            self.claimed = None;
+        }
+        self.link = self.engine.link(&self.id, &access).await;
+        let new_site = self.link.as_ref().ok().map(|link| &link.site);
+        if let Some(old) = site.filter(|old| !new_site.is_some_and(|new| Arc::ptr_eq(old, new))) {
+            old.tracker.forget(&self.id);
+            self.claimed = None;
+        }
+        new_site.filter(|site| !Arc::ptr_eq(site, home)).into_iter().for_each(|it| it.tracker.begin_pass(&self.id));
+
+        let place = match &self.link {
+            Ok(link) => Some(link.place(&self.engine)),
+            // A unit that has nothing to lose is taken at its word, so that no unit elsewhere waits for it.
+            Err(AccessError::Unavailable { server, .. })
+                if server != home.cluster.server() && self.account.read(|ledger| ledger.entries.is_empty()) =>
+            {
+                Some(Place { cluster: "", server: Some(server) })
+            }
+            Err(_) => None,
+        };
+        let is_at = |ledger: &Ledger, to: Place<'_>| {
+            ledger.place().server == to.server && (to.cluster.is_empty() || ledger.cluster == to.cluster)
+        };
+        if let Some(place) = place.filter(|place| !self.account.read(|ledger| is_at(ledger, *place))) {
+            let left = self.account.edit(|ledger| ledger.relocate(place));
+            self.unreported.extend(left.into_iter().map(|object| orphaned(object, OrphanReason::OtherCluster)));
+            self.claimed = None;
+        }
+        if self.account.read(|ledger| ledger.access != access) {
+            self.account.edit(|ledger| ledger.access = access);
+        }
+    }
+
+    /// What another unit has taken in, or this one under a new address, was not left behind after all.
+    pub(super) fn forget_adopted_remains(&self) {
+        let ledger = self.ledger();
+        let remains = ledger.left.iter().flat_map(|remains| &remains.entries);
+        let adopted: std::collections::HashSet<_> = self.engine.read(|registry| {
+            let uids = remains.filter_map(|(id, entry)| entry.state.uid().filter(|uid| registry.is_recorded(id, uid)));
+            uids.collect()
+        });
+        if !adopted.is_empty() {
+            let is_adopted = |uid: &str| adopted.contains(uid);
+            self.account.edit(|ledger| ledger.forget_remains(|_, entry| entry.state.uid().is_some_and(is_adopted)));
+        }
+    }
+
+    /// Whether the unit is deleted and its account has gone, even if bindings to the name remain.
+    pub(super) async fn has_lost_account(&self) -> bool {
+        let ledger = self.ledger();
+        let account =
+            ledger.access.account_id(&self.id).filter(|_| ledger.retirement.is_some() && ledger.place().is_home());
+        match account.filter(|_| !ledger.entries.is_empty()) {
+            Some(account) => self.engine.cluster().get(&account).await == Ok(None),
+            None => false,
+        }
+    }
+
+    /// The outcome for a unit that has no client. A deleted one lets go of its objects, at once if waiting is no use.
+    pub(super) async fn without_access(&mut self, error: AccessError, patience: Duration) -> Outcome {
+        let ledger = self.ledger();
+        let failure = Failure { phase: Phase::Apply, object: None, origin: None, cause: error.to_string() };
+        let Some(disposal) = ledger.retirement else {
+            return Outcome { failures: vec![failure], ..Outcome::default() };
+        };
+        let mut entries = ledger.entries.values();
+        let has_work = entries.any(|it| it.approved || !matches!(it.state, State::Orphan { .. }))
+            || self.unrecovered.as_ref().is_some_and(|traces| !traces.inventory.is_empty());
+        let deadline = self.cut_off_since.get_or_insert_with(Timestamp::now).checked_add(patience).ok();
+        let reason = match error {
+            _ if disposal == Disposal::Orphan => OrphanReason::UnitDeleted,
+            AccessError::NoSecret(_) | AccessError::Account(_) => OrphanReason::NoCredentials,
+            _ if has_work && deadline.is_none_or(|deadline| Timestamp::now() < deadline) => {
+                let failures = vec![Failure { phase: Phase::Delete, ..failure }];
+                return Outcome { failures, look_again_at: deadline, ..Outcome::default() };
+            }
+            AccessError::Unavailable { cause, .. } if !cause.has_code(401) => OrphanReason::Unreachable,
+            _ => OrphanReason::NoCredentials,
+        };
+        self.abandon(reason).await
+    }
+
+    /// Records all that the unit still has as orphans, without a look at the cluster.
+    pub(super) async fn abandon(&mut self, reason: OrphanReason) -> Outcome {
+        let inventory = self.unrecovered.take().map(|traces| traces.inventory).unwrap_or_default();
+        let changes = self.account.edit(|ledger| {
+            inventory.iter().for_each(|it| ledger.presume(&it.id, it.version.as_deref().unwrap_or_default()));
+            let ids: Vec<_> = ledger.entries.keys().cloned().collect();
+            ids.into_iter().filter(|id| ledger.abandon(id, reason)).map(|id| orphaned(id, reason)).collect()
+        });
+        let mut outcome = Outcome { changes, ..Outcome::default() };
+        match self.account.save().await {
+            Ok(()) => outcome.completed = true,
+            Err(LedgerError::Outdated) => outcome.interrupted = true,
+            Err(error) => outcome.failures.push(Failure {
+                phase: Phase::Ledger,
+                object: None,
+                origin: None,
+                cause: error.to_string(),
+            }),
+        }
+        outcome
+    }
+}
+
+fn orphaned(object: ObjectId, reason: OrphanReason) -> Change {
+    Change { object, action: Action::Orphaned(reason) }
+}
