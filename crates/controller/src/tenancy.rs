@@ -14,6 +14,8 @@ pub struct Tenancy {
     pub default_account: Option<String>,
     pub allows_cross_namespace_refs: bool,
     pub insecure_tls: InsecureTls,
+    /// The Secret with the age keys of the units that decrypt and name no keys.
+    pub age_secret: Option<ObjectId>,
 }
 
 impl Tenancy {

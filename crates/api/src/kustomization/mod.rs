@@ -155,8 +155,9 @@ impl Spec for KustomizationSpec {
     type Status = KustomizationStatus;
 
     fn unsupported(&self) -> Vec<String> {
+        let needs_cloud_identity = |it: &Decryption| it.service_account_name.is_some() && it.secret_ref.is_none();
         set_fields(&[
-            ("spec.decryption", self.decryption.is_some()),
+            ("spec.decryption.serviceAccountName", self.decryption.as_ref().is_some_and(needs_cloud_identity)),
             ("spec.kubeConfig.configMapRef", self.kube_config.as_ref().is_some_and(|it| it.config_map_ref.is_some())),
         ])
     }
@@ -210,10 +211,10 @@ mod tests {
         assert!(spec(json!({"validation": "client", "serviceAccountName": ""})).unsupported().is_empty());
         let all = spec(json!({
             "sourceRef": {"kind": "OCIRepository", "name": "a"},
-            "decryption": {"provider": "sops"},
+            "decryption": {"provider": "sops", "serviceAccountName": "kms"},
             "serviceAccountName": "tenant",
             "kubeConfig": {"configMapRef": {"name": "remote"}},
         }));
-        assert_eq!(all.unsupported(), ["spec.decryption", "spec.kubeConfig.configMapRef"]);
+        assert_eq!(all.unsupported(), ["spec.decryption.serviceAccountName", "spec.kubeConfig.configMapRef"]);
     }
 }

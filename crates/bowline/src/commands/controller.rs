@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 
 use bowline_cluster::{Cluster, InsecureTls};
 use bowline_controller::{Options, Tenancy};
+use bowline_manifest::ObjectId;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt as _;
@@ -14,8 +15,7 @@ use crate::flags::{Misuse, refused, switch};
 use crate::globals::Globals;
 
 /// Flags of Flux's controllers whose loss would be unsafe or surprising.
-const REFUSED: [&str; 5] =
-    ["enable-leader-election", "events-addr", "insecure-kubeconfig-exec", "sops-age-secret", "watch-label-selector"];
+const REFUSED: [&str; 4] = ["enable-leader-election", "events-addr", "insecure-kubeconfig-exec", "watch-label-selector"];
 
 #[derive(clap::Args)]
 #[command(args = REFUSED.map(refused), mut_arg("watch_all_namespaces", switch))]
@@ -41,6 +41,9 @@ pub(crate) struct Args {
     /// Let the kubeconfigs that units name turn off the check of the server's certificate
     #[arg(long)]
     insecure_kubeconfig_tls: bool,
+    /// A Secret in the controller's namespace with age keys, for every Kustomization whose decryption names none
+    #[arg(long, value_name = "NAME")]
+    sops_age_secret: Option<String>,
     /// Only ConfigMaps and Secrets that match take effect at once, the others at the interval [default: all]
     #[arg(long, value_name = "SELECTOR")]
     watch_configs_label_selector: Option<String>,
@@ -72,6 +75,8 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
             default_account: args.default_service_account.clone().filter(|name| !name.is_empty()),
             allows_cross_namespace_refs: !args.no_cross_namespace_refs,
             insecure_tls: if args.insecure_kubeconfig_tls { InsecureTls::Allowed } else { InsecureTls::Refused },
+            age_secret: (args.sops_age_secret.as_deref().filter(|name| !name.is_empty()))
+                .map(|name| ObjectId::new("", "Secret", &namespace, name)),
         },
         watched_configs: args.watch_configs_label_selector.clone().filter(|selector| !selector.is_empty()),
         namespace,

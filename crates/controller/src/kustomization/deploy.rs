@@ -13,7 +13,7 @@ use bowline_plan::registry::{Activity, Attempt, Incarnation};
 use serde_json::json;
 
 use super::rollout::Prepared;
-use super::{COMPONENT, Context, Worker, dependencies};
+use super::{COMPONENT, Context, Worker, decryption, dependencies};
 use crate::source::Snapshot;
 use crate::status::{Finalizer, write_finalizer};
 
@@ -94,9 +94,11 @@ impl Worker {
             depth: self.pacing.depth(),
         };
         let (namespace, owned_spec) = (self.id.namespace.clone(), spec.clone());
+        let age_secret = self.hub.tenancy.age_secret.clone();
         let render = self.renders.render(&self.unit, request, move |host| match is_refused {
             true => Err(refused()),
-            false => flux::render(&namespace, &owned_spec, host).map(|rendered| (rendered.objects, rendered.warnings)),
+            false => decryption::render(&namespace, &owned_spec, age_secret.as_ref(), host)
+                .map(|rendered| (rendered.objects, rendered.warnings)),
         });
         let render = render.await;
 

@@ -1,5 +1,6 @@
 //! The task of one Kustomization. It outlives the resource for as long as the ledger has something in it.
 
+mod decryption;
 mod dependencies;
 mod deploy;
 mod pacing;

@@ -84,7 +84,7 @@ fn a_failed_run_ends_the_wait_with_its_cause() {
     run(&world, "suspend ks --all").success();
     assert_says(&run(&world, "resume ks --all --wait").failure(1), &["absent", "good is ready", "1 of 2"]);
 
-    world.kustomization("secretive", "decryption: {provider: sops}");
+    world.kustomization("secretive", "decryption: {provider: sops, serviceAccountName: kms}");
     assert_says(&run(&world, "reconcile ks secretive").failure(1), &["is not ready", "decryption"]);
 }
 
