@@ -120,7 +120,7 @@ async fn check_served(
         Some(Ok(false)) => return Err(blocked("is not ready according to its readyExpr")),
         Some(Err(error)) => return Err(blocked(&format!("cannot be judged by its readyExpr: {error}"))),
         _ if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
-        _ if is_behind(hub, &resource, Some(edition)) => return Err(blocked("revision is not up to date")),
+        _ if is_behind(hub, &own.id(), &resource, Some(edition)) => return Err(blocked("revision is not up to date")),
         _ => {}
     }
     hub.stop_waiting(&own.id(), id);
@@ -128,13 +128,16 @@ async fn check_served(
 }
 
 /// Whether a unit or source has yet to report on its source's newest revision, or on `edition` if they share its origin.
-fn is_behind(hub: &Hub, resource: &Object, edition: Option<&Edition>) -> bool {
+fn is_behind(hub: &Hub, waiter: &UnitId, resource: &Object, edition: Option<&Edition>) -> bool {
     let (id, status) = (resource.id(), &resource.json()["status"]);
     let unit = hub.engine.read(|registry| registry.resource(&id).cloned());
     let (source, reported) = match &unit {
         Some(unit) => (unit.lineage.as_ref().map(|lineage| &lineage.source), &status["lastAppliedRevision"]),
         None => (Some(&id), &status["artifact"]["revision"]),
     };
+    if source.is_some_and(|source| hub.is_pending(waiter, source)) {
+        return true;
+    }
     let Some(Offer::Files(own)) = source.and_then(|source| hub.offer(source)) else { return false };
     let is_suspended = unit.is_some_and(|unit| unit.phase == Phase::Suspended);
     match edition.filter(|edition| edition.origin == own.edition.origin) {
@@ -174,7 +177,7 @@ pub(super) fn judge_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &
     for id in graph.followed().filter(|id| ServedKind::of(id).is_some() && !graph.health.is_custom(&id.group_kind())) {
         let Some(child) = hub.resource_for(unit, id) else { continue };
         let is_judged = unhealthy.iter().any(|(other, _)| other == id);
-        match (is_behind(hub, &child, None), is_judged) {
+        match (is_behind(hub, unit, &child, None), is_judged) {
             (true, false) => {
                 unhealthy.push((id.clone(), Health::InProgress("it has not applied the newest revision yet".into())));
             }

@@ -58,13 +58,8 @@ trait Source: Spec + Send + Sync + 'static {
 /// What the hub needs to know of a kind.
 pub(crate) struct Driver {
     pub(crate) kind: &'static ServedKind,
-    pub(crate) describe: fn(&Object) -> Description,
+    pub(crate) describe: fn(&Object) -> SourceResource,
     pub(crate) work: fn(Arc<Hub>, ObjectId, Arc<Mailbox>) -> BoxFuture<'static, ()>,
-}
-
-pub(crate) struct Description {
-    pub(crate) resource: SourceResource,
-    pub(crate) inputs: Vec<ObjectId>,
 }
 
 impl Driver {
@@ -86,17 +81,14 @@ impl Driver {
     }
 }
 
-fn describe<S: Source>(resource: &Object) -> Description {
+fn describe<S: Source>(resource: &Object) -> SourceResource {
     let spec = S::decode(resource).ok();
     let active = spec.as_ref().filter(|_| !is_suspended(resource) && !resource.is_terminating());
     let secrets = spec.iter().flat_map(S::secrets);
-    Description {
-        resource: SourceResource {
-            incarnation: Incarnation::of(resource),
-            origin: active.map(S::origin),
-            credentials: secrets.map(|secret| ObjectId::new("", "Secret", resource.namespace(), &secret.name)).next(),
-        },
-        inputs: spec.map(|spec| spec.inputs(resource.namespace())).unwrap_or_default(),
+    SourceResource {
+        credentials: secrets.map(|secret| ObjectId::new("", "Secret", resource.namespace(), &secret.name)).collect(),
+        inputs: spec.iter().flat_map(|spec| spec.inputs(resource.namespace())).collect(),
+        ..SourceResource::new(Incarnation::of(resource), active.map(S::origin))
     }
 }
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use bowline_api::ConditionStatus::{False, True};
-use bowline_api::SourceStatus;
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::names::condition::{ARTIFACT_IN_STORAGE, READY, RECONCILING, STALLED};
 use bowline_api::names::reason::{RETRYING, SUCCEEDED};
+use bowline_api::{Condition, ServedKind, SourceStatus};
 use bowline_dialects::{Conditions, Event};
 use bowline_manifest::Object;
 use jiff::Timestamp;
@@ -15,6 +15,9 @@ use serde_json::{Map, Value};
 
 use super::failure::{Failure, Outlook};
 use super::{Snapshot, is_suspended};
+use crate::events::{self, Subject};
+use crate::hub::Hub;
+use crate::status::write_status;
 
 pub(super) struct Check {
     /// What is on offer, which after a failure is the last good revision.
@@ -53,24 +56,11 @@ pub(super) fn report(resource: &Object, check: &Check, general_reason: &'static 
 
     let stored = snapshot.map(|it| format!("stored artifact for revision '{}'", it.record.revision));
     let mut conditions = Conditions::new(&previous.conditions, generation, Timestamp::now());
-    let event = match &check.failure {
-        None => {
-            let message = stored.clone().unwrap_or_default();
-            conditions.set(READY, True, SUCCEEDED, &message);
-            Event::normal("NewArtifact", message)
-        }
-        Some(Failure { reason, message, outlook, condition }) => {
-            let reason = reason.unwrap_or(general_reason);
-            if *outlook != Outlook::MayPass {
-                conditions.set(STALLED, True, reason, message);
-            } else {
-                conditions.set(RECONCILING, True, RETRYING, "The last fetch failed and will be repeated");
-            }
-            conditions.set(READY, False, reason, message);
-            conditions.set(condition.0, condition.1, reason, message);
-            Event::warning(reason, message)
-        }
-    };
+    let outcome = check.failure.as_ref().map_or(Ok(stored.as_deref().unwrap_or_default()), Err);
+    let event = set_readiness(&mut conditions, outcome, "NewArtifact", general_reason);
+    if let Some(Failure { condition: (name, status), .. }) = &check.failure {
+        conditions.set(name, *status, &event.reason, &event.message);
+    }
     stored.iter().for_each(|message| conditions.set(ARTIFACT_IN_STORAGE, True, SUCCEEDED, message));
     for (name, message) in snapshot.iter().flat_map(|it| &it.fetched.conditions) {
         if check.failure.as_ref().is_none_or(|failure| failure.condition.0 != *name) {
@@ -81,6 +71,55 @@ pub(super) fn report(resource: &Object, check: &Check, general_reason: &'static 
         common.observed_generation = Some(generation);
     }
     common.conditions = conditions.finish();
-    let is_news = Conditions::find(&previous.conditions, READY).is_none_or(|ready| ready.message != event.message);
-    (status, is_news.then_some(event).into_iter().collect())
+    (status, if_news(&previous.conditions, event).into_iter().collect())
+}
+
+/// Sets Ready, and after a failure Stalled or Reconciling. Returns the event that says the same.
+pub(super) fn set_readiness(
+    conditions: &mut Conditions<'_>,
+    outcome: Result<&str, &Failure>,
+    success_event: &str,
+    general_reason: &'static str,
+) -> Event {
+    match outcome {
+        Ok(message) => {
+            conditions.set(READY, True, SUCCEEDED, message);
+            Event::normal(success_event, message)
+        }
+        Err(Failure { reason, message, outlook, .. }) => {
+            let reason = reason.unwrap_or(general_reason);
+            if *outlook != Outlook::MayPass {
+                conditions.set(STALLED, True, reason, message);
+            } else {
+                conditions.set(RECONCILING, True, RETRYING, "The last attempt failed and will be repeated");
+            }
+            conditions.set(READY, False, reason, message);
+            Event::warning(reason, message)
+        }
+    }
+}
+
+pub(super) fn if_news(previous: &[Condition], event: Event) -> Option<Event> {
+    let message = &event.message[..event.message.floor_char_boundary(Condition::MAX_MESSAGE_LENGTH)];
+    Conditions::find(previous, READY).is_none_or(|ready| ready.message != message).then_some(event)
+}
+
+/// Writes the status, then the events. `component` is the Flux controller that would have.
+pub(super) async fn publish(
+    hub: &Arc<Hub>,
+    resource: &Object,
+    status: &impl Serialize,
+    revision: Option<&str>,
+    events: Vec<Event>,
+    component: &'static str,
+) -> Result<(), String> {
+    write_status(hub, resource, status, component)
+        .await
+        .map_err(|error| format!("cannot write the status: {error}"))?;
+    let id = resource.id();
+    if let Some(kind) = ServedKind::of(&id) {
+        let subject = Subject { kind, id: &id, uid: Some(resource.uid()), revision, component };
+        events::record(hub.engine.cluster(), &subject, events).await;
+    }
+    Ok(())
 }

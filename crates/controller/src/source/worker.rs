@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::names::condition::INCLUDE_UNAVAILABLE;
-use bowline_api::{ConditionStatus, DecodeError};
+use bowline_api::{ConditionStatus, DecodeError, Spec};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::registry::Incarnation;
 use jiff::Timestamp;
@@ -12,12 +12,11 @@ use tokio::time::Instant;
 
 use super::failure::Failure;
 use super::report::{self, Check};
-use super::{Offer, Snapshot, Source, fetch, is_suspended};
-use crate::events::{self, Subject};
-use crate::hub::Hub;
+use super::{Offer, Source, fetch, is_suspended};
+use crate::hub::{Conclusion, Hub};
 use crate::mailbox::Mailbox;
 use crate::schedule::{self, Backoff};
-use crate::status::{Finalizer, write_finalizer, write_status};
+use crate::status::{Finalizer, write_finalizer};
 
 const COMPONENT: &str = "source-controller";
 
@@ -27,7 +26,7 @@ pub(super) async fn work<S: Source>(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Ma
     loop {
         let (mail, interrupt) = mailbox.receive(due).await;
         let Some(resource) = hub.resource(&id) else {
-            hub.set_offer(&id, None);
+            hub.withdraw(&id);
             (worker.last, due) = (None, None);
             if hub.dismiss(&id) {
                 return;
@@ -46,13 +45,8 @@ pub(super) async fn work<S: Source>(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Ma
             };
             (due, handled_request, is_owed) = (next, request, false);
         }
-        if let Err(error) = worker.report::<S>(&resource).await {
-            tracing::warn!(
-                kind = id.kind,
-                namespace = id.namespace,
-                name = id.name,
-                "cannot write the status: {error}"
-            );
+        if let Err(cause) = worker.report::<S>(&resource).await {
+            tracing::warn!(kind = id.kind, namespace = id.namespace, name = id.name, "{cause}");
             due = due.into_iter().chain([worker.backoff.next_retry()]).min();
         }
     }
@@ -67,41 +61,33 @@ struct Worker {
 }
 
 /// An input has not had its first chance to fetch. The worker is woken when it has.
-struct TooEarly;
+pub(super) struct TooEarly;
 
 impl Worker {
     /// Looks for a new revision, and returns when to look again.
     async fn check<S: Source>(&mut self, resource: &Object) -> Result<Option<Instant>, TooEarly> {
         let (started, checked) = (Instant::now(), Timestamp::now());
         if self.last.take_if(|(of, _)| of.uid != resource.uid()).is_some() {
-            self.hub.set_offer(&self.id, None);
+            self.hub.withdraw(&self.id);
         }
         let held = self.hub.offer(&self.id).and_then(Offer::files);
         let spec = usable_spec::<S>(resource);
-        let inputs = match &spec {
-            Ok(_) if is_suspended(resource) && held.is_some() => Ok(Vec::new()),
-            Ok(spec) => self.gather(&spec.inputs(resource.namespace()))?,
-            Err(_) => Ok(Vec::new()),
-        };
-        let result = match (&spec, inputs) {
-            (Ok(spec), Ok(inputs)) => fetch::newest(&self.hub, resource, spec, inputs, held.clone()).await,
+        let needs_inputs = !is_suspended(resource) || held.is_none();
+        let inputs = spec.iter().filter(|_| needs_inputs).flat_map(|spec| spec.inputs(resource.namespace()));
+        let result = match (&spec, self.hub.gather(resource, &inputs.collect::<Vec<_>>())) {
             (Err(failure), _) => Err(failure.clone()),
-            (_, Err(failure)) => Err(failure),
+            (_, Err(cause)) => {
+                let failure = Failure::new(cause.ok_or(TooEarly)?).because("NoArtifact");
+                Err(failure.shown_as(INCLUDE_UNAVAILABLE, ConditionStatus::True))
+            }
+            (Ok(spec), Ok(offers)) => {
+                let inputs = offers.into_iter().filter_map(Offer::files).collect();
+                fetch::newest(&self.hub, resource, spec, inputs, held.clone()).await
+            }
         };
-        match &result {
-            Ok(snapshot) => {
-                let behind =
-                    self.hub.engine.update(|it| it.source_fetched(&self.id, snapshot.edition.clone(), checked));
-                self.hub.set_offer(&self.id, Some(Offer::Files(snapshot.clone())));
-                behind.iter().for_each(|source| self.hub.wake(source));
-                self.backoff.reset();
-            }
-            Err(failure) => {
-                self.hub.engine.update(|registry| registry.source_failed(&self.id, checked));
-                if held.is_none() {
-                    self.hub.set_offer(&self.id, Some(Offer::Nothing { cause: failure.message.clone() }));
-                }
-            }
+        self.hub.conclude(&self.id, Conclusion::of(checked, result.clone().map_err(|it| it.message), held.clone()));
+        if result.is_ok() {
+            self.backoff.reset();
         }
         let interval = spec.ok().and_then(|spec| spec.interval()).filter(|_| !is_suspended(resource));
         let retry = result.as_ref().err().is_some_and(Failure::may_pass).then(|| self.backoff.next_retry());
@@ -111,33 +97,20 @@ impl Worker {
         Ok(interval.and_then(|interval| schedule::after(started, interval)).into_iter().chain(retry).min())
     }
 
-    fn gather(&self, inputs: &[ObjectId]) -> Result<Result<Vec<Arc<Snapshot>>, Failure>, TooEarly> {
-        match inputs.iter().map(|input| self.hub.files_for(&self.id, input)).collect() {
-            Ok(snapshots) => Ok(Ok(snapshots)),
-            Err(Some(cause)) => {
-                Ok(Err(Failure::new(cause).because("NoArtifact").shown_as(INCLUDE_UNAVAILABLE, ConditionStatus::True)))
-            }
-            Err(None) => Err(TooEarly),
-        }
-    }
-
-    async fn report<S: Source>(&self, resource: &Object) -> Result<(), bowline_cluster::Error> {
+    async fn report<S: Source>(&self, resource: &Object) -> Result<(), String> {
         // Bowline needs no finalizer on a source, and takes off the one that Flux left.
         if resource.is_terminating() {
-            return write_finalizer(&self.hub, resource, Finalizer::Remove, COMPONENT).await;
+            let removed = write_finalizer(&self.hub, resource, Finalizer::Remove, COMPONENT).await;
+            return removed.map_err(|error| format!("cannot remove the finalizer: {error}"));
         }
         let Some((_, check)) = &self.last else { return Ok(()) };
         let (status, events) = report::report(resource, check, S::FAILED);
-        write_status(&self.hub, resource, &status, COMPONENT).await?;
         let revision = status.common.artifact.as_ref().map(|artifact| artifact.revision.as_str());
-        let subject =
-            Subject { kind: S::KIND, id: &self.id, uid: Some(resource.uid()), revision, component: COMPONENT };
-        events::record(self.hub.engine.cluster(), &subject, events).await;
-        Ok(())
+        report::publish(&self.hub, resource, &status, revision, events, COMPONENT).await
     }
 }
 
-fn usable_spec<S: Source>(resource: &Object) -> Result<S, Failure> {
+pub(super) fn usable_spec<S: Spec>(resource: &Object) -> Result<S, Failure> {
     let spec = S::decode(resource)?;
     let fields = spec.unsupported();
     if fields.is_empty() { Ok(spec) } else { Err(DecodeError::Unsupported { fields }.into()) }

@@ -112,7 +112,7 @@ impl Site {
         let lineage = Lineage { source: ObjectId { kind: "Source".into(), ..id.clone() }, path: ".".into() };
         let incarnation = Incarnation { uid: name.to_owned(), generation: 1 };
         let origin = Digest::of(name);
-        let source = SourceResource { incarnation: incarnation.clone(), origin: Some(origin), credentials: None };
+        let source = SourceResource::new(incarnation.clone(), Some(origin));
         let resource = UnitResource {
             incarnation: incarnation.clone(),
             created: Timestamp::now(),

@@ -1,6 +1,6 @@
 //! What a unit wants, as of the newest revision that it could render.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bowline_manifest::{Digest, ObjectId};
@@ -17,6 +17,9 @@ pub struct Claims {
     pub revision: String,
     /// Stands for the repository and ref. Units with one origin are siblings.
     pub origin: Option<Digest>,
+    /// The origins of the sources that the unit's own is made from. They make siblings too.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub upstream: BTreeSet<Digest>,
     /// When `revision` was first seen, or earlier if that is not known.
     pub arrived: Timestamp,
     /// Of everything that the last attempt to render read, whether or not it succeeded.
@@ -29,7 +32,8 @@ pub struct Claims {
 
 impl Claims {
     pub(super) fn is_equivalent(&self, other: &Self) -> bool {
-        (self.origin, self.inputs) == (other.origin, other.inputs) && self.objects == other.objects
+        (self.origin, &self.upstream, self.inputs) == (other.origin, &other.upstream, other.inputs)
+            && self.objects == other.objects
     }
 }
 
@@ -60,8 +64,11 @@ impl PartialEq for Claim {
 pub struct Occasion {
     pub revision: String,
     pub origin: Option<Digest>,
+    pub upstream: BTreeSet<Digest>,
     /// `None` unless the revision is the origin's newest: the time of a late render says nothing of its place.
     pub arrived: Option<Timestamp>,
+    /// Until when the files rendered before were the newest, where their revision does not tell.
+    pub last_current: Option<Timestamp>,
     pub now: Timestamp,
     /// When the unit came to be: its parent's claim on it, or else the creation of its resource.
     pub born: i64,
@@ -98,6 +105,7 @@ impl Ledger {
             self.claims.arrived = occasion.arrived.unwrap_or(self.claims.arrived);
         }
         self.claims.origin = occasion.origin;
+        self.claims.upstream.clone_from(&occasion.upstream);
     }
 
     /// Notes what a render read. After a failed one, the claims stay as they were.
@@ -115,7 +123,9 @@ impl Ledger {
 
     fn replace_claims(&mut self, objects: BTreeMap<ObjectId, Claim>, occasion: &Occasion) {
         let is_dropped_later = occasion.last_declared.is_some_and(|declared| declared >= self.claims.arrived);
-        let last_wanted = if self.claims.revision != occasion.revision || is_dropped_later {
+        let last_wanted = if let Some(last_current) = occasion.last_current {
+            last_current
+        } else if self.claims.revision != occasion.revision || is_dropped_later {
             self.claims.arrived
         } else if occasion.has_parent {
             // The unit saw this revision before its parent changed it, but the change belongs to this revision.

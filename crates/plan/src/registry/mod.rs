@@ -4,6 +4,7 @@ mod nested;
 mod ownership;
 mod siblings;
 mod sightings;
+mod sources;
 mod tenancy;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -16,6 +17,8 @@ use self::nested::Announcement;
 pub use self::ownership::{Conflict, Dispute, Standing};
 pub use self::siblings::Obstacle;
 pub use self::sightings::Sightings;
+pub use self::sources::{Edition, SourceResource, SourceRole};
+use self::sources::{Head, Source};
 pub use self::tenancy::UNIT_ELSEWHERE;
 use crate::{KubeconfigRef, Ledger, Lineage, Occasion, UnitId};
 
@@ -57,25 +60,6 @@ pub enum Phase {
     Terminating,
 }
 
-/// A source's resource, as last seen.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SourceResource {
-    pub incarnation: Incarnation,
-    /// `None` when it follows nothing: it is suspended, or its spec cannot be used.
-    pub origin: Option<Digest>,
-    /// The Secret without which it cannot fetch.
-    pub credentials: Option<ObjectId>,
-}
-
-/// The files that a source offers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edition {
-    pub origin: Digest,
-    pub revision: String,
-    /// Of the files, which ignore rules can change within one revision.
-    pub content: Digest,
-}
-
 /// A unit's last attempt to render.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attempt {
@@ -100,19 +84,6 @@ struct Member {
     ledger: Option<Arc<Ledger>>,
     attempt: Option<Attempt>,
     activity: Activity,
-}
-
-struct Source {
-    resource: SourceResource,
-    edition: Option<Edition>,
-    failing_since: Option<Timestamp>,
-}
-
-/// The newest revision that any source has seen at an origin.
-struct Head {
-    revision: String,
-    arrived: Timestamp,
-    checked: Timestamp,
 }
 
 #[derive(Default)]
@@ -170,53 +141,6 @@ impl Registry {
         self.forget_if_empty(unit);
     }
 
-    /// Records a source's resource, or that it has gone.
-    pub fn observe_source(&mut self, id: &ObjectId, resource: Option<SourceResource>) {
-        self.see(id, resource.as_ref().map(|it| &it.incarnation));
-        match (self.sources.get_mut(id), resource) {
-            (Some(source), Some(resource)) => {
-                source.failing_since.take_if(|_| source.resource != resource);
-                source.resource = resource;
-            }
-            (None, Some(resource)) => {
-                self.sources.insert(id.clone(), Source { resource, edition: None, failing_since: None });
-            }
-            (_, None) => drop(self.sources.remove(id)),
-        }
-        let followed: BTreeSet<_> = self.sources.values().filter_map(|source| source.resource.origin).collect();
-        self.heads.retain(|origin, _| followed.contains(origin));
-        self.breakages.retain(|origin, _| followed.contains(origin));
-    }
-
-    /// Records what a source found in a check that began at `checked`. Returns the sources that are now behind.
-    pub fn source_fetched(&mut self, id: &ObjectId, edition: Edition, checked: Timestamp) -> Vec<ObjectId> {
-        let Some(source) = self.sources.get_mut(id) else { return Vec::new() };
-        (source.edition, source.failing_since) = (Some(edition.clone()), None);
-        // A suspended source offers an old revision, which says nothing about the repository.
-        if source.resource.origin != Some(edition.origin) {
-            return Vec::new();
-        }
-        let fresh = || Head { revision: edition.revision.clone(), arrived: checked, checked };
-        let head = self.heads.entry(edition.origin).or_insert_with(fresh);
-        let moved = checked >= head.checked && head.revision != edition.revision;
-        if moved {
-            *head = fresh();
-        }
-        head.checked = head.checked.max(checked);
-        let (origin, newest) = (edition.origin, head.revision.clone());
-        let is_behind = |source: &Source| {
-            source.resource.origin == Some(origin) && source.edition.as_ref().is_some_and(|it| it.revision != newest)
-        };
-        let behind = self.sources.iter().filter(|(other, source)| (moved || *other == id) && is_behind(source));
-        behind.map(|(id, _)| id.clone()).collect()
-    }
-
-    pub fn source_failed(&mut self, id: &ObjectId, now: Timestamp) {
-        if let Some(source) = self.sources.get_mut(id) {
-            source.failing_since.get_or_insert(now);
-        }
-    }
-
     /// The circumstances in which `unit` renders `edition`, or with `None`, is deleted.
     pub fn occasion(&self, unit: &UnitId, edition: Option<&Edition>, now: Timestamp) -> Occasion {
         let resource = self.resource(unit);
@@ -225,14 +149,17 @@ impl Registry {
         let claims = self.ledger(unit).map(|ledger| &ledger.claims);
         let revision = edition.map(|it| &it.revision).or(claims.map(|it| &it.revision)).cloned().unwrap_or_default();
         let origin = edition.map(|it| it.origin);
-        let head = origin.and_then(|origin| self.heads.get(&origin)).filter(|head| head.revision == revision);
+        let mut upstream = self.composed_source(unit).map(|(id, _)| self.origins_of(id)).unwrap_or_default();
+        upstream.retain(|other| Some(*other) != origin);
         Occasion {
-            arrived: head.map(|head| head.arrived),
+            arrived: edition.and_then(|edition| self.arrival(unit, edition)),
+            last_current: edition.and_then(|edition| self.last_current(unit, edition)),
             born: declared.map_or_else(|| resource.map_or(now, |it| it.created).as_second(), |claim| claim.since),
             has_parent: parent.is_some(),
             last_declared: parent.and_then(|it| Some(self.ledger(it)?.entries.get(unit)?.departure?.last_wanted)),
             revision,
             origin,
+            upstream,
             now,
         }
     }
@@ -283,10 +210,7 @@ impl Registry {
         let units = self.ancestry(unit);
         let lineage =
             |unit| self.resource(unit).and_then(|it| it.lineage.as_ref()).or(self.ledger(unit)?.lineage.as_ref());
-        let mut sources: Vec<_> = units.iter().filter_map(lineage).map(|lineage| lineage.source.clone()).collect();
-        let credentials: Vec<_> =
-            sources.iter().filter_map(|id| self.sources.get(id)?.resource.credentials.clone()).collect();
-        sources.extend(credentials);
+        let sources = units.iter().filter_map(lineage).flat_map(|lineage| self.provisions(&lineage.source)).collect();
         (units, sources)
     }
 

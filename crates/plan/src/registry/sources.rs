@@ -168,7 +168,8 @@ impl Registry {
                 Some(edition.origin) == source.resource.origin && head.is_some_and(|it| it.revision == edition.revision)
             });
             let stuck_since = source.failing_since.filter(|_| self.still_holds(source, source.failed_on.as_ref()));
-            (!is_newest || !self.still_holds(source, source.built_on.as_ref())).then_some(Lag { source: id, stuck_since })
+            (!is_newest || !self.still_holds(source, source.built_on.as_ref()))
+                .then_some(Lag { source: id, stuck_since })
         });
         // Whatever is making progress may yet free the others.
         lags.max_by_key(|lag| lag.stuck_since.unwrap_or(Timestamp::MAX))

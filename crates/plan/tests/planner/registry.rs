@@ -149,7 +149,7 @@ fn a_unit_that_the_commit_creates_is_waited_for_even_if_it_follows_another_origi
 
     let source = ObjectId::new("t", "Source", "ops", "apps");
     let incarnation = resource("apps").incarnation;
-    let apps = SourceResource { incarnation, origin: Some(Digest::of("apps")), credentials: None };
+    let apps = SourceResource::new(incarnation, Some(Digest::of("apps")));
     scene.registry.observe_source(&source, Some(apps));
     let lineage = Some(Lineage { source: source.clone(), path: "child".into() });
     let seen = UnitResource { parent: Some(unit("root")), lineage, ..resource("child") };

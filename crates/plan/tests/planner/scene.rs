@@ -72,9 +72,8 @@ impl Scene {
     pub(crate) fn with_units(names: &[&str]) -> Self {
         let mut scene = Self::default();
         let source = SourceResource {
-            incarnation: resource("git").incarnation,
-            origin: Some(edition(0).0.origin),
-            credentials: Some(ObjectId::new("", "Secret", "ops", "token")),
+            credentials: vec![ObjectId::new("", "Secret", "ops", "token")],
+            ..SourceResource::new(resource("git").incarnation, Some(edition(0).0.origin))
         };
         scene.registry.observe_source(&lineage("").source, Some(source));
         for name in names {

@@ -88,7 +88,7 @@ impl World {
         }
         for source in 0..SOURCES {
             let incarnation = Incarnation { uid: source.to_string(), generation: 1 };
-            let resource = SourceResource { incarnation, origin: Some(origin()), credentials: None };
+            let resource = SourceResource::new(incarnation, Some(origin()));
             state.memory.registry.observe_source(&source_id(source), Some(resource));
             self.fetches.insert(source, Fetch::Due);
         }

@@ -1,5 +1,7 @@
 //! What the controller's tasks share: the resources as last seen, the sources' files, and each other's mailboxes.
 
+mod offers;
+
 use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -15,10 +17,11 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, mpsc};
 
+pub(crate) use self::offers::Conclusion;
 use crate::mailbox::Mailbox;
 use crate::mirror::Change;
 use crate::schedule::Backoff;
-use crate::source::{Driver, Offer, Snapshot};
+use crate::source::{Driver, Offer};
 use crate::{Options, Tenancy, kustomization};
 
 /// Enough that a few servers which hang do not keep the other sources waiting.
@@ -33,19 +36,10 @@ struct State {
     offers: HashMap<ObjectId, Offer>,
     /// For each resource, the units to wake at its next change.
     waiting: HashMap<ObjectId, HashSet<UnitId>>,
+    /// For each source, those to wake when it next ends a check.
+    awaiting_check: HashMap<ObjectId, HashSet<ObjectId>>,
     /// For each unit and source, the sources whose files it reads.
     feeds: HashMap<ObjectId, Vec<ObjectId>>,
-}
-
-impl State {
-    /// Whether the files of `source` are made, in any number of steps, from those of `consumer`.
-    fn is_fed_by(&self, source: &ObjectId, consumer: &ObjectId) -> bool {
-        let (mut seen, mut frontier) = (HashSet::from([source]), vec![source]);
-        while let Some(next) = frontier.pop() {
-            frontier.extend(self.feeds.get(next).into_iter().flatten().filter(|input| seen.insert(input)));
-        }
-        seen.contains(consumer)
-    }
 }
 
 pub(crate) struct Hub {
@@ -137,42 +131,6 @@ impl Hub {
         self.mailbox(&mut self.state.lock(), id).into_iter().for_each(|mailbox| mailbox.wake());
     }
 
-    pub(crate) fn offer(&self, source: &ObjectId) -> Option<Offer> {
-        self.state.lock().offers.get(source).cloned()
-    }
-
-    /// The files that `source` has for `consumer`, or why there are none. There is no reason yet while it is
-    /// fetching for the first time.
-    pub(crate) fn files_for(&self, consumer: &ObjectId, source: &ObjectId) -> Result<Arc<Snapshot>, Option<String>> {
-        let state = self.state.lock();
-        let problem = match (state.resources.get(source), state.offers.get(source)) {
-            (None, _) if !self.is_watched(&source.namespace) => {
-                "is in a namespace that this controller does not watch".to_owned()
-            }
-            (None, _) if consumer.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
-                "was not found; create it, or correct spec.sourceRef".to_owned()
-            }
-            (None, _) => "was not found; create it, or correct the reference to it".to_owned(),
-            _ if state.is_fed_by(source, consumer) => format!("is itself made from {consumer}; break the cycle"),
-            (_, Some(Offer::Files(snapshot))) => return Ok(snapshot.clone()),
-            (_, Some(Offer::Nothing { cause })) => format!("has no artifact: {cause}"),
-            (_, None) => return Err(None),
-        };
-        Err(Some(format!("the source {source} {problem}")))
-    }
-
-    /// Sets or withdraws what a source offers, and tells its units if that is news.
-    pub(crate) fn set_offer(self: &Arc<Self>, source: &ObjectId, offer: Option<Offer>) {
-        let mut state = self.state.lock();
-        let previous = match &offer {
-            Some(offer) => state.offers.insert(source.clone(), offer.clone()),
-            None => state.offers.remove(source),
-        };
-        if previous != offer {
-            self.notify_consumers(&state, source, Mailbox::supersede);
-        }
-    }
-
     /// Ends a worker whose resource has gone, unless there is mail for it. Returns whether it may end.
     pub(crate) fn dismiss(&self, id: &ObjectId) -> bool {
         let mut state = self.state.lock();
@@ -199,14 +157,17 @@ impl Hub {
         let annotations = |resource: &Arc<Object>| resource.json()["metadata"]["annotations"].clone();
         if is_superseded || previous.as_ref().map(annotations) != resource.as_ref().map(annotations) {
             if let Some(driver) = Driver::for_resource(id) {
-                let described = resource.as_deref().map(driver.describe);
+                let mut described = resource.as_deref().map(driver.describe);
+                if let Some(described) = &mut described {
+                    described.inputs.retain(|input| self.tenancy.check_source(id, input).is_ok());
+                }
                 match described.as_ref().filter(|it| !it.inputs.is_empty()) {
                     Some(described) => state.feeds.insert(id.clone(), described.inputs.clone()),
                     None => state.feeds.remove(id),
                 };
-                let described = described.map(|it| it.resource);
                 self.engine.update(|registry| registry.observe_source(id, described));
-                self.notify_consumers(state, id, Mailbox::wake);
+                state.notify_consumers(id, Mailbox::wake);
+                state.end_wait_for_check(id);
             } else {
                 let described = resource.as_deref().map(|it| kustomization::describe(&self.tenancy, it));
                 match described.as_ref().and_then(|it| it.lineage.as_ref()) {
@@ -222,11 +183,6 @@ impl Hub {
         }
         let waiters = state.waiting.remove(id).into_iter().flatten();
         waiters.filter_map(|waiter| state.mailboxes.get(&waiter)).for_each(|mailbox| mailbox.wake());
-    }
-
-    fn notify_consumers(&self, state: &State, source: &ObjectId, notify: impl Fn(&Mailbox)) {
-        let consumers = state.feeds.iter().filter(|(_, feeds)| feeds.contains(source));
-        consumers.filter_map(|(unit, _)| state.mailboxes.get(unit)).for_each(|mailbox| notify(mailbox));
     }
 
     /// The mailbox of a resource that this controller serves. Its worker is started if it has none.
