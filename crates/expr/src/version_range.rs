@@ -39,7 +39,7 @@ impl VersionRange {
     }
 
     /// A pre-release is considered only by an alternative that itself names one, as in `>=1.0.0-0`.
-    fn contains(&self, version: &Version) -> bool {
+    pub fn contains(&self, version: &Version) -> bool {
         self.alternatives.iter().any(|comparisons| {
             let considered = version.pre.is_empty() || comparisons.iter().any(|each| !each.bound.pre.is_empty());
             considered && comparisons.iter().all(|each| each.holds_for(version))
@@ -70,7 +70,7 @@ struct Comparison {
 
 impl Comparison {
     fn holds_for(&self, version: &Version) -> bool {
-        let order = version.cmp(&self.bound);
+        let order = version.cmp_precedence(&self.bound);
         let leading = |count| numbers(version).take(count).cmp(numbers(&self.bound).take(count));
         let is_series = matches!(self.written, 1 | 2);
         match self.operator {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Engine, MissingKey, Scope, Slot};
 use crate::error::bail;
-use crate::functions::Body;
+use crate::functions::{Body, DURATION};
 use crate::syntax::{Operand, Pipeline, Term, Variable};
 use crate::value::{ANY_LIST, ANY_MAP};
 use crate::{Args, Element, Error, List, Map, Method, Param, Str, Value};
@@ -232,6 +232,7 @@ fn constant(value: &Value, param: &Param) -> Result<Value, Error> {
         (_, Value::Nil) => return assignable(None, param),
         (Param::Int, _) => whole().map(Value::Int),
         (Param::Uint32, _) => whole().filter(|number| *number >= 0).map(|number| Value::Int((number as u32).into())),
+        (Param::Of(ty), _) if **ty == DURATION => whole().map(|number| Value::Integer(number, ty)),
         (Param::Float, Value::Float(_)) => Some(value.clone()),
         (Param::Float, Value::Int(number)) => Some(Value::Float(*number as f64)),
         _ => None,

@@ -1,13 +1,30 @@
 //! The functions that templates can call: Go's own, Sprig's, and the caller's.
 
 mod builtin;
+mod cache;
 mod compare;
+mod decimal;
+mod dicts;
+mod encoding;
 mod escape;
-//MODS
+mod general;
+mod lists;
+mod numbers;
+mod paths;
+mod random;
+mod regexp;
+mod strings;
+mod time;
+mod urls;
+mod versions;
+mod words;
 
 use std::ops::Deref;
 
+pub(crate) use cache::Caches;
 use foldhash::HashMap;
+pub(crate) use strings::trim_space;
+pub(crate) use time::DURATION;
 
 use crate::engine::Budget;
 use crate::format::Printer;
@@ -89,7 +106,20 @@ const TABLES: &[Table] = &[
     builtin::TABLE,
     compare::TABLE,
     escape::TABLE,
-    //TABLES
+    decimal::TABLE,
+    dicts::TABLE,
+    encoding::TABLE,
+    general::TABLE,
+    lists::TABLE,
+    numbers::TABLE,
+    paths::TABLE,
+    random::TABLE,
+    regexp::TABLE,
+    strings::TABLE,
+    time::TABLE,
+    urls::TABLE,
+    versions::TABLE,
+    words::TABLE,
 ];
 
 pub(crate) enum Body<'a> {
@@ -158,28 +188,9 @@ impl Default for Functions<'_> {
     }
 }
 
-/// What functions have compiled during one engine's life.
-#[derive(Default)]
-pub(crate) struct Caches {}
-
 /// The string that `print` writes.
 fn printed(budget: &mut Budget, print: impl FnOnce(&mut Printer) -> Result<(), Error>) -> Result<Str, Error> {
     let mut out = Vec::with_capacity(64);
     print(&mut Printer::new(&mut out, budget))?;
     Ok(out.into())
-}
-
-/// Go's `strings.TrimSpace`.
-pub(crate) fn trim_space(mut text: &[u8]) -> &[u8] {
-    while let Some((rune, length)) = crate::value::first_rune(text)
-        && rune.is_whitespace()
-    {
-        text = &text[length..];
-    }
-    while let Some((rune, length)) = crate::value::last_rune(text)
-        && rune.is_whitespace()
-    {
-        text = &text[..text.len() - length];
-    }
-    text
 }
