@@ -15,7 +15,8 @@ use crate::flags::{Misuse, refused, switch};
 use crate::globals::Globals;
 
 /// Flags of Flux's controllers whose loss would be unsafe or surprising.
-const REFUSED: [&str; 4] = ["enable-leader-election", "events-addr", "insecure-kubeconfig-exec", "watch-label-selector"];
+const REFUSED: [&str; 4] =
+    ["enable-leader-election", "events-addr", "insecure-kubeconfig-exec", "watch-label-selector"];
 
 #[derive(clap::Args)]
 #[command(args = REFUSED.map(refused), mut_arg("watch_all_namespaces", switch))]
