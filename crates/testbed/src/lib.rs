@@ -7,6 +7,7 @@
 
 pub mod chaos;
 mod cluster;
+mod forward_proxy;
 mod git;
 mod gpg;
 pub mod kinds;
@@ -27,7 +28,8 @@ mod wait;
 mod world;
 
 pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster};
-pub use git::{GitAuth, GitRequest, GitServer, Repository};
+pub use forward_proxy::ForwardProxy;
+pub use git::{GitAuth, GitRequest, GitServer, Repository, Signer, SshKey, SshServer, ssh_keygen};
 pub use gpg::Gpg;
 pub use kinds::Kind;
 pub use object::{Fields, parse_yaml, unique_name};

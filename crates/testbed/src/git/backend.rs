@@ -6,7 +6,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use anyhow::Context;
-use axum::body::{Body, Bytes, to_bytes};
+use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
@@ -55,6 +55,8 @@ pub struct GitRequest {
     /// Decompressed, and decoded lossily.
     pub body: String,
     pub status: u16,
+    /// The length of the answer's body.
+    pub answer_bytes: usize,
 }
 
 impl GitRequest {
@@ -87,6 +89,7 @@ pub(super) async fn handle(State(backend): State<Arc<Backend>>, request: Request
         authorization: authorization.map(str::to_owned),
         body: String::from_utf8_lossy(&body).into_owned(),
         status: response.status().as_u16(),
+        answer_bytes: response.body().size_hint().lower() as usize,
     });
     response
 }

@@ -2,6 +2,7 @@
 
 mod backend;
 mod repository;
+mod ssh;
 
 use std::path::Path;
 use std::process::Command;
@@ -13,7 +14,8 @@ use tempfile::TempDir;
 
 use self::backend::Backend;
 pub use self::backend::{GitAuth, GitRequest};
-pub use self::repository::Repository;
+pub use self::repository::{Repository, Signer};
+pub use self::ssh::{SshKey, SshServer, ssh_keygen};
 use crate::scratch_folder;
 use crate::server::Server;
 use crate::tls::ServerCertificate;

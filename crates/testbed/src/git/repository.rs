@@ -8,7 +8,15 @@ use std::sync::Arc;
 use tempfile::TempDir;
 
 use super::git;
-use crate::Output;
+use crate::{Gpg, Output, SshKey, Tool, tool};
+
+/// The key that signs a commit or a tag.
+#[derive(Clone, Copy)]
+pub enum Signer<'a> {
+    /// Exactly the key or subkey with this fingerprint.
+    Pgp(&'a Gpg, &'a str),
+    Ssh(&'a SshKey),
+}
 
 /// A work tree whose commits go to a [`GitServer`](crate::GitServer). Paths are relative to its root.
 pub struct Repository {
@@ -41,6 +49,11 @@ impl Repository {
     /// The work tree.
     pub fn path(&self) -> &Path {
         &self.work_tree
+    }
+
+    /// The bare repository.
+    pub fn served_path(&self) -> &Path {
+        &self.bare
     }
 
     /// Creates or replaces a file, and the folders above it.
@@ -118,6 +131,32 @@ impl Repository {
         self.push_tag(name)
     }
 
+    /// As [`Repository::commit`], with a signature.
+    pub fn signed_commit(&self, signer: Signer<'_>, message: &str) -> String {
+        self.git(&["add", "--all", "--force"]);
+        Output::of(self.signing(signer).args(["commit", "--gpg-sign", "--allow-empty", "--message", message]))
+            .success();
+        self.push();
+        self.head()
+    }
+
+    /// As [`Repository::annotated_tag`], with a signature.
+    pub fn signed_tag(&self, signer: Signer<'_>, name: &str) -> &Self {
+        Output::of(self.signing(signer).args(["tag", "--force", "--sign", "--message", name, name])).success();
+        self.push_tag(name)
+    }
+
+    /// Adds or changes a submodule, without cloning it, then commits and pushes.
+    pub fn submodule(&self, path: &str, url: &str, commit: &str) -> String {
+        for (key, value) in [("path", path), ("url", url)] {
+            self.git(&["config", "--file", ".gitmodules", &format!("submodule.{path}.{key}"), value]);
+        }
+        // Git takes an empty folder for a submodule that is not checked out, and a missing one for its removal.
+        fs::create_dir_all(self.work_tree.join(path)).expect("create a submodule's folder");
+        self.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{commit},{path}")]);
+        self.commit("Set a submodule")
+    }
+
     /// Runs git in the work tree and returns its trimmed output. Panics if it fails.
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
@@ -136,6 +175,20 @@ impl Repository {
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "Testbed").env(format!("GIT_{role}_EMAIL"), "testbed@example.com");
         }
+        command
+    }
+
+    fn signing(&self, signer: Signer<'_>) -> Command {
+        let mut command = self.command();
+        let (format, program, key) = match signer {
+            Signer::Pgp(gpg, fingerprint) => {
+                command.env("GNUPGHOME", gpg.home());
+                ("openpgp", Tool::Gpg, format!("{fingerprint}!"))
+            }
+            Signer::Ssh(key) => ("ssh", Tool::SshKeygen, key.path.clone()),
+        };
+        let program = format!("gpg.{format}.program={}", tool(program).display());
+        command.args(["-c", &format!("gpg.format={format}"), "-c", &program, "-c", &format!("user.signingKey={key}")]);
         command
     }
 
