@@ -73,6 +73,7 @@ pub struct RemoteGit {
     pub reference: Option<String>,
     /// As the file gives it: whole seconds, or a duration such as `1m30s`.
     pub timeout: Option<String>,
+    pub submodules: bool,
 }
 
 /// Everything that a render may depend on besides its unit's spec. Each default answers for a host without that means.
@@ -106,6 +107,11 @@ pub trait Host {
     /// What `helm template` prints.
     fn inflate(&self, _chart: &Inflation<'_>) -> Answer<String> {
         Answer::Unknown("Helm is not enabled".into())
+    }
+
+    /// Like `lookup`, but with the controller's own rights: a unit uses its decryption keys and never sees them.
+    fn lookup_keys(&self, id: &ObjectId) -> Answer<Object> {
+        self.lookup(id)
     }
 
     /// The plaintext of a SOPS file. The host marks each value that was encrypted as secret.

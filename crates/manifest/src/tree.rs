@@ -65,7 +65,7 @@ impl Tree {
                 None => next,
                 Some(Link::Submodule) => {
                     return Err(format!(
-                        "{next} is a Git submodule, and submodules are not fetched; name its repository by URL"
+                        "{next} is a Git submodule that was not fetched; check .gitmodules and `?submodules=`"
                     ));
                 }
                 Some(Link::Symbolic(target)) if target.starts_with(b"/") => {

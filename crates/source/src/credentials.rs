@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderValue;
 use url::Url;
 
+use crate::github::App;
 use crate::{Error, ErrorKind, Transport};
 
 /// How to prove who we are, and how to reach the server. The default is anonymous. It cannot be printed.
@@ -17,6 +18,10 @@ pub struct Credentials {
     username: Vec<u8>,
     password: Vec<u8>,
     bearer_token: Vec<u8>,
+    /// An SSH key, of which `password` is the passphrase.
+    identity: Vec<u8>,
+    known_hosts: Vec<u8>,
+    github_app: Option<App>,
     transport: Transport,
 }
 
@@ -30,14 +35,13 @@ impl Credentials {
     /// Reads a Secret's decoded `data`. An empty key counts as absent, and `bearerToken` wins over `username`.
     pub fn from_secret(data: &BTreeMap<String, Vec<u8>>) -> Result<Self, Error> {
         let present = |key: &str| data.get(key).filter(|value| !value.is_empty());
-        if let Some((key, feature)) = data.keys().find_map(|key| present(key).and(Some(key).zip(unsupported(key)))) {
-            let message = format!(
-                "the Secret's key {key:?} asks for {feature}, which is not supported; \
-                 use `username` and `password`, or `bearerToken`"
-            );
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-        let mut credentials = Self::default().with_transport(Transport::default().with_certificates(data)?);
+        let mut credentials = Self {
+            identity: present("identity").cloned().unwrap_or_default(),
+            known_hosts: present("known_hosts").cloned().unwrap_or_default(),
+            github_app: App::from_secret(data)?,
+            transport: Transport::default().with_certificates(data)?,
+            ..Self::default()
+        };
         if let Some(token) = present("bearerToken") {
             credentials.bearer_token = token.trim_ascii().to_vec();
         } else {
@@ -45,6 +49,34 @@ impl Credentials {
             credentials.password = present("password").cloned().unwrap_or_default();
         }
         Ok(credentials)
+    }
+
+    pub(crate) fn login(username: &str, password: &str) -> Self {
+        Self { username: username.into(), password: password.into(), ..Self::default() }
+    }
+
+    pub(crate) fn bearer(token: &str) -> Self {
+        Self { bearer_token: token.into(), ..Self::default() }
+    }
+
+    /// Whether the Secret describes a GitHub App, whose tokens then stand in for any other credentials.
+    pub fn is_github_app(&self) -> bool {
+        self.github_app.is_some()
+    }
+
+    pub(crate) fn github_app(&self) -> Option<&App> {
+        self.github_app.as_ref()
+    }
+
+    /// The SSH key, its passphrase and `known_hosts`.
+    pub(crate) fn for_ssh(&self) -> Result<[&[u8]; 3], Error> {
+        if self.identity.is_empty() || self.known_hosts.is_empty() {
+            return Err(invalid(
+                "SSH needs a Secret with a private key as `identity` and the server's key in `known_hosts`; \
+                 `bowline create secret git` makes one",
+            ));
+        }
+        Ok([&self.identity, &self.password, &self.known_hosts])
     }
 
     /// Replaces the transport, which `from_secret` takes from the Secret's certificates.
@@ -96,6 +128,8 @@ impl Credentials {
     pub(crate) fn advice(&self) -> &'static str {
         if self.username.ends_with(b"\n") || self.password.ends_with(b"\n") {
             "the user name or password ends with a line break, which is sent as part of it: remove that"
+        } else if self.username.is_empty() && self.bearer_token.is_empty() && !self.identity.is_empty() {
+            "the Secret holds an SSH key, which HTTP cannot use: use the repository's ssh:// URL"
         } else if self.username.is_empty() && self.bearer_token.is_empty() {
             "no credentials were given: provide a user name and password, or a bearer token"
         } else {
@@ -105,13 +139,6 @@ impl Credentials {
 
     fn basic(&self) -> String {
         STANDARD.encode([&self.username[..], b":", &self.password[..]].concat())
-    }
-}
-
-fn unsupported(key: &str) -> Option<&'static str> {
-    match key {
-        "identity" => Some("SSH authentication"),
-        _ => key.starts_with("githubApp").then_some("GitHub App authentication"),
     }
 }
 

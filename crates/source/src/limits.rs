@@ -33,6 +33,13 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    /// For one answer of a Git server.
+    pub(crate) fn download(&self) -> Budget {
+        Budget::new(self.pack_bytes, "bytes to download")
+    }
+}
+
 /// A running total that may not pass its limit.
 pub(crate) struct Budget {
     spent: u64,
@@ -82,9 +89,11 @@ impl Deadline {
 
     /// The time left, or the error to report when there is none.
     pub(crate) fn remaining(self) -> Result<Duration, Error> {
-        self.timeout.checked_sub(self.start.elapsed()).filter(|left| !left.is_zero()).ok_or_else(|| {
-            let message = format!("timed out after {:?}; check the server, or raise the timeout", self.timeout);
-            Error::new(ErrorKind::Timeout, message)
-        })
+        self.timeout.checked_sub(self.start.elapsed()).filter(|left| !left.is_zero()).ok_or_else(|| self.passed())
+    }
+
+    pub(crate) fn passed(self) -> Error {
+        let message = format!("timed out after {:?}; check the server, or raise the timeout", self.timeout);
+        Error::new(ErrorKind::Timeout, message)
     }
 }

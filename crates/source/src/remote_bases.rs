@@ -8,9 +8,10 @@ use bytes::Bytes;
 use reqwest::header::HeaderMap;
 
 use crate::cache::Cache;
+use crate::git::Location;
 use crate::http::Session;
 use crate::limits::Budget;
-use crate::{Credentials, Error, Fetcher, GitReference, GitSource};
+use crate::{Checkout, Credentials, Error, ErrorKind, Fetcher, GitReference, GitSource};
 
 const CACHE_BYTES: u64 = 128 << 20;
 
@@ -28,7 +29,8 @@ impl RemoteBases {
         Self { fetcher, timeout, trees: Cache::new(CACHE_BYTES) }
     }
 
-    /// The whole repository, with its links and no ignore rules. A branch or tag is resolved again on every call.
+    /// The whole repository, with its links and submodules and no ignore rules. A branch or tag is resolved again
+    /// on every call.
     pub fn fetch_git(&self, remote: &RemoteGit) -> Answer<Arc<Tree>> {
         answer(self.tree(remote))
     }
@@ -38,6 +40,10 @@ impl RemoteBases {
     }
 
     fn tree(&self, base: &RemoteGit) -> Result<Arc<Tree>, Error> {
+        if Location::parse(&base.url)?.is_ssh() {
+            let message = "remote bases over SSH are not supported, because they have no Secret; use the https:// URL";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
         let name = base.reference.as_deref().filter(|name| !name.is_empty()).unwrap_or("HEAD");
         let mut remote = self.fetcher.git(&GitSource {
             url: base.url.clone(),
@@ -47,13 +53,14 @@ impl RemoteBases {
         })?;
         let revision = remote.resolve_name(name)?;
         let commit = revision.as_ref().map_or_else(|| name.to_owned(), |revision| revision.commit.to_string());
-        let key = Digest::of_parts([&base.url, &commit]);
+        let key = Digest::of_parts([&base.url, &commit, &base.submodules.to_string()]);
         if let Some(tree) = self.trees.get(&key) {
             return Ok(tree);
         }
+        let checkout = Checkout { submodules: base.submodules, sparse: Vec::new() };
         let tree = Arc::new(match revision {
-            Some(revision) => remote.fetch_with_links(&revision)?,
-            None => remote.fetch_abbreviated(name)?,
+            Some(revision) => remote.fetch_with_links(&revision, &checkout)?,
+            None => remote.fetch_abbreviated(name, &checkout)?,
         });
         self.trees.insert(key, Arc::clone(&tree), memory_of(&tree));
         Ok(tree)

@@ -30,6 +30,10 @@ impl RemoteBase {
                 url: host + &path[..end],
                 reference: parameter("ref").or_else(|| parameter("version")),
                 timeout: parameter("timeout"),
+                submodules: !matches!(
+                    parameter("submodules").as_deref(),
+                    Some("0" | "f" | "F" | "false" | "False" | "FALSE")
+                ),
             },
             directory: TreePath::parse(&path[end..]).ok()?,
         })
@@ -106,6 +110,8 @@ mod tests {
         }
         let timeout = RemoteBase::parse(cases[0].0).unwrap().repository.timeout;
         assert_eq!(timeout.as_deref(), Some("9"));
+        let submodules = |query| RemoteBase::parse(&format!("github.com/o/r?{query}")).unwrap().repository.submodules;
+        assert_eq!(["ref=v1", "submodules=false", "submodules=maybe"].map(submodules), [true, false, true]);
         for local in
             ["../base", "example.com/org/repo", "/abs", "https://example.com/file.yaml", "github.com/o/r/../.."]
         {

@@ -12,6 +12,7 @@ use gix_pack::data::{Entry, header};
 use gix_zlib::Decompress;
 
 use super::packet::read_buffered;
+use super::snapshot::Snapshot;
 use super::{HASH, delta};
 use crate::limits::{Budget, Deadline};
 use crate::{Error, ErrorKind, Limits};
@@ -19,11 +20,17 @@ use crate::{Error, ErrorKind, Limits};
 type Object = (Kind, Bytes);
 
 /// Objects under ids computed from their content, so whatever is reached from a commit id is authentic.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Objects(HashMap<ObjectId, Object>);
 
 impl Objects {
-    pub(super) fn read(input: impl BufRead, limits: &Limits, deadline: Deadline) -> Result<Self, Error> {
+    /// The pack's deltas may build on the objects of `have`.
+    pub(super) fn read(
+        input: impl BufRead,
+        limits: &Limits,
+        have: Option<&Snapshot>,
+        deadline: Deadline,
+    ) -> Result<Self, Error> {
         let mut input = Checksummed { input, hasher: gix_hash::hasher(HASH), offset: 0 };
         let mut start = [0; header::SIZE];
         input.read_exact(&mut start)?;
@@ -31,7 +38,7 @@ impl Objects {
         Budget::new(limits.entries, "Git objects").spend(count.into())?;
 
         let mut unpacker = Unpacker {
-            objects: Self::default(),
+            objects: have.map(|have| have.objects.clone()).unwrap_or_default(),
             by_offset: HashMap::new(),
             waiting: HashMap::new(),
             budget: Budget::new(limits.unpacked_bytes, "bytes once unpacked"),
@@ -61,6 +68,17 @@ impl Objects {
             }
             _ => Err(Error::corrupt(format_args!("the pack lacks the {kind} {id}"))),
         }
+    }
+
+    /// Copies an object from `other`, and says whether it is new here.
+    pub(super) fn adopt(&mut self, other: &Self, id: ObjectId, kind: Kind) -> Result<bool, Error> {
+        Ok(self.0.insert(id, (kind, other.get(id, kind)?.clone())).is_none())
+    }
+
+    /// An estimate of the memory that they take.
+    pub(super) fn bytes(&self) -> u64 {
+        const PER_OBJECT: usize = 128;
+        self.0.values().map(|(_, data)| (PER_OBJECT + data.len()) as u64).sum()
     }
 
     pub(super) fn commit(&self, id: ObjectId) -> Result<CommitRefIter<'_>, Error> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use gix_hash::ObjectId;
 
 use super::packet::{Packets, Request};
+use super::snapshot::Snapshot;
 use crate::{Error, ErrorKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,10 +27,11 @@ pub(crate) struct Capabilities(BTreeSet<&'static str>);
 
 impl Capabilities {
     /// Each group lists alternatives for a v0 request, the best first. Azure DevOps insists on the first group.
-    const V0_REQUESTS: [&[&str]; 6] = [
+    const V0_REQUESTS: [&[&str]; 7] = [
         &["multi_ack_detailed", "multi_ack"],
         &["side-band-64k", "side-band"],
         &["ofs-delta"],
+        &["thin-pack"],
         &["no-progress"],
         &["shallow"],
         &["filter"],
@@ -65,6 +67,8 @@ pub(super) struct Wants<'a> {
     /// How many generations of commits; `None` is all.
     pub(super) depth: Option<u32>,
     pub(super) content: Content,
+    /// What need not be sent again. Only for a server that can limit depth: any other takes history for granted.
+    pub(super) have: Option<&'a Snapshot>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,7 +79,7 @@ pub(super) enum Content {
 }
 
 impl Advertisement {
-    pub(super) fn parse(answer: &[u8]) -> Result<Self, Error> {
+    pub(super) fn parse(answer: impl Read) -> Result<Self, Error> {
         let mut packets = Packets::new(answer);
         let mut line = packets.line()?;
         if line.as_ref().is_some_and(|line| line.starts_with("# service=")) {
@@ -89,7 +93,7 @@ impl Advertisement {
         }
     }
 
-    fn parse_v2(mut packets: Packets<&[u8]>) -> Result<Self, Error> {
+    fn parse_v2(mut packets: Packets<impl Read>) -> Result<Self, Error> {
         let mut capabilities = Capabilities::default();
         while let Some(line) = packets.line()? {
             line.strip_prefix("fetch=").unwrap_or(&line).split(' ').try_for_each(|word| capabilities.add(word))?;
@@ -97,7 +101,7 @@ impl Advertisement {
         Ok(Self::V2(capabilities))
     }
 
-    fn parse_v0(mut next: Option<String>, mut packets: Packets<&[u8]>) -> Result<Self, Error> {
+    fn parse_v0(mut next: Option<String>, mut packets: Packets<impl Read>) -> Result<Self, Error> {
         let mut capabilities = Capabilities::default();
         let mut default_branch = None;
         let mut refs: Vec<Ref> = Vec::new();
@@ -142,6 +146,7 @@ impl Advertisement {
             request.line("command=fetch");
             request.delimiter();
             request.line("ofs-delta");
+            request.line("thin-pack");
             request.line("no-progress");
         } else {
             let best = |group: &[&'static str]| group.iter().copied().find(|name| capabilities.has(name));
@@ -151,30 +156,39 @@ impl Advertisement {
         for id in wants.ids {
             request.line(&format!("want {id}{}", std::mem::take(&mut first_line_suffix)));
         }
+        if let Some(have) = wants.have {
+            request.line(&format!("shallow {}", have.commit));
+        }
         if let Some(depth) = wants.depth.filter(|_| self.can_limit_depth()) {
             request.line(&format!("deepen {depth}"));
         }
         if wants.content == Content::Commits && capabilities.has("filter") {
             request.line("filter tree:0");
         }
+        if let Self::V0(..) = self {
+            request.flush();
+        }
+        if let Some(have) = wants.have {
+            request.line(&format!("have {}", have.commit));
+        }
+        request.line("done");
         if let Self::V2(_) = self {
-            request.line("done");
             request.flush();
-        } else {
-            request.flush();
-            request.line("done");
         }
         request.0
     }
 
     /// Skips what precedes the pack in the answer to a fetch request.
     pub(super) fn pack_in<'a>(&self, answer: impl Read + 'a) -> Result<Box<dyn BufRead + 'a>, Error> {
-        let (last_line, side_band) = match self {
-            Self::V0(capabilities, _) => ("NAK", capabilities.has("side-band-64k") || capabilities.has("side-band")),
-            Self::V2(_) => ("packfile", true),
+        let side_band = match self {
+            Self::V0(capabilities, _) => capabilities.has("side-band-64k") || capabilities.has("side-band"),
+            Self::V2(_) => true,
         };
+        // In v0, an acknowledgement with a third word is not the last.
+        let is_last =
+            |line: String| matches!(line.split(' ').collect::<Vec<_>>()[..], ["packfile" | "NAK"] | ["ACK", _]);
         let mut packets = Packets::new(BufReader::with_capacity(1 << 16, answer));
-        while packets.line()?.as_deref() != Some(last_line) {}
+        while !packets.line()?.is_some_and(is_last) {}
         Ok(if side_band { Box::new(packets.into_side_band()) } else { Box::new(packets.into_inner()) })
     }
 
@@ -182,6 +196,10 @@ impl Advertisement {
         let (Self::V0(capabilities, _) | Self::V2(capabilities)) = self;
         capabilities
     }
+}
+
+pub(super) fn starting_with(refs: &[Ref], prefixes: &[&str]) -> Vec<Ref> {
+    refs.iter().filter(|found| prefixes.iter().any(|prefix| found.name.starts_with(prefix))).cloned().collect()
 }
 
 pub(super) fn list_request(prefixes: &[&str]) -> Result<Vec<u8>, Error> {
@@ -201,7 +219,7 @@ pub(super) fn list_request(prefixes: &[&str]) -> Result<Vec<u8>, Error> {
     Ok(request.0)
 }
 
-pub(super) fn parse_list(answer: &[u8]) -> Result<Vec<Ref>, Error> {
+pub(super) fn parse_list(answer: impl Read) -> Result<Vec<Ref>, Error> {
     let mut packets = Packets::new(answer);
     let mut refs = Vec::new();
     while let Some(line) = packets.line()? {

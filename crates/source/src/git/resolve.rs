@@ -26,7 +26,7 @@ pub(super) fn reference(server: &mut UploadPack<'_>, reference: &GitReference) -
                 Error::new(ErrorKind::InvalidReference, message)
             })?;
             let full_ref = branch.as_ref().map(|name| format!("{BRANCHES}{name}"));
-            Ok(Revision { name: branch.clone(), commit, full_ref })
+            Ok(Revision { name: branch.clone(), commit, tag: None, full_ref })
         }
     }
 }
@@ -34,7 +34,7 @@ pub(super) fn reference(server: &mut UploadPack<'_>, reference: &GitReference) -
 /// Tries what `git fetch` tries, in its order. `None` means that no ref matches but a commit id might.
 pub(super) fn any_name(server: &mut UploadPack<'_>, name: &str) -> Result<Option<Revision>, Error> {
     if let Ok(commit) = ObjectId::from_hex(name.as_bytes()) {
-        return Ok(Some(Revision { name: None, commit, full_ref: None }));
+        return Ok(Some(Revision { name: None, commit, tag: None, full_ref: None }));
     }
     let candidates = ["", "refs/", TAGS, BRANCHES].map(|prefix| format!("{prefix}{name}"));
     let candidates = candidates.each_ref().map(String::as_str);
@@ -57,7 +57,8 @@ fn first_of(server: &mut UploadPack<'_>, names: &[&str]) -> Result<Option<Ref>, 
 }
 
 fn revision(name: &str, found: Ref) -> Revision {
-    Revision { name: Some(name.to_owned()), commit: found.peeled, full_ref: Some(found.name) }
+    let tag = Some(found.id).filter(|id| *id != found.peeled);
+    Revision { name: Some(name.to_owned()), commit: found.peeled, tag, full_ref: Some(found.name) }
 }
 
 /// Of tags with equal versions, such as `1.0.0+a` and `1.0.0+b`, the newest commit wins, and then the last name.
@@ -76,13 +77,13 @@ fn highest_version(server: &mut UploadPack<'_>, range_text: &str) -> Result<Revi
 }
 
 fn commit_times(server: &mut UploadPack<'_>, tags: &[&Ref]) -> Result<HashMap<ObjectId, i64>, Error> {
-    let (cache, url) = (&server.fetcher.commit_times, server.session.url().clone());
+    let (cache, url) = (&server.fetcher.commit_times, server.access.location.url().clone());
     let mut times: HashMap<_, _> =
         tags.iter().filter_map(|tag| Some((tag.peeled, cache.get(&(url.clone(), tag.peeled))?))).collect();
     let unknown: Vec<_> = tags.iter().filter(|tag| !times.contains_key(&tag.peeled)).collect();
     if !unknown.is_empty() {
         let ids = unknown.iter().map(|tag| tag.id).collect();
-        let objects = server.fetch(Wants { ids: &ids, depth: Some(1), content: Content::Commits })?;
+        let objects = server.fetch(Wants { ids: &ids, depth: Some(1), content: Content::Commits, have: None })?;
         for tag in unknown {
             let time = objects.commit(tag.peeled)?.committer().map_or(0, |committer| committer.seconds());
             cache.insert((url.clone(), tag.peeled), time, 1);

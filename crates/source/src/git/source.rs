@@ -17,7 +17,7 @@ pub struct GitSource {
     pub timeout: Duration,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum GitReference {
     Branch(String),
     Tag(String),
@@ -34,11 +34,21 @@ pub enum GitReference {
     Head,
 }
 
+/// Which of a commit's files are wanted. The default is all but those of submodules.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Checkout {
+    pub submodules: bool,
+    /// Unless empty, only the paths that begin with one of these, each of which must exist.
+    pub sparse: Vec<String>,
+}
+
 /// A commit and the name that led to it, displayed as Flux does: `main@sha1:<hex>`, or `sha1:<hex>` without a name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Revision {
     pub(super) name: Option<String>,
     pub(crate) commit: ObjectId,
+    /// The tag object that led to the commit, if any.
+    pub(super) tag: Option<ObjectId>,
     /// The full ref in whose history the commit lies, if known.
     pub(super) full_ref: Option<String>,
 }

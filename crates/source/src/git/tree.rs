@@ -3,60 +3,128 @@
 use std::collections::HashSet;
 
 use bowline_manifest::{Link, Tree, TreePath};
+use bytes::Bytes;
 use gix_hash::ObjectId;
 use gix_object::tree::EntryKind;
 use gix_object::{Kind, TreeRefIter};
 
 use super::HASH;
-use super::pack::Objects;
+use super::snapshot::{Snapshot, malformed};
 use crate::limits::{Budget, check_path};
 use crate::{Error, ErrorKind, Limits};
 
-/// What becomes of symbolic links and submodules.
+/// What becomes of symbolic links, and of submodules that are not fetched.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Links {
     Drop,
     Keep,
 }
 
-/// The limits apply again, because a few objects can name one another many times over.
-pub(super) fn read(objects: &Objects, commit: ObjectId, links: Links, limits: &Limits) -> Result<Tree, Error> {
-    let malformed = |kind: Kind, id: ObjectId| Error::corrupt(format_args!("the {kind} {id} is malformed"));
-    let root = objects.commit(commit)?.tree_id().map_err(|_| malformed(Kind::Commit, commit))?;
-    let mut entries = Budget::new(limits.entries, "files and directories");
-    let mut bytes = Budget::new(limits.unpacked_bytes, "bytes once unpacked");
-    let (mut files, mut kept_links) = (Vec::new(), Vec::new());
-    let mut directories = vec![(TreePath::root(), root, 0)];
-    while let Some((directory, id, depth)) = directories.pop() {
-        // Git knows the empty tree without storing it, so a pack need not hold it.
-        if id.is_empty_tree() {
-            continue;
-        }
-        let mut seen = HashSet::new();
-        for entry in TreeRefIter::from_bytes(objects.get(id, Kind::Tree)?, HASH) {
-            let entry = entry.map_err(|_| malformed(Kind::Tree, id))?;
-            check_path(directory.as_str().len() + entry.filename.len(), depth, limits)?;
-            let path = child(&directory, entry.filename, &mut seen)?;
-            entries.spend(1)?;
-            bytes.spend(path.as_str().len() as u64)?;
-            match entry.mode.kind() {
-                EntryKind::Tree => directories.push((path, entry.oid.to_owned(), depth + 1)),
-                EntryKind::Blob | EntryKind::BlobExecutable => {
-                    let content = objects.get(entry.oid.to_owned(), Kind::Blob)?;
-                    bytes.spend(content.len() as u64)?;
-                    files.push((path, content.clone()));
+/// A submodule's place in a tree.
+pub(super) struct Gitlink {
+    /// From the root of the outermost repository.
+    pub(super) path: TreePath,
+    pub(super) commit: ObjectId,
+}
+
+/// The files of a repository and its submodules. The limits apply again, and to all of them together, because a few
+/// objects can name one another many times over.
+pub(super) struct TreeBuilder<'a> {
+    limits: &'a Limits,
+    links: Links,
+    entries: Budget,
+    bytes: Budget,
+    files: Vec<(TreePath, Bytes)>,
+    kept_links: Vec<(TreePath, Link)>,
+}
+
+impl<'a> TreeBuilder<'a> {
+    pub(super) fn new(limits: &'a Limits, links: Links) -> Self {
+        let entries = Budget::new(limits.entries, "files and directories");
+        let bytes = Budget::new(limits.unpacked_bytes, "bytes once unpacked");
+        Self { limits, links, entries, bytes, files: Vec::new(), kept_links: Vec::new() }
+    }
+
+    /// Puts the files of a commit below `root`, as far as `sparse` wants them, and returns its submodules.
+    pub(super) fn add(
+        &mut self,
+        snapshot: &Snapshot,
+        root: &TreePath,
+        sparse: &mut Sparse,
+    ) -> Result<Vec<Gitlink>, Error> {
+        let mut gitlinks = Vec::new();
+        let mut directories = vec![(root.clone(), snapshot.root()?, root.segments().count())];
+        while let Some((directory, id, depth)) = directories.pop() {
+            let mut seen = HashSet::new();
+            for entry in TreeRefIter::from_bytes(snapshot.tree(id)?, HASH) {
+                let entry = entry.map_err(|_| malformed(Kind::Tree, id))?;
+                check_path(directory.as_str().len() + entry.filename.len(), depth, self.limits)?;
+                let path = child(&directory, entry.filename, &mut seen)?;
+                self.entries.spend(1)?;
+                self.bytes.spend(path.as_str().len() as u64)?;
+                let (id, kind) = (entry.oid.to_owned(), entry.mode.kind());
+                if !sparse.wants(&path, matches!(kind, EntryKind::Tree | EntryKind::Commit)) {
+                    continue;
                 }
-                EntryKind::Link | EntryKind::Commit if links == Links::Drop => {}
-                EntryKind::Link => {
-                    let target = objects.get(entry.oid.to_owned(), Kind::Blob)?;
-                    check_path(target.len(), depth, limits)?;
-                    kept_links.push((path, Link::Symbolic(target.clone())));
+                match kind {
+                    EntryKind::Tree => directories.push((path, id, depth + 1)),
+                    EntryKind::Commit => gitlinks.push(Gitlink { path, commit: id }),
+                    EntryKind::Blob | EntryKind::BlobExecutable => {
+                        let content = snapshot.objects.get(id, Kind::Blob)?;
+                        self.bytes.spend(content.len() as u64)?;
+                        self.files.push((path, content.clone()));
+                    }
+                    EntryKind::Link if self.links == Links::Drop => {}
+                    EntryKind::Link => {
+                        let target = snapshot.objects.get(id, Kind::Blob)?;
+                        check_path(target.len(), depth, self.limits)?;
+                        self.kept_links.push((path, Link::Symbolic(target.clone())));
+                    }
                 }
-                EntryKind::Commit => kept_links.push((path, Link::Submodule)),
             }
         }
+        Ok(gitlinks)
     }
-    Ok(Tree::from_iter(files).with_links(kept_links))
+
+    pub(super) fn leave_out(&mut self, gitlink: Gitlink) {
+        if self.links == Links::Keep {
+            self.kept_links.push((gitlink.path, Link::Submodule));
+        }
+    }
+
+    pub(super) fn finish(self) -> Tree {
+        Tree::from_iter(self.files).with_links(self.kept_links)
+    }
+}
+
+/// The paths of a sparse checkout, each with whether it has been met.
+pub(super) struct Sparse(Vec<(String, bool)>);
+
+impl Sparse {
+    pub(super) fn new(paths: &[String]) -> Self {
+        let prefixes = paths.iter().map(|path| if path == "." { "" } else { path.strip_prefix("./").unwrap_or(path) });
+        Self(prefixes.map(|prefix| (prefix.to_owned(), prefix.is_empty())).collect())
+    }
+
+    /// As in Flux the paths are prefixes of text, so `app` also takes `apps`, and `app/` does not.
+    fn wants(&mut self, path: &TreePath, is_directory: bool) -> bool {
+        let (path, mut wanted) = (path.as_str(), self.0.is_empty());
+        for (prefix, met) in &mut self.0 {
+            let rest = prefix.strip_prefix(path);
+            *met |= rest == Some("") || (is_directory && rest == Some("/"));
+            wanted |= path.starts_with(&**prefix) || (is_directory && rest.is_some_and(|rest| rest.starts_with('/')));
+        }
+        wanted
+    }
+
+    /// A misspelt path must not pass for an empty one.
+    pub(super) fn check_all_met(&self) -> Result<(), Error> {
+        self.0.iter().find(|(_, met)| !met).map_or(Ok(()), |(prefix, _)| {
+            let message =
+                format!("the commit has no {prefix:?}, which the sparse checkout names; correct or remove it");
+            Err(Error::new(ErrorKind::NotFound, message))
+        })
+    }
 }
 
 fn child(directory: &TreePath, name: &[u8], seen: &mut HashSet<TreePath>) -> Result<TreePath, Error> {

@@ -1,128 +1,78 @@
-//! A repository's `git-upload-pack` service over smart HTTP.
+//! A repository's `git-upload-pack` service, whatever carries it.
 
-use reqwest::header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE, HeaderMap, HeaderValue};
-use url::Url;
-
+use super::Location;
+use super::over_http::OverHttp;
+use super::over_ssh::OverSsh;
 use super::pack::Objects;
-use super::protocol::{self, Advertisement, Ref, Wants};
-use crate::http::{Body, Session};
-use crate::limits::Budget;
-use crate::{Error, ErrorKind, Fetcher};
+use super::protocol::{Advertisement, Ref, Wants};
+use crate::http::{self, Session};
+use crate::limits::Deadline;
+use crate::{Credentials, Error, ErrorKind, Fetcher};
 
-const SERVICE: &str = "git-upload-pack";
+/// Everything that decides what a server shows us. Only those with equal access share what was fetched.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Access {
+    pub(super) location: Location,
+    pub(super) credentials: Credentials,
+}
 
 pub(super) struct UploadPack<'a> {
     pub(super) fetcher: &'a Fetcher,
-    pub(super) session: Session<'a>,
-    /// The repository's URL, which a redirect of the first request moves.
-    base: Url,
-    advertisement: Option<Advertisement>,
+    pub(super) access: Access,
+    pub(super) deadline: Deadline,
+    wire: Wire<'a>,
+}
+
+enum Wire<'a> {
+    Http(Box<OverHttp<'a>>),
+    Ssh(Box<OverSsh<'a>>),
 }
 
 impl<'a> UploadPack<'a> {
-    pub(super) fn new(fetcher: &'a Fetcher, session: Session<'a>) -> Self {
-        Self { fetcher, base: session.url().clone(), session, advertisement: None }
+    pub(super) fn open(fetcher: &'a Fetcher, access: Access, deadline: Deadline) -> Result<Self, Error> {
+        let Access { location, credentials } = &access;
+        let wire = if location.is_ssh() {
+            let ssh = OverSsh::new(fetcher, &access, deadline);
+            Wire::Ssh(Box::new(ssh.map_err(|error| http::explain(error, location.url(), credentials))?))
+        } else {
+            let token = credentials.github_app().map(|app| app.log_in(fetcher, credentials, deadline)).transpose()?;
+            let credentials = token.as_ref().unwrap_or(credentials);
+            let session = Session::open(&fetcher.clients, location.url().as_str(), credentials, deadline.remaining()?)?;
+            Wire::Http(Box::new(OverHttp::new(fetcher, session.until(deadline))))
+        };
+        Ok(Self { fetcher, access, deadline, wire })
     }
 
     /// At least the refs that begin with one of `prefixes`.
     pub(super) fn refs(&mut self, prefixes: &[&str]) -> Result<Vec<Ref>, Error> {
-        let request = protocol::list_request(prefixes)?;
-        if self.advertisement.is_none()
-            && let Some(capabilities) = self.fetcher.v2_servers.get(&self.base)
-        {
-            // Protocol v2 is stateless, so a poll is one request. If that finds nothing, the server may have changed.
-            if let Ok(refs) = self.list(request.clone())
-                && !refs.is_empty()
-            {
-                self.advertisement = Some(Advertisement::V2(capabilities));
-                return Ok(refs);
-            }
-            self.fetcher.v2_servers.remove(&self.base);
-        }
-        match self.advertisement()? {
-            Advertisement::V0(_, refs) => {
-                let wanted = |found: &&Ref| prefixes.iter().any(|prefix| found.name.starts_with(prefix));
-                Ok(refs.iter().filter(wanted).cloned().collect())
-            }
-            Advertisement::V2(_) => self.list(request),
+        match &mut self.wire {
+            Wire::Http(http) => http.refs(prefixes),
+            Wire::Ssh(ssh) => ssh.refs(prefixes),
         }
     }
 
     pub(super) fn fetch(&mut self, wants: Wants<'_>) -> Result<Objects, Error> {
-        let advertisement = self.advertisement()?;
-        let answer = self.post(matches!(advertisement, Advertisement::V2(_)), advertisement.fetch_request(wants))?;
-        Objects::read(advertisement.pack_in(answer)?, &self.fetcher.limits, self.session.deadline)
+        match &mut self.wire {
+            Wire::Http(http) => http.fetch(wants),
+            Wire::Ssh(ssh) => ssh.fetch(wants),
+        }
     }
 
     pub(super) fn advertisement(&mut self) -> Result<Advertisement, Error> {
-        let advertisement = match self.advertisement.take() {
-            Some(known) => known,
-            None => self.discover()?,
-        };
-        Ok(self.advertisement.insert(advertisement).clone())
-    }
-
-    fn discover(&mut self) -> Result<Advertisement, Error> {
-        let mut url = self.endpoint("info/refs");
-        url.query_pairs_mut().append_pair("service", SERVICE);
-        let answer = self.session.get(url.clone(), &headers(true), self.budget())?;
-        let base = Some(answer.url())
-            .filter(|_| answer.has_type("application/x-git-upload-pack-advertisement"))
-            .and_then(base_of)
-            .ok_or_else(|| {
-                let message = "the answer is not from a Git server that speaks smart HTTP; \
-                               check that this is the URL for cloning, and that no sign-in page is in the way";
-                Error::new(ErrorKind::Server, message)
-            })?;
-        let redirected = *answer.url() != url;
-        let advertisement = Advertisement::parse(&answer.into_bytes()?)?;
-        if redirected {
-            self.base = base;
-        } else if let Advertisement::V2(capabilities) = &advertisement {
-            self.fetcher.v2_servers.insert(self.base.clone(), capabilities.clone(), 1);
+        match &mut self.wire {
+            Wire::Http(http) => http.advertisement(),
+            Wire::Ssh(ssh) => ssh.advertisement(),
         }
-        Ok(advertisement)
     }
 
-    fn list(&self, request: Vec<u8>) -> Result<Vec<Ref>, Error> {
-        let answer = self.post(true, request)?.into_bytes()?;
-        protocol::parse_list(&answer)
+    /// Makes an error fit to leave the crate, and forgets a token that may be its cause.
+    pub(super) fn explain(&self, error: Error) -> Error {
+        if error.kind() == ErrorKind::Authentication {
+            self.fetcher.tokens.remove(&self.access.credentials);
+        }
+        match &self.wire {
+            Wire::Http(http) => http.session.explain(error),
+            Wire::Ssh(_) => http::explain(error, self.access.location.url(), &self.access.credentials),
+        }
     }
-
-    fn post(&self, v2: bool, request: Vec<u8>) -> Result<Body, Error> {
-        let mut headers = headers(v2);
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-git-upload-pack-request"));
-        headers.insert(ACCEPT, HeaderValue::from_static("application/x-git-upload-pack-result"));
-        self.session.post(&self.endpoint(SERVICE), headers, request, self.budget())
-    }
-
-    fn endpoint(&self, path: &str) -> Url {
-        let mut url = self.base.clone();
-        url.set_path(&format!("{}/{path}", self.base.path().trim_end_matches('/')));
-        url
-    }
-
-    fn budget(&self) -> Budget {
-        Budget::new(self.fetcher.limits.pack_bytes, "bytes to download")
-    }
-}
-
-fn headers(v2: bool) -> HeaderMap {
-    let mut headers = HeaderMap::new();
-    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
-    if v2 {
-        headers.insert("git-protocol", HeaderValue::from_static("version=2"));
-    }
-    headers
-}
-
-/// The repository to which an `info/refs` URL belongs.
-fn base_of(url: &Url) -> Option<Url> {
-    let mut base = url.clone();
-    base.set_path(url.path().strip_suffix("/info/refs")?);
-    base.set_query(None);
-    for (key, value) in url.query_pairs().filter(|(key, _)| key != "service") {
-        base.query_pairs_mut().append_pair(&key, &value);
-    }
-    Some(base)
 }

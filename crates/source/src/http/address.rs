@@ -1,11 +1,11 @@
 //! URLs: which are accepted, and how much of one may be shown.
 
-use url::Url;
+use url::{Position, Url};
 
 use crate::{Error, ErrorKind};
 
 /// The errors never quote `text`: where it does not parse, there is no telling which part is a password.
-pub(super) fn parse(text: &str) -> Result<Url, Error> {
+pub(crate) fn parse(text: &str) -> Result<Url, Error> {
     let unsupported = |what: &str| {
         Error::new(ErrorKind::Unsupported, format!("{what} not supported; use the repository's https:// URL"))
     };
@@ -17,12 +17,7 @@ pub(super) fn parse(text: &str) -> Result<Url, Error> {
     };
     let text = text.trim();
     if !text.contains("://") {
-        let scp_style = text.split_once(':').is_some_and(|(host, _)| host.contains(['@', '.']) && !host.contains('/'));
-        return Err(if scp_style {
-            unsupported("scp-style SSH addresses (user@host:path) are")
-        } else {
-            invalid("it has no scheme")
-        });
+        return Err(invalid("it has no scheme"));
     }
     let url = Url::parse(text).map_err(|error| invalid(&error.to_string()))?;
     match url.scheme() {
@@ -43,5 +38,5 @@ pub(super) fn without_user(mut url: Url) -> Url {
 
 /// The URL without the parts that may hold credentials.
 pub(super) fn shown(url: &Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path())
+    format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
 }

@@ -1,10 +1,11 @@
 //! Requests under one deadline, with credentials bound to one origin.
 
-mod address;
+pub(crate) mod address;
 mod clients;
 mod proxy;
 mod tls;
 mod transport;
+mod tunnel;
 
 use std::io::{self, Read};
 use std::time::Duration;
@@ -49,6 +50,11 @@ impl<'a> Session<'a> {
         })
     }
 
+    /// For a part of a longer operation.
+    pub(crate) fn until(self, deadline: Deadline) -> Self {
+        Self { deadline, ..self }
+    }
+
     pub(crate) fn url(&self) -> &Url {
         &self.url
     }
@@ -73,15 +79,7 @@ impl<'a> Session<'a> {
 
     /// Makes an error fit to leave the crate: it gains the URL, and loses any credentials that the server echoed.
     pub(crate) fn explain(&self, error: Error) -> Error {
-        const MAX_CHARACTERS: usize = 1000;
-        let mut secrets = self.credentials.secrets();
-        secrets.extend(self.url.query().filter(|query| !query.is_empty()).map(str::to_owned));
-        secrets.extend(self.url.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| value.len() >= 8));
-        error.map_message(|message| {
-            let message = secrets.iter().fold(message, |message, secret| message.replace(secret, "***"));
-            let printable = message.chars().map(|character| if character.is_control() { ' ' } else { character });
-            format!("{}: {}", address::shown(&self.url), printable.take(MAX_CHARACTERS).collect::<String>())
-        })
+        explain(error, &self.url, &self.credentials)
     }
 
     fn send(
@@ -175,6 +173,19 @@ impl Read for Body {
     }
 }
 
+/// As [`Session::explain`], for any URL.
+pub(crate) fn explain(error: Error, url: &Url, credentials: &Credentials) -> Error {
+    const MAX_CHARACTERS: usize = 1000;
+    let mut secrets = credentials.secrets();
+    secrets.extend(url.query().filter(|query| !query.is_empty()).map(str::to_owned));
+    secrets.extend(url.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| value.len() >= 8));
+    error.map_message(|message| {
+        let message = secrets.iter().fold(message, |message, secret| message.replace(secret, "***"));
+        let printable = message.chars().map(|character| if character.is_control() { ' ' } else { character });
+        format!("{}: {}", address::shown(url), printable.take(MAX_CHARACTERS).collect::<String>())
+    })
+}
+
 fn redirect_target(from: &Url, location: &HeaderValue) -> Result<Url, Error> {
     let refused = |what: &str| Error::new(ErrorKind::Server, format!("the server redirected to {what}; check the URL"));
     let target = from.join(&String::from_utf8_lossy(location.as_bytes())).map_err(|_| refused("an invalid address"))?;
@@ -190,6 +201,8 @@ fn broken(deadline: Deadline, what: &str, error: &(dyn std::error::Error + 'stat
         let cause = root_cause(error);
         let advice = if cause.contains("CertificateRequired") {
             "the server wants a client certificate: put it in the Secret as `tls.crt` and `tls.key`"
+        } else if cause.contains("SOCKS") || cause.contains("tunnel") {
+            "check the proxy and its credentials"
         } else if cause.contains("certificate") {
             "for a private authority, put its certificate in the Secret as `ca.crt`"
         } else {

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
+use tokio::net::TcpStream;
 use url::Url;
 
-use super::address;
+use super::{address, tunnel};
 use crate::{Error, ErrorKind};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -49,6 +50,27 @@ impl Proxy {
             proxy
         } else {
             proxy.basic_auth(&escaped(&self.username), &escaped(&self.password))
+        })
+    }
+
+    pub(super) async fn tunnel(&self, host: &str, port: u16) -> Result<TcpStream, Error> {
+        if self.speaks_tls() {
+            let message = "SSH through an https:// proxy is not supported; use an http:// or socks5:// proxy";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        let login = (!self.username.is_empty()).then_some([&*self.username, &*self.password]);
+        let name = self.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let stream = async {
+            let mut stream = TcpStream::connect((name, self.url.port_or_known_default().unwrap_or(1080))).await?;
+            match self.url.scheme() {
+                "http" => tunnel::http(&mut stream, host, port, login.map(|_| self.basic())).await,
+                _ => tunnel::socks(&mut stream, host, port, login).await,
+            }
+            .map(|()| stream)
+        };
+        stream.await.map_err(|error| {
+            let message = format!("cannot connect through the proxy {name}: {error}; check the proxy and its Secret");
+            Error::new(ErrorKind::Connection, message)
         })
     }
 

@@ -7,6 +7,7 @@ use reqwest::ClientBuilder;
 use reqwest::redirect::Policy;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject as _;
+use tokio::net::TcpStream;
 use url::{Host, Url};
 
 use super::proxy::Proxy;
@@ -64,6 +65,18 @@ impl Transport {
     /// Every form in which a proxy might echo its credentials.
     pub(crate) fn secrets(&self) -> Vec<String> {
         self.proxy.iter().flat_map(Proxy::secrets).collect()
+    }
+
+    /// A stream for a protocol other than HTTP. The environment's proxy is not used.
+    pub(crate) async fn tcp(&self, host: &str, port: u16) -> Result<TcpStream, Error> {
+        let stream = match &self.proxy {
+            Some(proxy) => proxy.tunnel(host, port).await,
+            None => TcpStream::connect((host, port)).await.map_err(|error| {
+                let message = format!("cannot connect: {error}; check the URL, the network and the server");
+                Error::new(ErrorKind::Connection, message)
+            }),
+        };
+        stream.inspect(|stream| drop(stream.set_nodelay(true)))
     }
 
     /// A client for URLs of the same scheme and host as `url`. It follows no redirect, and leaves bodies as they

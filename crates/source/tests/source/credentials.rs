@@ -43,9 +43,9 @@ fn a_bearer_token_wins_over_the_secrets_password() {
 }
 
 #[test]
-fn keys_that_are_not_implemented_are_refused_by_name() {
-    for key in ["identity", "githubAppID", "githubAppPrivateKey"] {
-        assert_fails(secret(&[(key, "x")]), ErrorKind::Unsupported, key);
+fn a_key_without_its_partner_is_refused_by_name() {
+    for key in ["tls.crt", "tls.key", "githubAppID", "githubAppPrivateKey"] {
+        assert_fails(secret(&[(key, "1")]), ErrorKind::Authentication, key);
     }
     assert_fails(secret(&[("ca.crt", "LS0tLS1CRUdJTg==")]), ErrorKind::Authentication, "PEM");
     assert_eq!(format!("{:?}", secret(&BASIC).unwrap()), "Credentials { .. }");

@@ -29,10 +29,10 @@ fn pack_server(commit: String) -> impl Fn(&[u8]) -> Result<Tree, Error> {
         };
         Reply { status: 200, header: ("content-type", format!("application/x-git-upload-pack-{media_type}")), body }
     });
-    let (fetcher, source) = (Fetcher::default(), source(&url, GitReference::Commit { id: commit, branch: None }));
+    let source = source(&url, GitReference::Commit { id: commit, branch: None });
     move |bytes| {
         *pack.lock() = bytes.to_vec();
-        fetch_with(&fetcher, &source)
+        fetch(&source)
     }
 }
 

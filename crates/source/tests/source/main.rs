@@ -2,12 +2,18 @@
 
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a fixture that fails has to fail the test")]
 
+mod checkouts;
 mod credentials;
 mod faults;
 mod fetching;
+mod github;
 mod ignore;
+mod proxies;
 mod references;
 mod remote_bases;
+mod sharing;
+mod signatures;
+mod ssh;
 mod stub;
 mod support;
 mod tarball;

@@ -140,8 +140,10 @@ fn malformed_references_and_other_schemes_are_refused_without_a_request() {
 
     let fetcher = Fetcher::default();
     for (url, kind, phrase) in [
-        ("ssh://git:hunter2@localhost/app.git", ErrorKind::Unsupported, "ssh://"),
-        ("git@localhost:team/app.git", ErrorKind::Unsupported, "scp-style"),
+        ("ssh://git:hunter2@localhost/app.git", ErrorKind::Authentication, "`known_hosts`"),
+        ("ssh://git:hunter2@localhost:team/app.git", ErrorKind::InvalidUrl, "a slash before the path"),
+        ("me@example.com:hunter2@localhost/app.git", ErrorKind::InvalidUrl, "is invalid"),
+        ("git@localhost:team/app.git", ErrorKind::Authentication, "ssh://localhost/team/app.git"),
         ("file:///srv/app.git", ErrorKind::Unsupported, "file://"),
         ("ftp://localhost/app.git", ErrorKind::InvalidUrl, "\"ftp\""),
         ("localhost/app.git", ErrorKind::InvalidUrl, "no scheme"),

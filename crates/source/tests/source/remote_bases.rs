@@ -13,7 +13,8 @@ fn bases() -> RemoteBases {
 }
 
 fn base(bases: &RemoteBases, url: &str, reference: Option<&str>) -> Answer<Tree> {
-    let remote = RemoteGit { url: url.to_owned(), reference: reference.map(str::to_owned), timeout: None };
+    let remote =
+        RemoteGit { url: url.to_owned(), reference: reference.map(str::to_owned), timeout: None, submodules: true };
     bases.fetch_git(&remote).map(Arc::unwrap_or_clone)
 }
 
@@ -48,7 +49,7 @@ fn a_ref_means_what_it_means_to_git() {
         assert_failed(base(&bases(), &url, Some("nothing")), "there is no branch, tag or ref \"nothing\"");
         assert_failed(base(&bases(), &url, Some("000000000")), "is not in the history");
     }
-    assert_failed(base(&bases(), "git@localhost:team/app", None), "scp-style");
+    assert_failed(base(&bases(), "git@localhost:team/app", None), "over SSH are not supported");
     assert_failed(base(&bases(), "file:///srv/app", None), "file://");
 }
 
@@ -70,7 +71,7 @@ fn a_commit_is_fetched_once_and_kept_only_for_the_same_credentials() {
 }
 
 #[test]
-fn a_link_is_followed_and_a_submodule_is_named() {
+fn links_are_followed_and_submodules_fetched_unless_turned_off() {
     let server = GitServer::start();
     let repository = repository(&server);
     std::os::unix::fs::symlink("file", repository.path().join("link")).unwrap();
@@ -81,6 +82,15 @@ fn a_link_is_followed_and_a_submodule_is_named() {
     let tree = base(&bases(), repository.url(), None).optional().unwrap().unwrap();
     assert_eq!(tree.read(&TreePath::parse("link").unwrap()), Answer::Found("one".into()));
     assert_failed(tree.stat(&TreePath::parse("module/base").unwrap()), "module is a Git submodule");
+
+    let (bases, file) = (bases(), TreePath::parse("module/file").unwrap());
+    repository.submodule("module", "./", &repository.git(&["rev-parse", "HEAD~"]));
+    assert_eq!(
+        base(&bases, repository.url(), None).optional().unwrap().unwrap().read(&file),
+        Answer::Found("one".into())
+    );
+    let without = RemoteGit { url: repository.url().into(), reference: None, timeout: None, submodules: false };
+    assert_failed(bases.fetch_git(&without).optional().unwrap().unwrap().read(&file), "module is a Git submodule");
 }
 
 #[test]
@@ -88,7 +98,12 @@ fn the_timeout_of_a_url_bounds_its_fetch() {
     let server = GitServer::start();
     let repository = repository(&server);
     let fetch = |timeout: &str| {
-        let remote = RemoteGit { url: repository.url().into(), reference: None, timeout: Some(timeout.into()) };
+        let remote = RemoteGit {
+            url: repository.url().into(),
+            reference: None,
+            timeout: Some(timeout.into()),
+            submodules: true,
+        };
         bases().fetch_git(&remote).map(Arc::unwrap_or_clone)
     };
     assert_failed(fetch("1ns"), "timed out after 1ns");

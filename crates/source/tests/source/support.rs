@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::time::Duration;
 
@@ -31,8 +32,19 @@ pub(crate) fn main_of(url: &str) -> GitSource {
     source(url, GitReference::Branch("main".into()))
 }
 
+/// A Secret's data. Of two entries with one key, the later counts.
+pub(crate) fn data(keys: &[(&str, &str)]) -> BTreeMap<String, Vec<u8>> {
+    keys.iter().map(|(key, value)| (key.to_string(), value.as_bytes().to_vec())).collect()
+}
+
 pub(crate) fn secret(keys: &[(&str, &str)]) -> Result<Credentials, Error> {
-    Credentials::from_secret(&keys.iter().map(|(key, value)| (key.to_string(), value.as_bytes().to_vec())).collect())
+    Credentials::from_secret(&data(keys))
+}
+
+/// Text that compresses to no less than three quarters.
+pub(crate) fn noise(length: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(1);
+    std::iter::repeat_with(|| random.alphanumeric()).take(length).collect()
 }
 
 pub(crate) fn main_with(url: &str, keys: &[(&str, &str)]) -> GitSource {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use bowline_source::{ErrorKind, Fetcher};
 use bowline_testbed::{GitServer, Output, scratch_folder};
 use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair, date_time_ymd};
-use rustls::ServerConfig;
 use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::server::WebPkiClientVerifier;
+use rustls::{RootCertStore, ServerConfig};
 
 use crate::stub::{Reply, Request, relay, serve_raw};
 use crate::support::*;
@@ -77,4 +78,39 @@ fn a_redirect_from_https_to_http_is_not_followed() {
     let (url, ca) = self_signed("127.0.0.1", 3000, move |request| Reply::redirect(format!("{target}{}", request.path)));
     assert_fails(fetch(&main_with(&url, &[("ca.crt", &ca)])), ErrorKind::Server, "plain HTTP");
     assert_eq!(server.requests().len(), 0);
+}
+
+#[test]
+fn a_client_certificate_is_shown_only_by_its_source_and_only_to_its_origin() {
+    let server = GitServer::start();
+    repository(&server);
+    let [client, stranger, host] =
+        ["client", "stranger", "127.0.0.1"].map(|name| rcgen::generate_simple_self_signed([name.to_owned()]).unwrap());
+    let provider = Arc::new(aws_lc_rs::default_provider());
+    let mut roots = RootCertStore::empty();
+    roots.add(client.cert.der().clone()).unwrap();
+    let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), Arc::clone(&provider)).build().unwrap();
+    let key = PrivatePkcs8KeyDer::from(host.signing_key.serialize_der());
+    let configuration = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_client_cert_verifier(verifier)
+        .with_single_cert(vec![host.cert.der().clone()], key.into());
+    let relay = relay(&server);
+    let strict = serve_raw(Some(Arc::new(configuration.unwrap())), move |request, stream| relay(&request).send(stream));
+    let url = format!("{strict}/app.git");
+    let (moved, moved_ca) =
+        self_signed("127.0.0.1", 3000, move |request| Reply::redirect(format!("{strict}{}", request.path)));
+
+    let (ca, certificate, key) = (host.cert.pem() + &moved_ca, client.cert.pem(), client.signing_key.serialize_pem());
+    let keys = [("ca.crt", &*ca), ("tls.crt", &certificate), ("tls.key", &key)];
+    let fetcher = Fetcher::default();
+    assert_eq!(fetch_with(&fetcher, &main_with(&url, &keys)), Ok(one()));
+    server.take_requests();
+    for source in [main_with(&url, &keys[..1]), main_with(&moved, &keys)] {
+        assert_fails(fetch_with(&fetcher, &source), ErrorKind::Connection, "the request failed");
+    }
+    assert_eq!(server.requests().len(), 0);
+    let mismatched = secret(&[keys[1], ("tls.key", &stranger.signing_key.serialize_pem())]);
+    assert_fails(mismatched, ErrorKind::Authentication, "must hold the private key");
 }
