@@ -36,7 +36,7 @@ pub struct GitRepositorySpec {
     /// Stops all fetching until it is unset.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub suspend: bool,
-    /// A Secret with credentials: username and password, or bearerToken, and ca.crt for a private authority.
+    /// A Secret with credentials: a password, token, SSH key, client certificate or GitHub App, and any authority.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub secret_ref: Option<LocalRef>,
     /// Patterns, as in .gitignore, of files to leave out. They follow those of .sourceignore files.
@@ -87,16 +87,9 @@ impl Spec for GitRepositorySpec {
 
     fn unsupported(&self) -> Vec<String> {
         set_fields(&[
-            ("spec.url: ssh://", self.url.starts_with("ssh://")),
             ("spec.provider: aws", self.provider == Some(GitProvider::Aws)),
             ("spec.provider: azure", self.provider == Some(GitProvider::Azure)),
-            ("spec.provider: github", self.provider == Some(GitProvider::Github)),
             ("spec.serviceAccountName", self.service_account_name.is_some()),
-            ("spec.proxySecretRef", self.proxy_secret_ref.is_some()),
-            ("spec.include", !self.include.is_empty()),
-            ("spec.recurseSubmodules", self.recurse_submodules),
-            ("spec.sparseCheckout", !self.sparse_checkout.is_empty()),
-            ("spec.verify", self.verify.is_some()),
         ])
     }
 }
@@ -273,14 +266,9 @@ mod tests {
     #[test]
     fn unimplemented_fields_are_named() {
         for (field, value, name) in [
-            ("url", json!("ssh://git@git.example/a"), "spec.url: ssh://"),
-            ("provider", json!("github"), "spec.provider: github"),
+            ("provider", json!("aws"), "spec.provider: aws"),
+            ("provider", json!("azure"), "spec.provider: azure"),
             ("serviceAccountName", json!("a"), "spec.serviceAccountName"),
-            ("proxySecretRef", json!({"name": "a"}), "spec.proxySecretRef"),
-            ("include", json!([{"repository": {"name": "a"}}]), "spec.include"),
-            ("recurseSubmodules", json!(true), "spec.recurseSubmodules"),
-            ("sparseCheckout", json!(["a"]), "spec.sparseCheckout"),
-            ("verify", json!({"mode": "head"}), "spec.verify"),
         ] {
             assert_eq!(spec(json!({field: value})).unsupported(), [name]);
         }
