@@ -243,6 +243,9 @@ pub(crate) fn check_identity(node: &Node) -> Result<()> {
     let name = node.get("metadata").map_or("", |metadata| metadata.text_of("name"));
     let problem = if !node.is_mapping() {
         format!("the document is {}, not a Kubernetes object", node.describe())
+    } else if matches!(node.fields(), [only] if only.key == "sops") {
+        let error = Diagnostic::new("the document is empty but for SOPS metadata, so it is not a Kubernetes object");
+        return Err(error.with_hint("remove it, with the --- that began it"));
     } else if kind.is_empty() {
         "the document has no kind, so it is not a Kubernetes object".into()
     } else if name.is_empty() && !kind.ends_with("List") {

@@ -68,6 +68,7 @@ pub(crate) struct Metadata {
     /// How many groups it takes.
     pub(crate) threshold: usize,
     pub(crate) rule: Rule,
+    /// As SOPS prints it, since it is authenticated with the MAC.
     pub(crate) last_modified: String,
     pub(crate) mac: String,
     pub(crate) mac_only_encrypted: bool,
@@ -91,7 +92,7 @@ impl Metadata {
             groups,
             threshold,
             rule: fields.rule()?,
-            last_modified: fields.get("lastmodified").into(),
+            last_modified: fields.get("lastmodified").replace("+00:00", "Z"),
             mac: fields.get("mac").into(),
             mac_only_encrypted: fields.get("mac_only_encrypted").eq_ignore_ascii_case("true"),
         })

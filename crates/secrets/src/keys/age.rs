@@ -30,7 +30,7 @@ impl Identity {
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Vec<Identity>, Error> {
-    let text = yaml::decode("", bytes)?;
+    let text = yaml::decode("", bytes)?.replace("\r\n", "\n").replace('\r', "\n");
     let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
     let identity = |(line, number): (&str, u32)| {
         let classic = line.parse().map(Identity::Classic);

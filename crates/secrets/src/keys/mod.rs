@@ -119,6 +119,8 @@ impl Keyring {
         let out_of_reach = closed.iter().filter(|group| !group.iter().any(is_usable)).count();
         Error::new(message).with_hint(if metadata.groups.len() - out_of_reach < metadata.threshold {
             "key services, workload identity, SSH keys and age plugins are not supported: add an age or PGP recipient with `sops updatekeys`".into()
+        } else if self.age.is_empty() && self.pgp.is_empty() {
+            format!("no keys were found: add the private key to {}", self.origin)
         } else {
             format!("add the private key to {}", self.origin)
         })

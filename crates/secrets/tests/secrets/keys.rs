@@ -20,6 +20,7 @@ fn any_identity_of_a_file_opens_it_and_others_learn_the_recipients() {
         "add the private key to the test's keys",
     ];
     assert_fails(text("a.yaml", &encrypted, &keyring(&[&other])), &expected);
+    assert_fails(text("a.yaml", &encrypted, &keyring(&[])), &["no keys were found"]);
 }
 
 #[test]

@@ -109,6 +109,8 @@ fn whole_objects_and_files_in_a_secrets_data_are_decrypted_after_the_build() {
     assert_eq!((&objects[..2], objects.len()), (&plain.plain("")[..], 3));
     assert_eq!(encrypted.redact(&format!("Database/db: {MARKER} {}", encode(MARKER))), "Database/db: ***** *****");
 
+    let trailing = World::new(&[("a.yaml", &sops.encrypt_data(&secret("a", "---")))]);
+    assert_fails(trailing.decrypted(&sops, ""), "the document is empty but for SOPS metadata");
     let moved = "b.yaml:1: cannot decrypt the object: the value of metadata.namespace is not encrypted";
     assert_fails(encrypted.decrypted(&sops, "targetNamespace: prod"), moved);
     let locked = format!(
