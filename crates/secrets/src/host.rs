@@ -55,6 +55,10 @@ impl Host for Decrypting<'_> {
         self.host.inflate(chart)
     }
 
+    fn lookup_keys(&self, id: &ObjectId) -> Answer<Object> {
+        self.host.lookup_keys(id)
+    }
+
     fn decrypt(&self, encrypted: &Encrypted<'_>) -> Result<Bytes, Diagnostic> {
         let plaintext = crate::decrypt(encrypted, &self.keys, self.mac)?;
         plaintext.values.iter().for_each(|value| self.host.mark_secret(value));

@@ -36,6 +36,6 @@ fn keys(
 
 fn read(id: &ObjectId, named_by: &str, host: &dyn Host) -> Result<Object, Diagnostic> {
     let refuse = |cause: &str| Diagnostic::new(format!("cannot read the decryption keys in {id}: {cause}"));
-    let secret = host.lookup(id).optional().map_err(|reason| refuse(&reason))?;
+    let secret = host.lookup_keys(id).optional().map_err(|reason| refuse(&reason))?;
     secret.ok_or_else(|| refuse("it does not exist").with_hint(format!("create it, or correct {named_by}")))
 }
