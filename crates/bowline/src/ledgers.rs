@@ -3,7 +3,7 @@
 use anyhow::{bail, ensure};
 use bowline_cluster::{LedgerStore, StoredLedger};
 use bowline_manifest::ObjectId;
-use bowline_plan::{Entry, Ledger, State, UnitId};
+use bowline_plan::{Entry, Ledger, OrphanReason, Place, State, UnitId};
 use serde_json::{Value, json};
 
 use crate::output;
@@ -51,6 +51,11 @@ impl Ledgers {
         self.0.iter().filter_map(|stored| stored.ledger.as_ref().ok())
     }
 
+    /// Those that are about this cluster's objects.
+    pub(crate) fn local(&self) -> impl Iterator<Item = &Ledger> {
+        self.iter().filter(|ledger| ledger.place().is_home())
+    }
+
     /// Fails if a ledger could not be opened, since an answer that leaves it out is not complete.
     pub(crate) fn check(&self) -> anyhow::Result<()> {
         let describe = |stored: &StoredLedger| {
@@ -78,7 +83,15 @@ impl Ledgers {
                     }
                     _ => continue,
                 };
-                leftovers.push(Leftover { store: &stored.store, ledger, object, entry, sort, reason });
+                let place = ledger.place();
+                leftovers.push(Leftover { store: &stored.store, ledger, place, object, entry, sort, reason });
+            }
+            for remains in &ledger.left {
+                let (place, sort) = (remains.place(), Sort::Orphan);
+                leftovers.extend(remains.entries.iter().map(|(object, entry)| {
+                    let reason = OrphanReason::OtherCluster.to_string();
+                    Leftover { store: &stored.store, ledger, place, object, entry, sort, reason }
+                }));
             }
         }
         leftovers.sort_by(|a, b| a.unit().cmp(b.unit()));
@@ -105,6 +118,8 @@ impl Sort {
 pub(crate) struct Leftover<'a> {
     pub(crate) store: &'a LedgerStore,
     pub(crate) ledger: &'a Ledger,
+    /// The cluster that has the object.
+    pub(crate) place: Place<'a>,
     pub(crate) object: &'a ObjectId,
     pub(crate) entry: &'a Entry,
     pub(crate) sort: Sort,
@@ -122,6 +137,11 @@ impl Leftover<'_> {
         self.ledger.retirement.is_some()
     }
 
+    /// The unit works in another cluster now, so the controller cannot delete it.
+    pub(crate) fn is_left_behind(&self) -> bool {
+        !self.place.is(self.ledger.place())
+    }
+
     /// The unit wants the object, and can only change it by deleting it first.
     pub(crate) fn is_replacement(&self) -> bool {
         self.sort == Sort::Held && self.ledger.claims.objects.contains_key(self.object)
@@ -129,6 +149,8 @@ impl Leftover<'_> {
 
     pub(crate) fn row(&self) -> Vec<String> {
         let mut reason = vec![self.reason.as_str()];
+        let place = format!("it is in {}", self.place);
+        reason.extend((!self.place.is_home() || self.is_left_behind()).then_some(place.as_str()));
         reason.extend(self.is_replacement().then_some("it can only be changed by deleting it and creating it anew"));
         reason.extend(self.entry.approved.then_some("its deletion is approved, and the controller has yet to act"));
         vec![self.unit().to_string(), self.object.to_string(), self.sort.as_str().to_owned(), reason.join("; ")]
@@ -139,6 +161,7 @@ impl Leftover<'_> {
             "unit": self.unit(),
             "unitDeleted": self.is_unit_deleted(),
             "object": self.object,
+            "server": self.place.server,
             "uid": self.entry.state.uid(),
             "file": self.entry.file(),
             "state": self.sort.as_str(),

@@ -17,12 +17,14 @@ pub(crate) struct Ownership<'a> {
     pub(crate) owners: Vec<ObjectId>,
     pub(crate) unit: UnitId,
     pub(crate) ledger: Option<&'a Ledger>,
+    /// The unit works in another cluster now, so its ledger says nothing of this object.
+    pub(crate) has_moved_away: bool,
 }
 
 impl<'a> Ownership<'a> {
     /// Looks at the object, then at its owners, nearest first. Without ledgers, only the objects' marks count.
     pub(crate) async fn find(session: &Session, ledgers: Option<&'a Ledgers>, live: &Object) -> anyhow::Result<Self> {
-        let all = || ledgers.into_iter().flat_map(Ledgers::iter);
+        let all = || ledgers.into_iter().flat_map(Ledgers::local);
         let mut queue = VecDeque::from([(live.clone(), Vec::new())]);
         let mut seen = BTreeSet::from([live.uid().to_owned()]);
         while let Some((object, owners)) = queue.pop_front() {
@@ -30,7 +32,13 @@ impl<'a> Ownership<'a> {
             let made_it = |it: &&Ledger| it.entries.get(&id).is_some_and(|it| it.state.uid() == Some(object.uid()));
             let recorded = all().find(made_it).or_else(|| all().find(|it| it.claims.objects.contains_key(&id)));
             if let Some(unit) = OwnerMark::read(&object).map(|it| it.unit).or(recorded.map(|it| it.unit.clone())) {
-                return Ok(Self { ledger: all().find(|it| it.unit == unit), managed: object, owners, unit });
+                let ledger = all().find(|it| it.unit == unit);
+                let has_left_it = |it: &Ledger| {
+                    let mut entries = it.left.iter().filter_map(|remains| remains.entries.get(&id));
+                    it.unit == unit && entries.any(|entry| entry.state.uid() == Some(object.uid()))
+                };
+                let has_moved_away = ledgers.into_iter().flat_map(Ledgers::iter).any(has_left_it);
+                return Ok(Self { ledger, has_moved_away, managed: object, owners, unit });
             }
             for owner in owners_of(session, &object).await? {
                 if seen.insert(owner.uid().to_owned()) {

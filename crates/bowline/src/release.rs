@@ -18,14 +18,14 @@ use crate::wait::{NO_CONTROLLER, Poll};
 
 /// How often an approval is tried again when the controller writes the ledger first.
 const RACES: usize = 20;
+pub(crate) const FORGET: &str = "delete it with kubectl and run `bowline delete orphans --forget`";
 /// The reasons for which a unit is not ready although its runs get as far as deleting.
 const STILL_DELETING: [&str; 4] =
     [reason::DELETION_HELD, reason::HEALTH_CHECK_FAILED, reason::OWNERSHIP_CONFLICT, reason::PRUNE_FAILED];
 
 /// Shows the objects, asks unless `is_confirmed`, approves exactly those, and fails unless all of them are deleted.
 pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed: bool) -> anyhow::Result<()> {
-    let batches: Vec<_> =
-        shown.chunk_by(|a, b| (a.unit(), a.store.namespace()) == (b.unit(), b.store.namespace())).collect();
+    let batches = by_ledger(shown);
     for first in batches.iter().filter_map(|batch| batch.first()) {
         check_unit(session, first).await?;
     }
@@ -43,7 +43,7 @@ pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed:
 
     let mut approved = Vec::new();
     for batch in batches {
-        approved.push(approve(session, batch).await?);
+        approved.push(amend(session, batch, "approved", approve).await?);
     }
     let deleted = await_all(session, approved).await?;
     ensure!(
@@ -53,6 +53,36 @@ pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed:
         output::count(shown.len(), "object")
     );
     Ok(())
+}
+
+/// Shows the orphans, asks unless `is_confirmed`, and strikes them from their ledgers. The objects are not touched.
+pub(crate) async fn forget(session: &Session, shown: &[Leftover<'_>], is_confirmed: bool) -> anyhow::Result<()> {
+    Table::new(Some(Leftover::HEADER.into())).print(shown.iter().map(Leftover::row).collect())?;
+    if !is_confirmed {
+        output::confirm(format_args!("Forget {}, deleting nothing?", output::count(shown.len(), "orphan")), "--yes")?;
+    }
+    let strike = |ledger: &mut Ledger, shown: &Leftover<'_>| {
+        let is_it = |id: &ObjectId, entry: &Entry| id == shown.object && entry.state == shown.entry.state;
+        if !shown.is_left_behind() {
+            return ledger.entries.extract_if(shown.object..=shown.object, |id, it| is_it(id, it)).next().is_some();
+        }
+        let is_there = ledger.left.iter().flat_map(|it| &it.entries).any(|(id, entry)| is_it(id, entry));
+        ledger.forget_remains(is_it);
+        is_there
+    };
+    let mut forgotten = 0;
+    for batch in by_ledger(shown) {
+        for leftover in amend(session, batch, "forgotten", strike).await? {
+            output::success(format_args!("{} forgotten", leftover.object));
+            forgotten += 1;
+        }
+    }
+    ensure!(forgotten == shown.len(), "{} not forgotten", output::count(shown.len() - forgotten, "orphan"));
+    Ok(())
+}
+
+fn by_ledger<'a>(shown: &'a [Leftover<'a>]) -> Vec<&'a [Leftover<'a>]> {
+    shown.chunk_by(|a, b| (a.unit(), a.store.namespace()) == (b.unit(), b.store.namespace())).collect()
 }
 
 /// An approved deletion passes no guard, so the list alone does not show all that is lost.
@@ -92,32 +122,47 @@ async fn reread(session: &Session, leftover: &Leftover<'_>) -> anyhow::Result<Op
     Ok(Some((stored.ledger.with_context(|| format!("cannot {purpose}"))?, stored.receipt)))
 }
 
-/// Approves those objects of one ledger that still stand as they were shown, UID and reason alike, and returns them.
-async fn approve<'a>(session: &Session, batch: &'a [Leftover<'a>]) -> anyhow::Result<Vec<&'a Leftover<'a>>> {
+/// Approves the object if it still stands as it was shown, UID and reason alike.
+fn approve(ledger: &mut Ledger, shown: &Leftover<'_>) -> bool {
+    let entry = ledger.entries.get_mut(shown.object).filter(|entry| entry.state == shown.entry.state);
+    entry.map(|entry| entry.approved = true).is_some()
+}
+
+/// Stores one ledger with `edit` made for each object, and returns those for which it could be made.
+async fn amend<'a>(
+    session: &Session,
+    batch: &'a [Leftover<'a>],
+    participle: &str,
+    edit: impl Fn(&mut Ledger, &Leftover<'_>) -> bool,
+) -> anyhow::Result<Vec<&'a Leftover<'a>>> {
     let Some(first) = batch.first() else { return Ok(Vec::new()) };
     for _ in 0..RACES {
         let mut stored = reread(session, first).await?;
-        let (approved, changed): (Vec<_>, Vec<_>) = batch.iter().partition(|shown| {
-            let entry = stored.as_mut().and_then(|(ledger, _)| ledger.entries.get_mut(shown.object));
-            entry.filter(|entry| entry.state == shown.entry.state).map(|entry| entry.approved = true).is_some()
-        });
-        if let Some((ledger, receipt)) = stored.filter(|_| !approved.is_empty()) {
+        let (edited, changed): (Vec<_>, Vec<_>) =
+            batch.iter().partition(|shown| stored.as_mut().is_some_and(|(ledger, _)| edit(ledger, shown)));
+        if let Some((ledger, receipt)) = stored.filter(|_| !edited.is_empty()) {
             let save = async {
                 match first.store.save(&ledger, Some(&receipt)).await {
                     Err(error) if error.is_conflict() => Ok(false),
                     saved => saved.map(|_| true),
                 }
             };
-            if !session.request(format_args!("record the approval in the ledger of {}", first.unit()), save).await? {
+            if !session
+                .request(format_args!("record what is {participle} in the ledger of {}", first.unit()), save)
+                .await?
+            {
                 continue;
             }
         }
         for shown in changed {
-            output::failure(format_args!("{} is not approved: its state has changed since it was shown", shown.object));
+            output::failure(format_args!(
+                "{} is not {participle}: its state has changed since it was shown",
+                shown.object
+            ));
         }
-        return Ok(approved);
+        return Ok(edited);
     }
-    bail!("cannot record the approval: the ledger of {} keeps changing; try again", first.unit())
+    bail!("cannot record what is {participle}: the ledger of {} keeps changing; try again", first.unit())
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -126,6 +171,8 @@ enum Progress {
     Terminating,
     Deleted,
     Recreated,
+    /// Of an object in a remote cluster: the ledger has it no more.
+    Released,
     Kept(String),
 }
 
@@ -142,11 +189,23 @@ async fn await_all(session: &Session, mut batches: Vec<Vec<&Leftover<'_>>>) -> a
             let ledger = reread(session, first).await?.map(|(ledger, _)| ledger);
             for leftover in std::mem::take(batch) {
                 let id = leftover.object;
-                let progress = progress(session, leftover, ledger.as_ref().and_then(|it| it.entries.get(id))).await?;
-                deleted += usize::from(matches!(progress, Progress::Deleted | Progress::Recreated));
+                let progress = match &ledger {
+                    Some(ledger) if !ledger.place().is(leftover.place) => {
+                        Progress::Kept(OrphanReason::OtherCluster.to_string())
+                    }
+                    ledger => progress(session, leftover, ledger.as_ref().and_then(|it| it.entries.get(id))).await?,
+                };
+                deleted +=
+                    usize::from(matches!(progress, Progress::Deleted | Progress::Recreated | Progress::Released));
                 match progress {
                     Progress::Deleted => output::success(format_args!("{id} deleted")),
                     Progress::Recreated => output::success(format_args!("{id} deleted; a new one has taken its name")),
+                    Progress::Released => {
+                        output::success(format_args!(
+                            "{id} deleted in {}, unless another unit took it",
+                            leftover.place
+                        ));
+                    }
                     Progress::Kept(reason) => output::failure(format_args!("{id} was not deleted: {reason}")),
                     Progress::Unanswered | Progress::Terminating => {
                         batch.push(leftover);
@@ -173,6 +232,14 @@ async fn progress(session: &Session, shown: &Leftover<'_>, entry: Option<&Entry>
         Some((State::Deleting { .. }, _)) => return Ok(Progress::Terminating),
         _ => {}
     }
+    // This session's cluster may have an object of the same name.
+    if !shown.place.is_home() {
+        return Ok(match entry.map(|entry| &entry.state) {
+            None => Progress::Released,
+            Some(State::Owned { .. }) => Progress::Kept(format!("{} wants it again", shown.unit())),
+            Some(_) => dropped(shown),
+        });
+    }
     let Some(live) = find_live(session, shown.object).await? else { return Ok(Progress::Deleted) };
     let holder = OwnerMark::read(&live).map(|mark| mark.unit).filter(|holder| holder != shown.unit());
     Ok(match (entry.map(|entry| &entry.state), holder) {
@@ -181,10 +248,18 @@ async fn progress(session: &Session, shown: &Leftover<'_>, entry: Option<&Entry>
         (Some(State::Owned { .. }), _) => Progress::Kept(format!("{} wants it again", shown.unit())),
         (_, Some(holder)) => Progress::Kept(format!("it belongs to {holder} now")),
         (Some(State::Orphan { reason: reason @ OrphanReason::System, .. }), _) => Progress::Kept(reason.to_string()),
-        _ => Progress::Kept(format!(
-            "the controller dropped the approval; `bowline trace {}` shows who wants it",
-            live.id()
-        )),
+        _ => dropped(shown),
+    })
+}
+
+fn dropped(shown: &Leftover<'_>) -> Progress {
+    let id = shown.object;
+    Progress::Kept(match shown.ledger.access.is_controllers() {
+        true => format!("the controller dropped the approval; `bowline trace {id}` shows who wants it"),
+        false => format!(
+            "the controller dropped the approval, as it does when the unit's credentials cannot delete the object; \
+             restore them, or {FORGET}"
+        ),
     })
 }
 
@@ -204,7 +279,8 @@ async fn explain_timeout(session: &Session, pending: &[(&Leftover<'_>, Progress)
     for (leftover, progress) in pending {
         let id = leftover.object;
         // A deletion is recorded before it is requested, and a replacement's not at all.
-        match find_live(session, id).await.ok().flatten().filter(Object::is_terminating) {
+        let live = if leftover.place.is_home() { find_live(session, id).await.ok().flatten() } else { None };
+        match live.filter(Object::is_terminating) {
             Some(live) => {
                 let json = live.json();
                 let lists = [&json["metadata"]["finalizers"], &json["spec"]["finalizers"]];

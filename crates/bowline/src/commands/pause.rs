@@ -71,6 +71,7 @@ async fn check_managed(session: &Session, ledgers: Option<&Ledgers>, object: &Ob
         bail!("{id} is not managed by Bowline itself: it belongs to {owner}, which can be paused");
     }
     match ownership.entry().map(|entry| &entry.state) {
+        _ if ownership.has_moved_away => bail!("{id} is not managed any more: {unit} works in another cluster now"),
         Some(State::Orphan { .. }) => bail!("{id} is not managed any more: it is an orphan of {unit}"),
         None if OwnerMark::read(object).is_none() => {
             bail!("{id} is not managed: {unit} declares it, but has not written it")

@@ -1,6 +1,8 @@
 //! `bowline create kustomization`
 
-use bowline_api::{Dependency, Duration, KustomizationSpec, ObjectRef, SourceKind, SourceRef};
+use bowline_api::{
+    Dependency, Duration, KubeConfig, KustomizationSpec, ObjectRef, SecretKeyRef, SourceKind, SourceRef,
+};
 use bowline_manifest::TreePath;
 
 use super::Draft;
@@ -9,8 +11,7 @@ use crate::kinds::KUSTOMIZATIONS;
 use crate::operands::{KindName, One, namespace_name, object_name};
 use crate::output;
 
-const REFUSED: [&str; 5] =
-    ["decryption-provider", "decryption-secret", "kubeconfig-secret-ref", "service-account", "validation"];
+const REFUSED: [&str; 3] = ["decryption-provider", "decryption-secret", "validation"];
 
 #[derive(clap::Args)]
 #[command(args = REFUSED.map(refused))]
@@ -41,6 +42,12 @@ pub(super) struct Args {
     /// The namespace for all namespaced objects, in place of their own
     #[arg(long, value_name = "NAMESPACE", value_parser = namespace_name)]
     target_namespace: Option<String>,
+    /// The ServiceAccount, in the Kustomization's namespace, whose rights are used
+    #[arg(long, value_name = "NAME", value_parser = object_name)]
+    service_account: Option<String>,
+    /// The Secret with the kubeconfig of another cluster to apply to
+    #[arg(long, value_name = "NAME", value_parser = object_name)]
+    kubeconfig_secret_ref: Option<String>,
     /// The time until the next run after a failure [default: the interval]
     #[arg(long, value_name = "DURATION")]
     retry_interval: Option<Duration>,
@@ -63,6 +70,9 @@ impl Args {
             health_checks: if self.wait { Vec::new() } else { self.health_check.clone() },
             depends_on: self.depends_on.clone(),
             target_namespace: self.target_namespace.clone(),
+            service_account_name: self.service_account.clone(),
+            kube_config: (self.kubeconfig_secret_ref.clone())
+                .map(|name| KubeConfig { secret_ref: Some(SecretKeyRef { name, key: None }), config_map_ref: None }),
             ..KustomizationSpec::default()
         };
         Draft::new(&KUSTOMIZATIONS, &self.resource.name, &spec)

@@ -3,6 +3,7 @@
 mod kustomization;
 mod secret;
 mod source_git;
+mod tenant;
 
 use std::collections::BTreeMap;
 
@@ -50,6 +51,8 @@ enum What {
     /// Create or update a Secret with credentials
     #[command(subcommand)]
     Secret(secret::Secret),
+    /// Create or update the namespaces, account and role bindings of a tenant
+    Tenant(tenant::Args),
 }
 
 #[derive(clap::Subcommand)]
@@ -84,6 +87,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let draft = match &args.what {
         What::Source { kind: Source::Git(git), fetch_timeout } => git.draft(args.interval, *fetch_timeout)?,
         What::Kustomization(kustomization) => kustomization.draft(args.interval)?,
+        What::Tenant(tenant) => return tenant.run(args, globals),
         What::Secret(secret) => return secret.run(args, globals),
     };
     let metadata = json!({"name": draft.name, "namespace": globals.namespace_or_default()?});

@@ -23,6 +23,9 @@ pub(super) struct Args {
     /// Take the units of every namespace
     #[arg(short = 'A', long)]
     all_namespaces: bool,
+    /// Only strike the orphans from the record, and leave the objects as they are
+    #[arg(long)]
+    forget: bool,
 }
 
 pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow::Result<()> {
@@ -47,28 +50,38 @@ pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow:
         let mut leftovers = ledgers.leftovers();
         if objects.is_empty() {
             leftovers.retain(|leftover| leftover.sort == Sort::Orphan || leftover.is_unit_deleted());
-            leftovers.retain(|leftover| obstacle(leftover).inspect(|it| output::warning(it)).is_none());
+            leftovers.retain(|leftover| obstacle(leftover, args).inspect(|it| output::warning(it)).is_none());
             if leftovers.is_empty() {
                 ledgers.check()?;
                 bail!("there is nothing to delete among the orphans of {whose}");
             }
         } else {
             for named in &objects {
-                check_named(named, &leftovers, &catalogue, &whose).inspect_err(|_| {
+                check_named(named, &leftovers, &catalogue, &whose, args).inspect_err(|_| {
                     ledgers.check().unwrap_or_else(output::warning);
                 })?;
             }
             leftovers.retain(|leftover| objects.iter().any(|named| named.matches(leftover.object, &catalogue)));
         }
-        release::run(session, &leftovers, is_confirmed).await?;
+        match args.forget {
+            true => release::forget(session, &leftovers, is_confirmed).await?,
+            false => release::run(session, &leftovers, is_confirmed).await?,
+        }
         if objects.is_empty() { ledgers.check() } else { Ok(()) }
     })
 }
 
 /// Why this command cannot delete the object.
-fn obstacle(leftover: &Leftover<'_>) -> Option<String> {
+fn obstacle(leftover: &Leftover<'_>, args: &Args) -> Option<String> {
     let object = leftover.object;
     match &leftover.entry.state {
+        _ if args.forget && leftover.sort == Sort::Orphan => None,
+        _ if leftover.is_left_behind() => Some(format!(
+            "{object} is in {}, where {} works no longer; {}",
+            leftover.place,
+            leftover.unit(),
+            release::FORGET
+        )),
         State::Held { .. } => {
             Some(format!("{object} is held, not an orphan; see {}", approve_command(leftover.unit())))
         }
@@ -77,7 +90,13 @@ fn obstacle(leftover: &Leftover<'_>) -> Option<String> {
     }
 }
 
-fn check_named(named: &Named, leftovers: &[Leftover<'_>], catalogue: &Catalogue, whose: &str) -> anyhow::Result<()> {
+fn check_named(
+    named: &Named,
+    leftovers: &[Leftover<'_>],
+    catalogue: &Catalogue,
+    whose: &str,
+    args: &Args,
+) -> anyhow::Result<()> {
     let matches: Vec<_> = leftovers.iter().filter(|leftover| named.matches(leftover.object, catalogue)).collect();
     let objects: BTreeSet<_> = matches.iter().map(|leftover| leftover.object).collect();
     ensure!(!objects.is_empty(), "{named} is not among the orphans of {whose}; nothing has changed");
@@ -86,5 +105,11 @@ fn check_named(named: &Named, leftovers: &[Leftover<'_>], catalogue: &Catalogue,
         let choices: Vec<_> = objects.iter().map(|id| spell(id).replace("//", "/")).collect();
         bail!("{named} may mean {}; name one of them", choices.join(" or "));
     }
-    matches.into_iter().find_map(obstacle).map_or(Ok(()), |obstacle| Err(anyhow::Error::msg(obstacle)))
+    if let Some(pair) =
+        matches.windows(2).find(|pair| matches!(pair, [a, b] if !a.place.is(b.place) && a.unit() != b.unit()))
+    {
+        let places: Vec<_> = pair.iter().map(|it| format!("{} of {}", it.place, it.unit())).collect();
+        bail!("{named} is an orphan both in {}; choose with --unit", places.join(" and in "));
+    }
+    matches.into_iter().find_map(|it| obstacle(it, args)).map_or(Ok(()), |obstacle| Err(anyhow::Error::msg(obstacle)))
 }

@@ -2,7 +2,7 @@
 
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::marks::paused_until;
-use bowline_plan::{Ledger, State, UnitId, When};
+use bowline_plan::{Ledger, OrphanReason, State, UnitId, When};
 use jiff::Timestamp;
 use serde::Serialize;
 use url::Url;
@@ -92,7 +92,7 @@ impl Report {
             Some(source) => Some(summarize(session, &source).await.0),
             None => None,
         };
-        let others = ledgers.into_iter().flat_map(Ledgers::iter).filter(|other| other.unit != ownership.unit);
+        let others = ledgers.into_iter().flat_map(Ledgers::local).filter(|other| other.unit != ownership.unit);
         let mut other_units: Vec<_> = others.filter_map(|other| relate(other, &ownership)).collect();
         other_units.sort_by(|a, b| a.unit.cmp(&b.unit));
         Ok(Self {
@@ -112,6 +112,9 @@ impl Report {
 
 fn standing(ownership: &Ownership<'_>) -> (Standing, Option<String>) {
     let because = |standing, reason: &dyn ToString| (standing, Some(reason.to_string()));
+    if ownership.has_moved_away {
+        return because(Standing::Orphan, &OrphanReason::OtherCluster);
+    }
     let Some(ledger) = ownership.ledger else {
         return because(Standing::Unknown, &"it carries the unit's marks, but the unit's ledger is not at hand");
     };

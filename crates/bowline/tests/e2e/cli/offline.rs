@@ -123,7 +123,7 @@ fn misuse_and_unimplemented_flags_exit_with_2_and_are_named() {
         ("delete ks ../a".to_owned(), "../a"),
         ("reconcile source git a --with-source".to_owned(), "--with-source"),
         ("export ks a --with-credentials".to_owned(), "--with-credentials"),
-        ("create ks a --source a --service-account tenant".to_owned(), "does not implement --service-account"),
+        ("create ks a --source a --validation client".to_owned(), "does not implement --validation"),
         ("create ks a --source a --path ../up".to_owned(), "outside the source"),
         ("create ks a --source a --interval 5".to_owned(), "not a duration"),
         ("create source git a --branch main --url ssh://git@git.example/a".to_owned(), "ssh://"),
