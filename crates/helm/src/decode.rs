@@ -118,10 +118,6 @@ impl<'a> Field<'a> {
         self.node.items().iter().map(|node| read(Self { name: "an entry", node, ..self }).map_err(renamed)).collect()
     }
 
-    pub(crate) fn texts(self) -> Result<Vec<String>> {
-        self.list(Self::text)
-    }
-
     pub(crate) fn text_map(self) -> Result<BTreeMap<String, String>> {
         self.entries()?.map(|field| Ok((field.name.to_owned(), field.text()?))).collect()
     }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::decode::{Field, first_document};
 use crate::{KindOrder, Result};
 
-const SOURCE_COMMENT: &str = "# Source: ";
+pub(crate) const SOURCE_COMMENT: &str = "# Source: ";
 
 /// One document of a template's output.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

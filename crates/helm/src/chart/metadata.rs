@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::File;
 use crate::Result;
 use crate::decode::{Field, first_document};
+use crate::version::is_version;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -165,17 +166,6 @@ impl Metadata {
     pub(crate) fn is_library(&self) -> bool {
         self.chart_type == "library"
     }
-}
-
-/// Helm takes `v1` and `1.02` for versions too.
-fn is_version(text: &str) -> bool {
-    let is_label = |label: &str| !label.is_empty() && label.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'-');
-    let (text, build) = text.split_once('+').unwrap_or((text, "0"));
-    let (numbers, prerelease) = text.split_once('-').unwrap_or((text, "0"));
-    let numbers = numbers.strip_prefix('v').unwrap_or(numbers).split('.');
-    numbers.clone().count() <= 3
-        && numbers.into_iter().all(|number| number.parse::<u64>().is_ok())
-        && prerelease.split('.').chain(build.split('.')).all(is_label)
 }
 
 impl Maintainer {

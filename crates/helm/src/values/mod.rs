@@ -1,6 +1,9 @@
 //! The values that a chart or its user gives.
 
+pub(crate) mod coalesce;
+pub(crate) mod schema;
 mod set;
+pub(crate) mod shared;
 
 use bowline_manifest::{Diagnostic, yaml};
 use serde_json::{Map, Number, Value};
@@ -15,7 +18,7 @@ pub struct Values(pub(crate) Map<String, Value>);
 
 impl Values {
     pub fn from_json(mut map: Map<String, Value>) -> Self {
-        map.values_mut().for_each(|value| convert_numbers(value, to_float));
+        map.values_mut().for_each(make_floats);
         Self(map)
     }
 
@@ -47,6 +50,18 @@ impl Values {
         convert_numbers(&mut json, to_integer);
         json
     }
+
+    /// How many values there are, at all depths.
+    pub(crate) fn count(&self) -> usize {
+        fn count(value: &Value) -> usize {
+            1 + match value {
+                Value::Array(items) => items.iter().map(count).sum(),
+                Value::Object(map) => map.values().map(count).sum(),
+                _ => 0,
+            }
+        }
+        self.0.values().map(count).sum()
+    }
 }
 
 fn merge(earlier: &mut Map<String, Value>, later: Map<String, Value>) {
@@ -58,8 +73,8 @@ fn merge(earlier: &mut Map<String, Value>, later: Map<String, Value>) {
     }
 }
 
-fn to_float(number: &Number) -> Option<Number> {
-    Number::from_f64(number.as_f64()?)
+pub(crate) fn make_floats(value: &mut Value) {
+    convert_numbers(value, |number| Number::from_f64(number.as_f64()?));
 }
 
 fn to_integer(number: &Number) -> Option<Number> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Deserializer, Map, Value};
 
-use super::{Values, convert_numbers, to_float};
+use super::{Values, make_floats};
 
 const MAX_INDEX: usize = 65_536;
 const MAX_STEPS: usize = 64;
@@ -173,7 +173,7 @@ impl Parser<'_, '_> {
             self.rest = self.rest.get(stream.byte_offset()..).unwrap_or_default().trim_start();
         }
         self.skip(',');
-        convert_numbers(&mut value, to_float);
+        make_floats(&mut value);
         Ok(value)
     }
 
