@@ -3,6 +3,7 @@
 //! Doc comments on the types become the descriptions that `kubectl explain` shows. An optional text that is empty
 //! decodes as absent, because the Go tools cannot tell the two apart.
 
+mod bucket;
 mod condition;
 mod crd;
 mod decode;
@@ -18,6 +19,7 @@ mod schema;
 mod source;
 mod time;
 
+pub use bucket::{BUCKET, BucketProvider, BucketSpec, BucketStatus, BucketSts, StsProvider};
 pub use condition::{Condition, ConditionStatus};
 pub use crd::crds;
 pub use decode::{DecodeError, Spec};

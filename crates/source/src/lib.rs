@@ -3,6 +3,7 @@
 //! Everything here blocks, so call it from a thread that may: `spawn_blocking` or a render thread.
 
 mod artifact;
+mod bucket;
 mod cache;
 mod credentials;
 mod error;
@@ -16,6 +17,7 @@ mod ssh;
 mod turns;
 
 pub use artifact::{Artifact, Tarball};
+pub use bucket::{BucketFiles, BucketSource};
 pub use credentials::Credentials;
 pub use error::{Error, ErrorKind};
 pub use fetcher::Fetcher;

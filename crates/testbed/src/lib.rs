@@ -6,6 +6,7 @@
 #![expect(clippy::expect_used, clippy::panic, reason = "a fixture that fails has to fail the test")]
 
 pub mod chaos;
+mod bucket;
 mod cluster;
 mod forward_proxy;
 mod git;
@@ -27,6 +28,7 @@ mod tools;
 mod wait;
 mod world;
 
+pub use bucket::{S3Bucket, S3TlsFront};
 pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster};
 pub use forward_proxy::ForwardProxy;
 pub use git::{GitAuth, GitRequest, GitServer, Repository, Signer, SshKey, SshServer, ssh_keygen};

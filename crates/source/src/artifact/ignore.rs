@@ -8,7 +8,7 @@ use bowline_manifest::{Tree, TreePath};
 use super::glob::Glob;
 use crate::{Error, ErrorKind};
 
-const IGNORE_FILE: &str = ".sourceignore";
+pub(crate) const IGNORE_FILE: &str = ".sourceignore";
 
 const ALWAYS: &str = ".git/ .gitignore .gitmodules .gitattributes";
 
@@ -21,7 +21,7 @@ const DEFAULTS: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip \
 const MAX_PATTERN_BYTES: usize = 256 << 10;
 
 /// Groups of patterns with the directory that each governs, the weakest first.
-pub(super) struct Rules(Vec<(TreePath, Vec<Pattern>)>);
+pub(crate) struct Rules(Vec<(TreePath, Vec<Pattern>)>);
 
 impl Rules {
     pub(super) fn load(tree: &Tree, spec_ignore: Option<&str>) -> Result<Self, Error> {
@@ -34,7 +34,21 @@ impl Rules {
         sources.extend(spec_ignore.map(|text| ("spec.ignore", TreePath::root(), text.as_bytes())));
 
         let built_in = |list: &str| (TreePath::root(), list.split(' ').filter_map(Pattern::parse).collect());
-        let mut groups = vec![built_in(ALWAYS)];
+        let (Self(own), has_patterns) = Self::parse(sources)?;
+        let defaults = (!has_patterns).then(|| built_in(DEFAULTS));
+        Ok(Self([built_in(ALWAYS)].into_iter().chain(own).chain(defaults).collect()))
+    }
+
+    /// A bucket has no built-in patterns, and only the ignore file at its root.
+    pub(crate) fn for_bucket(ignore_file: Option<&[u8]>, spec_ignore: Option<&str>) -> Result<Self, Error> {
+        let sources = [(IGNORE_FILE, ignore_file), ("spec.ignore", spec_ignore.map(str::as_bytes))];
+        let sources = sources.into_iter().filter_map(|(name, content)| Some((name, TreePath::root(), content?)));
+        Ok(Self::parse(sources.collect())?.0)
+    }
+
+    /// Also tells whether there was any pattern. Each source has a name, and the directory that it governs.
+    fn parse(sources: Vec<(&str, TreePath, &[u8])>) -> Result<(Self, bool), Error> {
+        let mut groups = Vec::new();
         let mut pattern_bytes = 0;
         for (name, directory, content) in sources {
             let (text, ..) = encoding_rs::UTF_8.decode(content);
@@ -49,10 +63,14 @@ impl Rules {
             }
             groups.push((directory, lines().filter_map(Pattern::parse).collect()));
         }
-        if pattern_bytes == 0 {
-            groups.push(built_in(DEFAULTS));
-        }
-        Ok(Self(groups))
+        Ok((Self(groups), pattern_bytes > 0))
+    }
+
+    /// For the rules of a bucket, whose keys need not be paths.
+    pub(crate) fn ignores_key(&self, key: &str) -> bool {
+        let names: Vec<_> = key.split('/').collect();
+        let mut patterns = self.0.iter().flat_map(|(_, patterns)| patterns);
+        patterns.rfind(|pattern| pattern.matches(&names)).is_some_and(|pattern| !pattern.includes)
     }
 
     pub(super) fn ignores(&self, file: &TreePath) -> bool {

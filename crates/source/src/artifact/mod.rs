@@ -10,8 +10,9 @@ use std::sync::Arc;
 
 use bowline_manifest::{Digest, Tree};
 
+pub(crate) use self::ignore::{IGNORE_FILE, Rules};
 pub use self::tarball::Tarball;
-pub(crate) use self::unpack::read as unpack;
+pub(crate) use self::unpack::{assemble, read as unpack};
 use crate::{Error, Limits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 pub(crate) mod address;
 mod clients;
+mod exchange;
 mod proxy;
 mod tls;
 mod transport;
