@@ -129,6 +129,9 @@ fn parse_alternative(text: &str) -> Result<Vec<Comparison>, String> {
             (_, Some(_)) => return Err("a span such as 1.2 - 1.4 takes no operator".into()),
         }
         rest = &rest[term[0].len()..];
+        if rest.starts_with(|next: char| next != ',' && !next.is_whitespace()) {
+            return Err(format!("cannot read {rest:?}"));
+        }
     }
     Ok(comparisons)
 }

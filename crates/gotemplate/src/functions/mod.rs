@@ -3,6 +3,8 @@
 mod builtin;
 mod cache;
 mod compare;
+#[cfg(feature = "crypto")]
+mod crypto;
 mod decimal;
 mod dicts;
 mod encoding;
@@ -120,6 +122,12 @@ const TABLES: &[Table] = &[
     urls::TABLE,
     versions::TABLE,
     words::TABLE,
+    #[cfg(feature = "crypto")]
+    crypto::certificates::TABLE,
+    #[cfg(feature = "crypto")]
+    crypto::keys::TABLE,
+    #[cfg(feature = "crypto")]
+    crypto::passwords::TABLE,
 ];
 
 pub(crate) enum Body<'a> {
