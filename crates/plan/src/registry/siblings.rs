@@ -1,12 +1,14 @@
 //! Whom a unit must hear from before it deletes: any unit that the same revision may have moved the object to.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use bowline_manifest::{Digest, ObjectId};
 use jiff::Timestamp;
 
 use super::nested::Awaited;
-use super::{Member, Phase, Registry, Sightings};
+use super::sources::Lag;
+use super::{Member, Phase, Registry, Sightings, UNIT_ELSEWHERE};
 use crate::{Departure, Entry, Ledger, State, UnitId};
 
 /// A unit whose claims for the newest revision are not known.
@@ -29,10 +31,29 @@ enum Cause {
     Blind,
 }
 
+impl Member {
+    /// Its source, unless it is being deleted.
+    fn source(&self) -> Option<&ObjectId> {
+        let resource = self.resource.as_ref().filter(|resource| resource.phase != Phase::Terminating)?;
+        Some(&resource.lineage.as_ref()?.source)
+    }
+}
+
 impl Obstacle {
+    fn behind(unit: &UnitId, lag: &Lag<'_>) -> Self {
+        let cause = if lag.stuck_since.is_some() { Cause::CannotFetch } else { Cause::Fetching };
+        Self { subject: unit.clone(), cause: cause(lag.source.clone()), stuck_since: lag.stuck_since }
+    }
+
     /// Whether it will clear by itself in a moment, and so is worth waiting for.
     pub fn is_passing(&self) -> bool {
         self.stuck_since.is_none()
+    }
+
+    /// How the status of the unit with this ledger may put it.
+    pub fn describe_to(&self, reader: &Ledger) -> String {
+        let is_named = reader.may_name(&self.subject) && reader.may_name(self.blamed());
+        if is_named { self.to_string() } else { UNIT_ELSEWHERE.to_owned() }
     }
 
     /// The unit that would have to act.
@@ -65,18 +86,21 @@ impl fmt::Display for Obstacle {
 }
 
 impl Registry {
-    /// Everything that keeps the claims of `unit`'s origin from being complete, the unit itself included.
+    /// Everything that keeps the claims of `unit`'s origins from being complete, the unit itself included.
     pub fn obstacles(&self, unit: &UnitId) -> Vec<Obstacle> {
-        let origin_of = |unit| self.ledger(unit).and_then(|ledger| ledger.claims.origin);
-        let origin = origin_of(unit);
+        let origins = self.origins_claimed_by(unit);
         let parent = self.resource(unit).and_then(|resource| resource.parent.as_ref());
         let is_retired = self.ledger(unit).is_some_and(|ledger| ledger.retirement.is_some());
-        let is_related = |declarer| Some(declarer) == parent || (origin.is_some() && origin_of(declarer) == origin);
+        let is_related =
+            |declarer| Some(declarer) == parent || !self.origins_claimed_by(declarer).is_disjoint(&origins);
 
         let mut obstacles = Vec::new();
         for (id, member) in &self.members {
             let declarer = member.resource.as_ref().and_then(|resource| resource.parent.as_ref());
-            if origin.is_some() && self.followed_by(member) == origin {
+            let source = member.source();
+            if let Some(lag) = source.and_then(|source| self.awaited_generator(source, &origins)) {
+                obstacles.push(Obstacle::behind(id, &lag));
+            } else if source.is_some_and(|source| !self.origins_of(source).is_disjoint(&origins)) {
                 obstacles.extend(self.obstacle(id, member));
             } else if let Some(declarer) = declarer.filter(|declarer| is_related(*declarer)) {
                 obstacles.extend(self.newcomer(id, member, declarer));
@@ -94,6 +118,7 @@ impl Registry {
         }
         // A unit that is removed together with its folder cannot render, and is no object's new home.
         obstacles.retain(|obstacle| obstacle.is_passing() || !self.is_dropped(obstacle.blamed()));
+        obstacles.retain(|obstacle| !self.is_abroad(unit, obstacle.blamed()));
         if self.blind_watches > 0 {
             obstacles.push(Obstacle { subject: unit.clone(), cause: Cause::Blind, stuck_since: None });
         }
@@ -129,7 +154,7 @@ impl Registry {
     pub fn is_leaving(&self, unit: &UnitId) -> bool {
         let Some(resource) = self.resource(unit) else { return true };
         let dropped = |parent: &UnitId| {
-            let ledger = self.ledger(parent)?;
+            let ledger = self.ledger(parent).filter(|ledger| ledger.place().is_home())?;
             let entry = ledger.entries.get(unit)?;
             let is_deletable = entry.departure.is_some() && entry.doubt.is_none() && !entry.keep;
             let is_pending = matches!(entry.state, State::Owned { .. } | State::Deleting { .. });
@@ -145,7 +170,8 @@ impl Registry {
             let [child, parent] = pair else { return false };
             self.ledger(parent).is_some_and(|ledger| {
                 let is_let_go = |entry: &Entry| entry.keep || matches!(entry.state, State::Orphan { .. });
-                !ledger.claims.objects.contains_key(child)
+                ledger.place().is_home()
+                    && !ledger.claims.objects.contains_key(child)
                     && ledger.entries.get(child).is_some_and(|entry| !is_let_go(entry))
                     && self.wanted_by(parent, child).is_none()
             })
@@ -185,6 +211,14 @@ impl Registry {
         None
     }
 
+    /// The origins whose revisions the unit's claims answer to. The ledger knows them even when the sources have gone.
+    fn origins_claimed_by(&self, unit: &UnitId) -> BTreeSet<Digest> {
+        let Some(claims) = self.ledger(unit).map(|ledger| &ledger.claims) else { return BTreeSet::new() };
+        let mut origins = self.composed_source(unit).map(|(id, _)| self.origins_of(id)).unwrap_or_default();
+        origins.extend(claims.origin.iter().chain(&claims.upstream));
+        origins
+    }
+
     fn followed_by(&self, member: &Member) -> Option<Digest> {
         self.sources.get(&member.resource.as_ref()?.lineage.as_ref()?.source)?.resource.origin
     }
@@ -200,23 +234,17 @@ impl Registry {
     }
 
     fn obstacle(&self, unit: &UnitId, member: &Member) -> Option<Obstacle> {
-        let resource = member.resource.as_ref().filter(|resource| resource.phase != Phase::Terminating)?;
-        let source_id = &resource.lineage.as_ref()?.source;
-        let source = self.sources.get(source_id)?;
-        let head = self.heads.get(&source.resource.origin?);
-        let is_newest = |edition: &&super::Edition| {
-            Some(edition.origin) == source.resource.origin && head.is_some_and(|head| head.revision == edition.revision)
-        };
-        let (cause, stuck_since) = match (source.edition.as_ref().filter(is_newest), &member.attempt) {
-            (None, _) if source.failing_since.is_some() => {
-                (Cause::CannotFetch(source_id.clone()), source.failing_since)
-            }
-            (None, _) => (Cause::Fetching(source_id.clone()), None),
-            (Some(edition), Some(it)) if it.edition == *edition && it.incarnation == resource.incarnation => {
+        let (resource, source) = (member.resource.as_ref()?, member.source()?);
+        if let Some(lag) = self.lag(source) {
+            return Some(Obstacle::behind(unit, &lag));
+        }
+        let source = self.sources.get(source).filter(|source| source.resource.origin.is_some())?;
+        let (cause, stuck_since) = match &member.attempt {
+            Some(it) if Some(&it.edition) == source.edition.as_ref() && it.incarnation == resource.incarnation => {
                 let since = member.ledger.as_ref().filter(|_| !it.succeeded)?.claims.inputs_since;
                 (Cause::CannotRender(it.sightings.clone()), Some(since))
             }
-            (Some(_), _) => (Cause::Rendering, None),
+            _ => (Cause::Rendering, None),
         };
         Some(Obstacle { subject: unit.clone(), cause, stuck_since })
     }

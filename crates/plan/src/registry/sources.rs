@@ -53,7 +53,7 @@ pub struct Edition {
 pub(super) struct Source {
     pub(super) resource: SourceResource,
     pub(super) edition: Option<Edition>,
-    pub(super) failing_since: Option<Timestamp>,
+    failing_since: Option<Timestamp>,
     /// When the last change arrived, here or upstream, after which `edition` was found to be right.
     confirmed: Timestamp,
     /// The edition before, with that time.
@@ -73,7 +73,7 @@ struct Basis {
 
 /// The newest revision that any source has seen at an origin.
 pub(super) struct Head {
-    pub(super) revision: String,
+    revision: String,
     arrived: Timestamp,
     checked: Timestamp,
 }

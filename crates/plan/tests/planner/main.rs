@@ -3,8 +3,10 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod approvals;
+mod generated;
 mod guards;
 mod histories;
 mod model;
 mod registry;
 mod scene;
+mod tenancy;
