@@ -29,7 +29,11 @@ pub(crate) struct Kind {
 
 pub(crate) static SOURCES: Word = Word { name: "source", aliases: &["sources"] };
 
-pub(crate) static GIT: Kind = Kind::source(&bowline_api::GIT_REPOSITORY, "git", &["/spec/secretRef/name"]);
+pub(crate) static GIT: Kind = Kind::source(
+    &bowline_api::GIT_REPOSITORY,
+    "git",
+    &["/spec/secretRef/name", "/spec/proxySecretRef/name", "/spec/verify/secretRef/name"],
+);
 
 pub(crate) static KUSTOMIZATIONS: Kind = Kind {
     api: &KUSTOMIZATION,

@@ -1,5 +1,7 @@
 //! GitRepository: references, credentials and the artifact.
 
+mod features;
+
 use bowline_testbed::kinds::*;
 use bowline_testbed::{Expect, Fields, GitAuth, World, WorldOptions, http_get};
 use serde_json::{Value, json};

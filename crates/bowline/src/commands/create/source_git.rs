@@ -9,27 +9,17 @@ use bowline_api::{Duration, GitProvider, GitRef, GitRepositorySpec, LocalRef};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::Draft;
-use crate::flags::{Misuse, refused};
+use super::secret::deploy_key::DeployKey;
+use crate::flags::Misuse;
 use crate::kinds::GIT;
 use crate::operands::{One, object_name};
 use crate::output;
 
-const REFUSED: [&str; 7] = [
-    "private-key-file",
-    "proxy-secret-ref",
-    "recurse-submodules",
-    "sparse-checkout-paths",
-    "ssh-ecdsa-curve",
-    "ssh-key-algorithm",
-    "ssh-rsa-bits",
-];
-
 #[derive(clap::Args)]
-#[command(args = REFUSED.map(refused))]
 pub(super) struct Args {
     #[command(flatten)]
     resource: One,
-    /// The repository's HTTP or HTTPS address
+    /// The repository's SSH, HTTPS or HTTP address
     #[arg(long)]
     url: String,
     #[command(flatten)]
@@ -37,24 +27,37 @@ pub(super) struct Args {
     /// The user name for basic authentication
     #[arg(short, long, requires = "password", value_parser = NonEmptyStringValueParser::new())]
     username: Option<String>,
-    /// The password or token for basic authentication
-    #[arg(short, long, requires = "username", allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
+    /// The password or token for basic authentication, or the passphrase of an SSH key
+    #[arg(short, long, allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     password: Option<String>,
     /// A PEM file of certificate authorities to trust
     #[arg(long, value_name = "FILE")]
     ca_file: Option<PathBuf>,
     /// An existing Secret with the credentials
-    #[arg(long, value_name = "NAME", value_parser = object_name, conflicts_with_all = ["username", "password", "ca_file"])]
+    #[arg(long, value_name = "NAME", value_parser = object_name, conflicts_with_all = ["username", "password", "ca_file", "private_key_file"])]
     secret_ref: Option<String>,
+    #[command(flatten)]
+    key: DeployKey,
+    /// A Secret with the address and credentials of a proxy
+    #[arg(long, value_name = "NAME", value_parser = object_name)]
+    proxy_secret_ref: Option<String>,
+    /// Fetch the submodules too
+    #[arg(long)]
+    recurse_submodules: bool,
+    /// The only folders to check out
+    #[arg(long, value_name = "PATH", value_delimiter = ',')]
+    sparse_checkout_paths: Vec<String>,
     /// Patterns, as in .gitignore, of files to leave out
     #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     ignore_paths: Vec<String>,
-    /// Who issues the credentials; only generic is implemented
+    /// Who issues the credentials; generic and github are implemented
     #[arg(long, value_parser = |text: &str| serde_json::from_value::<GitProvider>(text.into()))]
     provider: Option<GitProvider>,
-    /// Ask no questions; over HTTP there are none
+    /// Do not ask whether the SSH key has been added to the repository
     #[arg(short, long)]
     silent: bool,
+    #[arg(from_global)]
+    export: bool,
 }
 
 #[derive(clap::Args)]
@@ -107,13 +110,17 @@ impl Args {
         let scheme = self.url.split_once("://").filter(|(_, rest)| !rest.is_empty()).map(|(scheme, _)| scheme);
         ensure!(
             matches!(scheme, Some("http" | "https" | "ssh")),
-            Misuse("--url must be an address that starts with https:// or http://".into())
+            Misuse("--url must be an address that starts with ssh://, https:// or http://".into())
         );
         ensure!(
             timeout.is_none_or(|timeout| timeout < Duration::from_secs(3600)),
             Misuse("--fetch-timeout must be less than an hour".into())
         );
-        let credentials = self.credentials()?;
+        ensure!(
+            self.provider != Some(GitProvider::Github) || self.secret_ref.is_some(),
+            Misuse("--provider github needs --secret-ref; `bowline create secret githubapp` makes the Secret".into())
+        );
+        let credentials = if scheme == Some("ssh") { self.deploy_key()? } else { self.login()? };
         let own_secret = (!credentials.is_empty()).then(|| self.resource.name.clone());
         let spec = GitRepositorySpec {
             url: self.url.clone(),
@@ -123,6 +130,9 @@ impl Args {
             secret_ref: self.secret_ref.clone().or(own_secret).map(|name| LocalRef { name }),
             ignore: (!self.ignore_paths.is_empty()).then(|| self.ignore_paths.join("\n")),
             provider: self.provider,
+            proxy_secret_ref: self.proxy_secret_ref.clone().map(|name| LocalRef { name }),
+            recurse_submodules: self.recurse_submodules,
+            sparse_checkout: self.sparse_checkout_paths.clone(),
             ..GitRepositorySpec::default()
         };
         if scheme == Some("http") && self.password.is_some() {
@@ -131,7 +141,25 @@ impl Args {
         Ok(Draft { credentials, ..Draft::new(&GIT, &self.resource.name, &spec)? })
     }
 
-    fn credentials(&self) -> anyhow::Result<BTreeMap<&'static str, String>> {
+    fn deploy_key(&self) -> anyhow::Result<BTreeMap<&'static str, String>> {
+        ensure!(self.ca_file.is_none(), Misuse("--ca-file does not apply to an ssh:// address".into()));
+        ensure!(
+            !self.export || (self.key.private_key_file.is_none() && self.password.is_none()),
+            Misuse("--export prints no credentials; use `bowline create secret git` and --secret-ref".into())
+        );
+        if self.export || self.secret_ref.is_some() {
+            return Ok(BTreeMap::new());
+        }
+        let data = self.key.secret(&self.url, self.password.as_deref())?;
+        if !self.silent {
+            output::confirm("Have you added the deploy key to the repository?", "--silent")?;
+        }
+        Ok(data.into_iter().map(|(key, value)| (key, BASE64_STANDARD.encode(value))).collect())
+    }
+
+    fn login(&self) -> anyhow::Result<BTreeMap<&'static str, String>> {
+        ensure!(self.key.private_key_file.is_none(), Misuse("--private-key-file needs an ssh:// address".into()));
+        ensure!(self.username.is_some() || self.password.is_none(), Misuse("--password needs --username".into()));
         let mut data = BTreeMap::new();
         for (key, value) in [("username", &self.username), ("password", &self.password)] {
             data.extend(value.as_ref().map(|value| (key, BASE64_STANDARD.encode(value))));

@@ -1,5 +1,8 @@
 //! `bowline create secret`
 
+pub(super) mod deploy_key;
+mod git;
+mod github_app;
 mod helm;
 mod oci;
 mod proxy;
@@ -20,6 +23,10 @@ use crate::session::Session;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Secret {
+    /// Create or update a Secret with the credentials for a Git repository
+    Git(git::Args),
+    /// Create or update a Secret that describes a GitHub App
+    Githubapp(github_app::Args),
     /// Create or update a Secret with the credentials for a Helm repository
     Helm(helm::Args),
     /// Create or update a Secret with the credentials for a registry
@@ -41,6 +48,8 @@ struct Content {
 impl Secret {
     pub(super) fn run(&self, args: &super::Args, globals: &Globals) -> anyhow::Result<()> {
         let Content { name, secret_type, data } = match self {
+            Self::Git(git) => git.content()?,
+            Self::Githubapp(app) => app.content()?,
             Self::Helm(helm) => helm.content()?,
             Self::Oci(oci) => oci.content(),
             Self::Proxy(proxy) => proxy.content()?,
