@@ -24,6 +24,8 @@ pub enum ErrorKind {
     LimitExceeded,
     /// What arrived is truncated, damaged or unsafe to use.
     Corrupt,
+    /// No signature passes, or whom to trust is not well given.
+    Verification,
 }
 
 /// The message gives the cause and the next step, and holds no credentials.

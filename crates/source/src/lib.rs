@@ -5,6 +5,7 @@
 mod artifact;
 mod bucket;
 mod cache;
+mod cosign;
 mod credentials;
 mod error;
 mod fetcher;
@@ -12,17 +13,23 @@ mod git;
 mod github;
 mod http;
 mod limits;
+mod oci;
 mod remote_bases;
 mod ssh;
 mod turns;
 
 pub use artifact::{Artifact, Tarball};
 pub use bucket::{BucketFiles, BucketSource};
+pub use cosign::CosignPolicy;
 pub use credentials::Credentials;
 pub use error::{Error, ErrorKind};
 pub use fetcher::Fetcher;
 pub use git::{Checkout, GitObject, GitReference, GitRemote, GitSource, Revision, SigningKeys, Unverified, include};
 pub use http::Transport;
 pub use limits::Limits;
+pub use oci::{
+    FolderLinks, OciAddress, OciManifest, OciReference, OciRemote, OciRevision, OciSource, PackedFolder, RegistryLogin,
+    TagStyle,
+};
 pub use remote_bases::RemoteBases;
 pub use ssh::{SshKeyKind, SshKeyPair, scan_host_key};

@@ -19,6 +19,7 @@ mod output;
 mod port;
 mod process;
 mod proxy;
+mod registry;
 mod runtime;
 mod scratch;
 mod server;
@@ -39,6 +40,10 @@ pub use output::Output;
 pub use port::Port;
 pub use process::Process;
 pub use proxy::{ApiRequest, Fault, Proxy};
+pub use registry::{
+    Canned, CosignKey, Flaw, Registry, RegistryAuth, RegistryRequest, RegistrySettings, SignatureFormat, Sigstore,
+    tarball,
+};
 pub use scratch::scratch_folder;
 pub use sops::{AgeKey, Sops};
 pub use tools::{Tool, cache_folder, tool};

@@ -18,6 +18,7 @@ use url::Url;
 
 pub(crate) use self::clients::Clients;
 pub use self::transport::Transport;
+pub(crate) use self::transport::is_loopback;
 use crate::limits::{Budget, Deadline};
 use crate::{Credentials, Error, ErrorKind};
 
@@ -138,6 +139,10 @@ pub(crate) struct Body {
 }
 
 impl Body {
+    pub(crate) fn new(response: Response, deadline: Deadline, budget: Budget) -> Self {
+        Self { response, deadline, budget }
+    }
+
     /// Where the answer came from, after redirects.
     pub(crate) fn url(&self) -> &Url {
         self.response.url()
@@ -187,7 +192,7 @@ pub(crate) fn explain(error: Error, url: &Url, credentials: &Credentials) -> Err
     })
 }
 
-fn redirect_target(from: &Url, location: &HeaderValue) -> Result<Url, Error> {
+pub(crate) fn redirect_target(from: &Url, location: &HeaderValue) -> Result<Url, Error> {
     let refused = |what: &str| Error::new(ErrorKind::Server, format!("the server redirected to {what}; check the URL"));
     let target = from.join(&String::from_utf8_lossy(location.as_bytes())).map_err(|_| refused("an invalid address"))?;
     match (from.scheme(), target.scheme()) {
@@ -197,7 +202,7 @@ fn redirect_target(from: &Url, location: &HeaderValue) -> Result<Url, Error> {
     }
 }
 
-fn broken(deadline: Deadline, what: &str, error: &(dyn std::error::Error + 'static)) -> Error {
+pub(crate) fn broken(deadline: Deadline, what: &str, error: &(dyn std::error::Error + 'static)) -> Error {
     deadline.remaining().err().unwrap_or_else(|| {
         let cause = root_cause(error);
         let advice = if cause.contains("CertificateRequired") {

@@ -35,6 +35,7 @@ impl Identity {
 /// Trusts the system's roots and `given`. Either may be empty, but not both.
 pub(super) fn configuration(
     given: &[CertificateDer<'static>],
+    trusts_anyone: bool,
     identity: Option<&Identity>,
 ) -> Result<ClientConfig, Error> {
     let provider = Arc::new(aws_lc_rs::default_provider());
@@ -42,7 +43,7 @@ pub(super) fn configuration(
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Verifier { standard, given: given.to_vec() }));
+        .with_custom_certificate_verifier(Arc::new(Verifier { standard, given: given.to_vec(), trusts_anyone }));
     Ok(match identity {
         Some(identity) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity.load()?))),
         None => builder.with_no_client_auth(),
@@ -55,6 +56,7 @@ pub(super) fn configuration(
 struct Verifier {
     standard: rustls_platform_verifier::Verifier,
     given: Vec<CertificateDer<'static>>,
+    trusts_anyone: bool,
 }
 
 impl ServerCertVerifier for Verifier {
@@ -67,6 +69,7 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         match self.standard.verify_server_cert(certificate, intermediates, name, ocsp_response, now) {
+            Err(_) if self.trusts_anyone => Ok(ServerCertVerified::assertion()),
             // The dates are checked before this error can arise; the name is not.
             Err(Error::InvalidCertificate(CertificateError::Other(cause)))
                 if matches!(cause.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))

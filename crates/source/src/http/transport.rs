@@ -20,6 +20,7 @@ use crate::{Error, ErrorKind};
 pub struct Transport {
     /// Trusted besides the system's.
     ca: Vec<CertificateDer<'static>>,
+    trusts_anyone: bool,
     identity: Option<Identity>,
     proxy: Option<Proxy>,
 }
@@ -57,6 +58,11 @@ impl Transport {
         Ok(Self { proxy: Some(Proxy::from_secret(data)?), ..self })
     }
 
+    /// Accepts any certificate from a server, as Flux does for a registry that is marked as insecure.
+    pub fn trusting_anyone(self) -> Self {
+        Self { trusts_anyone: true, ..self }
+    }
+
     /// For a server that the client certificate is not meant for.
     pub(crate) fn anonymous(&self) -> Self {
         Self { identity: None, ..self.clone() }
@@ -92,12 +98,13 @@ impl Transport {
         if url.scheme() != "https" && !self.proxy.as_ref().is_some_and(Proxy::speaks_tls) {
             return Ok(builder.tls_certs_only([]));
         }
-        let configuration = tls::configuration(&self.ca, self.identity.as_ref()).map_err(|error| no_tls(&error))?;
+        let configuration =
+            tls::configuration(&self.ca, self.trusts_anyone, self.identity.as_ref()).map_err(|error| no_tls(&error))?;
         Ok(builder.tls_backend_preconfigured(configuration))
     }
 }
 
-pub(super) fn is_loopback(url: &Url) -> bool {
+pub(crate) fn is_loopback(url: &Url) -> bool {
     url.host().is_some_and(|host| match host {
         Host::Domain(name) => name == "localhost",
         Host::Ipv4(address) => address.is_loopback(),

@@ -9,6 +9,7 @@ mod faults;
 mod fetching;
 mod github;
 mod ignore;
+mod oci;
 mod proxies;
 mod references;
 mod remote_bases;
