@@ -89,16 +89,22 @@ impl<'a> Printer<'a> {
         let before = self.out.len();
         if !self.fitting_value(value, spec, depth)? {
             self.push(format!("%!{}(", spec.verb));
-            if !value.is_nil() {
-                self.push(format!("{}=", value.type_name()));
-            }
-            self.value(value, Spec { verb: 'v', ..spec }, depth)?;
+            self.with_type(value, Spec { verb: 'v', ..spec })?;
             self.push(")");
         }
         if self.out.len() > self.budget.limits.value_bytes {
             return Err(too_large(self.budget.limits.value_bytes));
         }
         self.budget.spend_bytes(if value.is_container() { 0 } else { self.out.len() - before })
+    }
+
+    /// As a note on a mistake shows it.
+    fn with_type(&mut self, value: &Value, spec: Spec) -> Result<(), Error> {
+        if value.is_nil() {
+            return self.plain(value);
+        }
+        self.push(format!("{}=", value.type_name()));
+        self.value(value, spec, 0)
     }
 
     /// Returns false, having printed nothing, if the verb is not for this type.

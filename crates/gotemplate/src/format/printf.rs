@@ -94,6 +94,7 @@ impl Printer<'_> {
                 Some(argument) => {
                     cursor.next += 1;
                     match spec.verb {
+                        'T' if argument.is_nil() => self.pad(b"<nil>", spec),
                         'T' => self.value(&argument.type_name().into(), Spec { verb: 's', ..spec }, 0)?,
                         _ => self.value(argument, spec, 0)?,
                     }
@@ -107,10 +108,7 @@ impl Printer<'_> {
     fn unused(&mut self, arguments: &[Value]) -> Result<(), Error> {
         for (index, argument) in arguments.iter().enumerate() {
             self.push(if index == 0 { "%!(EXTRA " } else { ", " });
-            if !argument.is_nil() {
-                self.push(format!("{}=", argument.type_name()));
-            }
-            self.plain(argument)?;
+            self.with_type(argument, Spec::plain())?;
         }
         self.push(if arguments.is_empty() { "" } else { ")" });
         Ok(())

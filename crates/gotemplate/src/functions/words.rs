@@ -118,20 +118,25 @@ fn is_connector(rune: char) -> bool {
     rune == '-' || rune == '_' || rune.is_whitespace()
 }
 
-/// The last connector before a word gives way to a capital, except at the start.
+/// The last connector before a word gives way to a capital, except at the start. A word's opening run of
+/// capitals keeps only the first.
 fn pascal_case(text: &str) -> String {
     let body = text.trim_start_matches(is_connector);
     let mut out = text[..text.len() - body.len()].to_owned();
     if body.is_empty() {
         out.extend(text.chars().next_back());
     }
-    let mut capital = true;
+    let (mut starts_word, mut in_capitals) = (true, false);
     let mut rest = body.chars().peekable();
     while let Some(rune) = rest.next() {
         if is_connector(rune) && rest.peek().is_some_and(|next| !is_connector(*next)) {
-            capital = true;
+            starts_word = true;
+        } else if std::mem::take(&mut starts_word) {
+            in_capitals = class(rune) == Class::Upper;
+            out.push(upper(rune));
         } else {
-            out.push(if std::mem::take(&mut capital) { upper(rune) } else { rune });
+            in_capitals &= class(rune) == Class::Upper;
+            out.push(if in_capitals { lower(rune) } else { rune });
         }
     }
     out

@@ -134,7 +134,7 @@ pub(super) fn format(time: &Time, layout: &[u8]) -> Vec<u8> {
             Element::Number(unit) => {
                 let number: i64 = match unit {
                     Unit::Year => year,
-                    Unit::YearOfCentury => year.max(0) % 100,
+                    Unit::YearOfCentury => year.abs() % 100,
                     Unit::Month => civil.month().into(),
                     Unit::Day => civil.day().into(),
                     Unit::DayOfYear => civil.day_of_year().into(),

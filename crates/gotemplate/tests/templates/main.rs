@@ -1,0 +1,11 @@
+//! The engine through its public interface, with the real `helm` as the judge of what a template means.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod agreement;
+#[cfg(feature = "crypto")]
+mod certificates;
+mod engine;
+mod helm;
+mod limits;
+mod ours;
