@@ -14,8 +14,8 @@ const MAX_LINKS_FOLLOWED: usize = 40;
 pub enum Link {
     /// It is followed as long as it stays inside the tree.
     Symbolic(Bytes),
-    /// Its content is not here, so asking for any of it fails.
-    Submodule,
+    /// Its content is not here, for the reason given, so asking for any of it fails.
+    Submodule(String),
 }
 
 /// As in Git there are no empty directories, and as in Flux's artifacts no links, unless they are added.
@@ -47,6 +47,10 @@ impl Tree {
         self
     }
 
+    pub fn lacks_a_submodule(&self) -> bool {
+        self.links.values().any(|link| matches!(link, Link::Submodule(_)))
+    }
+
     fn enlist(&mut self, path: TreePath) {
         let mut entry = Entry { path, kind: EntryKind::File };
         while let Some(parent) = entry.path.parent() {
@@ -63,10 +67,8 @@ impl Tree {
             let next = real.join(segment).map_err(|_| "a symbolic link leads outside the repository")?;
             real = match self.links.get(&next) {
                 None => next,
-                Some(Link::Submodule) => {
-                    return Err(format!(
-                        "{next} is a Git submodule that was not fetched; check .gitmodules and `?submodules=`"
-                    ));
+                Some(Link::Submodule(reason)) => {
+                    return Err(format!("{next} is a Git submodule that was not fetched: {reason}"));
                 }
                 Some(Link::Symbolic(target)) if target.starts_with(b"/") => {
                     return Err(format!("the symbolic link {next} leads outside the repository"));
@@ -178,7 +180,7 @@ mod tests {
         ];
         let tree = Tree::from_iter(["a/b/x", "a/y"].map(|name| (path(name), Bytes::from(name))))
             .with_links(links.map(|(name, target)| (path(name), Link::Symbolic(target.into()))))
-            .with_links([(path("module"), Link::Submodule)]);
+            .with_links([(path("module"), Link::Submodule("it has no URL".into()))]);
         assert_eq!(
             tree.stat(&path("only/links/x")),
             Answer::Found(Entry { path: path("a/b/x"), kind: EntryKind::File })

@@ -62,7 +62,10 @@ impl RemoteBases {
             Some(revision) => remote.fetch_with_links(&revision, &checkout)?,
             None => remote.fetch_abbreviated(name, &checkout)?,
         });
-        self.trees.insert(key, Arc::clone(&tree), memory_of(&tree));
+        // A submodule that failed gets another chance.
+        if !(base.submodules && tree.lacks_a_submodule()) {
+            self.trees.insert(key, Arc::clone(&tree), memory_of(&tree));
+        }
         Ok(tree)
     }
 

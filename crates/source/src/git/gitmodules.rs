@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use crate::{Error, ErrorKind};
 
-/// The submodules' URLs. `root` is where the file lies, and the paths begin with it.
+/// The submodules' URLs, empty where one is missing. `root` is where the file lies, and the paths begin with it.
 pub(super) fn urls_by_path(file: &[u8], root: &TreePath) -> Result<HashMap<TreePath, String>, Error> {
     let (text, ..) = encoding_rs::UTF_8.decode(file);
     let mut modules: IndexMap<&str, HashMap<String, String>> = IndexMap::new();
@@ -19,7 +19,8 @@ pub(super) fn urls_by_path(file: &[u8], root: &TreePath) -> Result<HashMap<TreeP
             let message = format!("line {number} of {root}/.gitmodules is malformed; correct it in a new commit");
             Error::new(ErrorKind::Corrupt, message)
         };
-        let mut line = line.trim_start();
+        // Lines that end with only a carriage return would pass for one line that names no submodule.
+        let mut line = Some(line.trim_start()).filter(|line| !line.trim_end().contains('\r')).ok_or_else(malformed)?;
         if let Some(header) = line.strip_prefix('[') {
             (current, line) = section(header).ok_or_else(malformed)?;
         }
@@ -30,7 +31,9 @@ pub(super) fn urls_by_path(file: &[u8], root: &TreePath) -> Result<HashMap<TreeP
             }
         }
     }
-    let located = |mut keys: HashMap<String, String>| Some((root.join(keys.get("path")?).ok()?, keys.remove("url")?));
+    let located = |mut keys: HashMap<String, String>| {
+        Some((root.join(keys.get("path")?).ok()?, keys.remove("url").unwrap_or_default()))
+    };
     Ok(modules.into_values().filter_map(located).collect())
 }
 
@@ -80,9 +83,12 @@ mod tests {
                     [Submodule \"a]\"] url = \"q; r\" s\\\nt  # comment\n[submodule.b]\npath=y\nshallow\nurl=../y\n\
                     [submodule \"lone\"]\npath = z\n";
         let path = |text| TreePath::parse(text).unwrap();
-        let expected = [(path("in/x"), "q; r st".to_owned()), (path("in/y"), "../y".to_owned())];
+        let expected =
+            [(path("in/x"), "q; r st".to_owned()), (path("in/y"), "../y".to_owned()), (path("in/z"), String::new())];
         assert_eq!(urls_by_path(file.as_bytes(), &path("in")).unwrap(), expected.into());
-        for broken in ["\n[submodule \"a\"", "[submodule \"a\"]\nurl = \"open", "\nurl = a\\q"] {
+        for broken in
+            ["\n[submodule \"a\"", "[submodule \"a\"]\nurl = \"open", "\nurl = a\\q", "\n[submodule \"a\"]\rpath = a"]
+        {
             let error = urls_by_path(broken.as_bytes(), &path("in")).unwrap_err().to_string();
             assert!(error.contains("line 2 of in/.gitmodules"), "{error}");
         }

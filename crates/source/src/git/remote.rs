@@ -92,7 +92,9 @@ impl<'a> GitRemote<'a> {
             if checkout.submodules {
                 Submodules::new(fetcher, access, deadline, &mut tree, &mut sparse).add_repository(&snapshot)?;
             } else {
-                tree.add(&snapshot, &TreePath::root(), &mut sparse)?.into_iter().for_each(|link| tree.leave_out(link));
+                tree.add(&snapshot, &TreePath::root(), &mut sparse)?
+                    .into_iter()
+                    .for_each(|link| tree.leave_out(link, "submodules are turned off"));
             }
             sparse.check_all_met().map(|()| tree.finish())
         };

@@ -50,14 +50,18 @@ impl<'a, 'b> Submodules<'a, 'b> {
         for gitlink in gitlinks {
             // A repository that was added by accident has no URL, and Git clones its parent all the same.
             let Some(url) = urls.get(&gitlink.path) else {
-                self.tree.leave_out(gitlink);
+                self.tree.leave_out(gitlink, ".gitmodules does not list it");
                 continue;
             };
             self.count.spend(1)?;
             Budget::new(MAX_NESTING, "levels of submodules").spend(nesting + 1)?;
-            let fetched = location.of_submodule(url).and_then(|location| self.fetch(location, &gitlink));
-            let (location, snapshot) = fetched.map_err(|error| about(&gitlink, &error))?;
-            self.add(&snapshot, &location, &gitlink.path, nesting + 1)?;
+            match location.of_submodule(url).and_then(|location| self.fetch(location, &gitlink)) {
+                Ok((location, snapshot)) => self.add(&snapshot, &location, &gitlink.path, nesting + 1)?,
+                Err(error) if self.tree.defers_failures() => {
+                    self.tree.leave_out(gitlink, &error.to_string());
+                }
+                Err(error) => return Err(about(&gitlink, &error)),
+            }
         }
         Ok(())
     }

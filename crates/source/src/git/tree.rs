@@ -86,10 +86,15 @@ impl<'a> TreeBuilder<'a> {
         Ok(gitlinks)
     }
 
-    pub(super) fn leave_out(&mut self, gitlink: Gitlink) {
+    pub(super) fn leave_out(&mut self, gitlink: Gitlink, reason: &str) {
         if self.links == Links::Keep {
-            self.kept_links.push((gitlink.path, Link::Submodule));
+            self.kept_links.push((gitlink.path, Link::Submodule(reason.to_owned())));
         }
+    }
+
+    /// Where links are kept, a submodule that cannot be fetched fails only those who read from it.
+    pub(super) fn defers_failures(&self) -> bool {
+        self.links == Links::Keep
     }
 
     pub(super) fn finish(self) -> Tree {

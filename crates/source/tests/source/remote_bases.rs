@@ -84,13 +84,22 @@ fn links_are_followed_and_submodules_fetched_unless_turned_off() {
     assert_failed(tree.stat(&TreePath::parse("module/base").unwrap()), "module is a Git submodule");
 
     let (bases, file) = (bases(), TreePath::parse("module/file").unwrap());
-    repository.submodule("module", "./", &repository.git(&["rev-parse", "HEAD~"]));
+    let first = repository.git(&["rev-parse", "HEAD~"]);
+    repository.submodule("module", "./", &first);
     assert_eq!(
         base(&bases, repository.url(), None).optional().unwrap().unwrap().read(&file),
         Answer::Found("one".into())
     );
     let without = RemoteGit { url: repository.url().into(), reference: None, timeout: None, submodules: false };
-    assert_failed(bases.fetch_git(&without).optional().unwrap().unwrap().read(&file), "module is a Git submodule");
+    assert_failed(bases.fetch_git(&without).optional().unwrap().unwrap().read(&file), "submodules are turned off");
+
+    repository.submodule("module", "../late.git", &first);
+    let tree = base(&bases, repository.url(), None).optional().unwrap().unwrap();
+    assert_eq!(tree.read(&TreePath::parse("file").unwrap()), Answer::Found("one".into()));
+    assert_failed(tree.read(&file), "late.git: the server answered 404");
+    let late = server.repository("late");
+    repository.git(&["push", late.served_path().to_str().unwrap(), "main"]);
+    assert!(matches!(base(&bases, repository.url(), None).optional().unwrap().unwrap().read(&file), Answer::Found(_)));
 }
 
 #[test]
