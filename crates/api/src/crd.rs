@@ -10,6 +10,8 @@ pub fn crds() -> Vec<Object> {
     let crds = [
         // With the columns that `kubectl get` shows besides the usual ones.
         crd::<crate::GitRepositorySpec>(&[("URL", ".spec.url")]),
+        crd::<crate::ExternalArtifactSpec>(&[("Source", ".spec.sourceRef.name")]),
+        crd::<crate::ArtifactGeneratorSpec>(&[]),
         crd::<crate::KustomizationSpec>(&[]),
     ];
     crds.into_iter().filter_map(|crd| Object::new(crd).ok()).collect()
@@ -60,7 +62,9 @@ fn resource_schema<S: Spec>() -> Value {
     let spec = schema::structural::<S>();
     let mut status = schema::structural::<S::Status>();
     // Without it, kstatus takes a resource that no controller has seen yet for ready.
-    status["default"] = json!({"observedGeneration": -1});
+    if status["properties"].get("observedGeneration").is_some() {
+        status["default"] = json!({"observedGeneration": -1});
+    }
     json!({
         "type": "object",
         "description": spec["description"],

@@ -1,6 +1,8 @@
 //! The table of the kinds that Bowline serves.
 
-use bowline_manifest::{GroupKind, ObjectId};
+use bowline_manifest::{GroupKind, Object, ObjectId};
+
+use crate::names::GENERATOR_RECONCILE;
 
 pub(crate) const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 
@@ -29,6 +31,8 @@ pub const KUSTOMIZATION: ServedKind = ServedKind {
 pub const SERVED_KINDS: &[&ServedKind] = &[
     // In the order of `crds`.
     &crate::GIT_REPOSITORY,
+    &crate::EXTERNAL_ARTIFACT,
+    &crate::ARTIFACT_GENERATOR,
     &KUSTOMIZATION,
 ];
 
@@ -46,6 +50,14 @@ impl ServedKind {
     /// Whether resources of this kind provide files, rather than deploy them.
     pub fn is_source(&self) -> bool {
         self.group.starts_with("source.")
+    }
+
+    /// An ArtifactGenerator has an annotation for this, and the other kinds a field.
+    pub fn is_suspended(&self, resource: &Object) -> bool {
+        match *self == crate::ARTIFACT_GENERATOR {
+            true => resource.annotation(GENERATOR_RECONCILE).is_some_and(|it| it.eq_ignore_ascii_case("disabled")),
+            false => resource.json()["spec"]["suspend"] == true,
+        }
     }
 
     pub fn of(id: &ObjectId) -> Option<&'static Self> {

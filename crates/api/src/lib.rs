@@ -3,11 +3,13 @@
 //! Doc comments on the types become the descriptions that `kubectl explain` shows. An optional text that is empty
 //! decodes as absent, because the Go tools cannot tell the two apart.
 
+mod artifact_generator;
 mod bucket;
 mod condition;
 mod crd;
 mod decode;
 mod duration;
+mod external_artifact;
 mod git_repository;
 mod inventory;
 mod kinds;
@@ -19,11 +21,16 @@ mod schema;
 mod source;
 mod time;
 
+pub use artifact_generator::{
+    ARTIFACT_GENERATOR, ArtifactGeneratorSpec, ArtifactGeneratorStatus, CopyOperation, CopyStrategy, GeneratedArtifact,
+    GeneratedEntry, GeneratorSource,
+};
 pub use bucket::{BUCKET, BucketProvider, BucketSpec, BucketStatus, BucketSts, StsProvider};
 pub use condition::{Condition, ConditionStatus};
 pub use crd::crds;
 pub use decode::{DecodeError, Spec};
 pub use duration::{Duration, DurationError};
+pub use external_artifact::{EXTERNAL_ARTIFACT, ExternalArtifactSpec, ExternalArtifactStatus};
 pub use git_repository::{
     GIT_REPOSITORY, GitImplementation, GitInclude, GitProvider, GitRef, GitRepositorySpec, GitRepositoryStatus,
     GitTarget, GitVerification, GitVerificationMode,

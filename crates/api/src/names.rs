@@ -5,6 +5,9 @@ pub const FINALIZER: &str = "finalizers.fluxcd.io";
 /// A new value of this annotation asks for a run now; `status.lastHandledReconcileAt` echoes it afterwards.
 pub const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
 
+/// The annotation that suspends an ArtifactGenerator when it is `disabled`.
+pub const GENERATOR_RECONCILE: &str = "source.extensions.fluxcd.io/reconcile";
+
 /// The label that names the Kustomization which applied an object.
 pub const OWNER_NAME: &str = "kustomize.toolkit.fluxcd.io/name";
 /// The label that gives that Kustomization's namespace.

@@ -35,6 +35,16 @@ pub(crate) static GIT: Kind = Kind::source(
     &["/spec/secretRef/name", "/spec/proxySecretRef/name", "/spec/verify/secretRef/name"],
 );
 
+pub(crate) static EXTERNAL: Kind = Kind::source(&bowline_api::EXTERNAL_ARTIFACT, "external", &[]);
+
+pub(crate) static ARTIFACTS: Word = Word { name: "artifact", aliases: &["artifacts"] };
+
+pub(crate) static GENERATORS: Kind = Kind {
+    family: Some(&ARTIFACTS),
+    word: Word { name: "generator", aliases: &["generators"] },
+    ..Kind::source(&bowline_api::ARTIFACT_GENERATOR, "generator", &[])
+};
+
 pub(crate) static KUSTOMIZATIONS: Kind = Kind {
     api: &KUSTOMIZATION,
     family: None,
@@ -51,7 +61,7 @@ pub(crate) static KUSTOMIZATIONS: Kind = Kind {
 };
 
 /// In the order in which `get all` prints them.
-pub(crate) static KINDS: &[&Kind] = &[&GIT, &KUSTOMIZATIONS];
+pub(crate) static KINDS: &[&Kind] = &[&GIT, &EXTERNAL, &GENERATORS, &KUSTOMIZATIONS];
 
 impl Kind {
     const fn source(api: &'static ServedKind, name: &'static str, credentials: &'static [&'static str]) -> Self {

@@ -1,11 +1,14 @@
 //! A live resource of a served kind, read leniently: a spec that the controller refuses must still be shown.
 
 use anyhow::ensure;
-use bowline_api::names::{REQUESTED_AT, condition};
-use bowline_api::{Condition, ConditionStatus};
+use bowline_api::names::{GENERATOR_RECONCILE, REQUESTED_AT, condition};
+use bowline_api::{
+    ARTIFACT_GENERATOR, ArtifactGeneratorSpec, Condition, ConditionStatus, EXTERNAL_ARTIFACT, ExternalArtifactSpec,
+    Spec,
+};
 use bowline_manifest::{Object, ObjectId};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::kinds::Kind;
 
@@ -35,7 +38,40 @@ impl Resource {
     }
 
     pub(crate) fn is_suspended(&self) -> bool {
-        self.object.json()["spec"]["suspend"] == true
+        self.kind.api.is_suspended(&self.object)
+    }
+
+    /// The merge patch that suspends the resource, or resumes it.
+    pub(crate) fn suspension(&self, is_suspended: bool) -> anyhow::Result<Value> {
+        ensure!(
+            *self.kind.api != EXTERNAL_ARTIFACT,
+            "{} cannot be suspended or resumed; the resource that makes it can",
+            self.id()
+        );
+        Ok(match *self.kind.api == ARTIFACT_GENERATOR {
+            true => json!({"metadata": {"annotations": {GENERATOR_RECONCILE: is_suspended.then_some("disabled")}}}),
+            false => json!({"spec": {"suspend": is_suspended.then_some(true)}}),
+        })
+    }
+
+    /// Whether it is an ExternalArtifact that some other controller keeps.
+    pub(crate) fn is_foreign(&self) -> bool {
+        *self.kind.api == EXTERNAL_ARTIFACT && self.inputs().is_empty()
+    }
+
+    /// The resources that a generated artifact or a generator is made from.
+    pub(crate) fn inputs(&self) -> Vec<ObjectId> {
+        let (object, namespace) = (&self.object, self.object.namespace());
+        match self.kind.api {
+            &EXTERNAL_ARTIFACT => {
+                ExternalArtifactSpec::decode(object).iter().filter_map(|spec| spec.generator(namespace)).collect()
+            }
+            &ARTIFACT_GENERATOR => {
+                let sources = ArtifactGeneratorSpec::decode(object).map(|spec| spec.sources).unwrap_or_default();
+                sources.iter().map(|source| source.id(namespace)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     pub(crate) fn refuse_suspended(&self) -> anyhow::Result<()> {
@@ -105,8 +141,6 @@ impl Resource {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::kinds::KUSTOMIZATIONS;
 

@@ -39,19 +39,30 @@ pub(crate) enum Finalizer {
     Remove,
 }
 
-/// Fails with a conflict if the resource has changed, since the list is replaced whole.
 pub(crate) async fn write_finalizer(
     hub: &Arc<Hub>,
     resource: &Object,
     change: Finalizer,
     manager: &str,
 ) -> Result<(), Error> {
+    write_named_finalizer(hub, resource, FINALIZER, change, manager).await
+}
+
+/// Fails with a conflict if the resource has changed, since the list is replaced whole.
+pub(crate) async fn write_named_finalizer(
+    hub: &Arc<Hub>,
+    resource: &Object,
+    name: &str,
+    change: Finalizer,
+    manager: &str,
+) -> Result<(), Error> {
     let latest = hub.resource(&resource.id()).filter(|latest| latest.uid() == resource.uid());
-    let Some(resource) = latest.filter(|latest| has_finalizer(latest) != (change == Finalizer::Add)) else {
+    let Some(resource) = latest.filter(|latest| finalizers(latest).any(|it| it == name) != (change == Finalizer::Add))
+    else {
         return Ok(());
     };
-    let others = finalizers(&resource).filter(|finalizer| *finalizer != FINALIZER).cloned();
-    let finalizers: Vec<_> = others.chain((change == Finalizer::Add).then(|| FINALIZER.into())).collect();
+    let others = finalizers(&resource).filter(|finalizer| *finalizer != name).cloned();
+    let finalizers: Vec<_> = others.chain((change == Finalizer::Add).then(|| name.into())).collect();
     let patch = json!({"metadata": {"resourceVersion": resource.resource_version(), "finalizers": finalizers}});
     send(hub, &resource, &Patch::Merge(patch), manager).await.map(drop)
 }

@@ -1,6 +1,6 @@
 //! What the controller's flags allow the units of every dialect.
 
-use bowline_api::KubeConfig;
+use bowline_api::{EXTERNAL_ARTIFACT, KubeConfig, ServedKind};
 use bowline_cluster::InsecureTls;
 use bowline_dialects::flux::Refusal;
 use bowline_manifest::ObjectId;
@@ -13,6 +13,8 @@ pub struct Tenancy {
     /// The ServiceAccount, in each unit's namespace, of the units that name none.
     pub default_account: Option<String>,
     pub allows_cross_namespace_refs: bool,
+    /// Whether a unit may have an ExternalArtifact as its source.
+    pub allows_external_artifacts: bool,
     pub insecure_tls: InsecureTls,
     /// The Secret with the age keys of the units that decrypt and name no keys.
     pub age_secret: Option<ObjectId>,
@@ -33,6 +35,11 @@ impl Tenancy {
 
     /// The refusal says nothing of whether the source exists.
     pub(crate) fn check_source(&self, consumer: &ObjectId, source: &ObjectId) -> Result<(), Refusal> {
+        let is_unit = !ServedKind::of(consumer).is_some_and(ServedKind::is_source);
+        if is_unit && source.kind == EXTERNAL_ARTIFACT.kind && !self.allows_external_artifacts {
+            let message = format!("to use {source}, run the controller with --feature-gates=ExternalArtifact=true");
+            return Err(Refusal { reason: ACCESS_DENIED, message });
+        }
         if self.allows_cross_namespace_refs || consumer.namespace == source.namespace {
             return Ok(());
         }

@@ -18,7 +18,7 @@ mod remote_bases;
 mod ssh;
 mod turns;
 
-pub use artifact::{Artifact, Tarball};
+pub use artifact::{Artifact, GenerateError, Generated, Generator, Tarball};
 pub use bucket::{BucketFiles, BucketSource};
 pub use cosign::CosignPolicy;
 pub use credentials::Credentials;

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 
 use bowline_cluster::{Cluster, InsecureTls};
 use bowline_controller::{Options, Tenancy};
+use bowline_dialects::flux::{FeatureGates, Gate};
 use bowline_manifest::ObjectId;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -66,19 +67,22 @@ enum Level {
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let namespace = globals.namespace_or_default()?;
+    let feature_gates: FeatureGates =
+        args.feature_gates.join(",").parse().map_err(|it| Misuse(format!("--feature-gates: {it}")))?;
     let options = Options {
         watched_namespace: (args.watch_all_namespaces == Some(false)).then(|| namespace.clone()),
         listen: args.listen,
         advertised_address: args.storage_adv_addr.clone(),
         allows_remote_bases: !args.no_remote_bases,
-        feature_gates: args.feature_gates.join(",").parse().map_err(|it| Misuse(format!("--feature-gates: {it}")))?,
         tenancy: Tenancy {
             default_account: args.default_service_account.clone().filter(|name| !name.is_empty()),
             allows_cross_namespace_refs: !args.no_cross_namespace_refs,
+            allows_external_artifacts: feature_gates.is_on(Gate::ExternalArtifact),
             insecure_tls: if args.insecure_kubeconfig_tls { InsecureTls::Allowed } else { InsecureTls::Refused },
             age_secret: (args.sops_age_secret.as_deref().filter(|name| !name.is_empty()))
                 .map(|name| ObjectId::new("", "Secret", &namespace, name)),
         },
+        feature_gates,
         watched_configs: args.watch_configs_label_selector.clone().filter(|selector| !selector.is_empty()),
         namespace,
     };

@@ -32,7 +32,10 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let kind = args.target.kind;
     args.target.args.check_against_all(args.all)?;
     if args.with_credentials && kind.credentials.is_empty() {
-        bail!(Misuse(format!("--with-credentials applies to sources, not to a {}", kind.api.kind)));
+        bail!(Misuse(format!(
+            "--with-credentials applies to sources that have credentials, not to a {}",
+            kind.api.kind
+        )));
     }
     let credentials = if args.with_credentials { kind.credentials } else { &[] };
     Session::run(globals, async |session| {

@@ -1,15 +1,18 @@
 //! `bowline reconcile`
 
-use anyhow::{Context, bail};
+use std::collections::BTreeSet;
+
+use anyhow::{Context, bail, ensure};
+use bowline_manifest::ObjectId;
 use serde_json::json;
 
 use crate::flags::Misuse;
 use crate::globals::Globals;
-use crate::kinds::Kind;
+use crate::kinds::{EXTERNAL, GENERATORS, Kind};
 use crate::operands::{OfKind, One};
 use crate::resource::Resource;
 use crate::session::Session;
-use crate::wait;
+use crate::{output, wait};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -22,22 +25,46 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let OfKind { kind, args: One { name } } = &args.target;
-    if args.with_source && kind.source.is_none() {
+    if args.with_source && kind.source.is_none() && ![EXTERNAL.api, GENERATORS.api].contains(&kind.api) {
         bail!(Misuse(format!("--with-source does not apply: a {} has no source", kind.api.kind)));
     }
     Session::run(globals, async |session| {
         let resource = session.get(kind, &session.namespace, name).await?;
         resource.refuse_suspended()?;
+        ensure!(!resource.is_foreign(), "{} is not Bowline's to run; ask the controller that makes it", resource.id());
         if args.with_source {
-            let id = resource.source().with_context(|| format!("{} has no readable spec.sourceRef", resource.id()))?;
-            let kind = Kind::of(&id)
-                .with_context(|| format!("this release of Bowline does not implement sources of kind {}", id.kind))?;
-            let source = session.get(kind, &id.namespace, &id.name).await?;
-            source.refuse_suspended()?;
-            reconcile(session, &source).await?;
+            ensure!(
+                kind.source.is_none() || resource.source().is_some(),
+                "{} has no readable spec.sourceRef",
+                resource.id()
+            );
+            reconcile_sources(session, &resource, &mut BTreeSet::from([resource.id()])).await?;
         }
         reconcile(session, &resource).await
     })
+}
+
+/// Each source comes after those that it is generated from, and once.
+async fn reconcile_sources(
+    session: &Session,
+    resource: &Resource,
+    seen: &mut BTreeSet<ObjectId>,
+) -> anyhow::Result<()> {
+    for id in resource.source().into_iter().chain(resource.inputs()) {
+        if !seen.insert(id.clone()) {
+            continue;
+        }
+        let kind = Kind::of(&id)
+            .with_context(|| format!("this release of Bowline does not implement sources of kind {}", id.kind))?;
+        let source = session.get(kind, &id.namespace, &id.name).await?;
+        source.refuse_suspended()?;
+        Box::pin(reconcile_sources(session, &source, seen)).await?;
+        match source.is_foreign() {
+            true => output::warning(format_args!("{id} is taken as it is, since another controller makes it")),
+            false => reconcile(session, &source).await?,
+        }
+    }
+    Ok(())
 }
 
 async fn reconcile(session: &Session, resource: &Resource) -> anyhow::Result<()> {

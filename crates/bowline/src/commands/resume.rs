@@ -1,7 +1,6 @@
 //! `bowline resume`
 
 use anyhow::bail;
-use serde_json::json;
 
 use crate::globals::Globals;
 use crate::operands::{Many, OfKind};
@@ -27,7 +26,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         // All are resumed before the first wait, because one may depend on another.
         let mut resumed = Vec::new();
         for resource in session.select(&args.target).await? {
-            resumed.push(session.merge(&resource, wait::with_request(json!({"spec": {"suspend": null}}))).await?);
+            resumed.push(session.merge(&resource, wait::with_request(resource.suspension(false)?)).await?);
             output::success(format_args!("{} resumed", resource.id()));
         }
         if !args.wait.unwrap_or(args.target.args.names.len() == 1) {

@@ -1,7 +1,5 @@
 //! `bowline suspend`
 
-use serde_json::json;
-
 use crate::globals::Globals;
 use crate::operands::{Many, OfKind};
 use crate::output;
@@ -20,7 +18,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     args.target.args.check_against_all(args.all)?;
     Session::run(globals, async |session| {
         for resource in session.select(&args.target).await? {
-            session.merge(&resource, json!({"spec": {"suspend": true}})).await?;
+            session.merge(&resource, resource.suspension(true)?).await?;
             output::success(format_args!("{} suspended", resource.id()));
         }
         Ok(())

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, ensure};
-use bowline_api::InventoryEntry;
+use bowline_api::{ArtifactGeneratorSpec, EXTERNAL_ARTIFACT, InventoryEntry, Spec};
 use bowline_manifest::ObjectId;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::globals::Globals;
-use crate::kinds::{KUSTOMIZATIONS, Kind};
+use crate::kinds::{ARTIFACTS, GENERATORS, KUSTOMIZATIONS, Kind};
 use crate::operands::One;
 use crate::output::{self, Format};
 use crate::resource::Resource;
@@ -35,6 +35,16 @@ enum Root {
     /// The objects of a Kustomization and of those nested in it
     #[command(visible_aliases = KUSTOMIZATIONS.word.aliases)]
     Kustomization(One),
+    /// The kinds of artifact
+    #[command(subcommand, visible_aliases = ARTIFACTS.aliases)]
+    Artifact(ArtifactRoot),
+}
+
+#[derive(clap::Subcommand)]
+enum ArtifactRoot {
+    /// The ExternalArtifacts of an ArtifactGenerator
+    #[command(visible_aliases = GENERATORS.word.aliases)]
+    Generator(One),
 }
 
 struct Node {
@@ -43,10 +53,13 @@ struct Node {
 }
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
-    let Root::Kustomization(One { name }) = &args.root;
+    let (kind, One { name }) = match &args.root {
+        Root::Kustomization(one) => (&KUSTOMIZATIONS, one),
+        Root::Artifact(ArtifactRoot::Generator(one)) => (&GENERATORS, one),
+    };
     Session::run(globals, async |session| {
-        let root = session.get(&KUSTOMIZATIONS, &session.namespace, name).await?;
-        if root.inventory().is_empty() {
+        let root = session.get(kind, &session.namespace, name).await?;
+        if listed(&root)?.is_empty() {
             output::warning(format_args!(
                 "{} lists no objects; its status says {:?}",
                 root.id(),
@@ -79,14 +92,13 @@ impl Walk<'_> {
         ensure!(depth <= MAX_DEPTH, "{parent_id} is nested more than {MAX_DEPTH} deep; start the tree further down");
         let is_local = parent.object.json()["spec"]["kubeConfig"].is_null();
         let mut nodes = Vec::new();
-        for entry in parent.inventory() {
-            let read = || anyhow::Ok(InventoryEntry::deserialize(entry)?.object_id()?);
-            let id = read().with_context(|| format!("cannot read the inventory of {parent_id}"))?;
+        for id in listed(parent)? {
             if id == parent_id || (self.compact && !id.group.ends_with(".fluxcd.io")) {
                 continue;
             }
             let mut children = Vec::new();
-            if let Some(kind) = Kind::of(&id).filter(|kind| is_local && kind.source.is_some())
+            if let Some(kind) =
+                Kind::of(&id).filter(|kind| is_local && (kind.source.is_some() || kind.api == GENERATORS.api))
                 && self.expanded.insert(id.clone())
             {
                 match self.session.find(kind, &id).await? {
@@ -98,6 +110,17 @@ impl Walk<'_> {
         }
         Ok(nodes)
     }
+}
+
+fn listed(resource: &Resource) -> anyhow::Result<Vec<ObjectId>> {
+    let read = || -> anyhow::Result<_> {
+        if resource.kind.api == GENERATORS.api {
+            let entries = ArtifactGeneratorSpec::decode_status(&resource.object)?.inventory;
+            return Ok(entries.iter().map(|entry| EXTERNAL_ARTIFACT.id(&entry.namespace, &entry.name)).collect());
+        }
+        resource.inventory().iter().map(|entry| Ok(InventoryEntry::deserialize(entry)?.object_id()?)).collect()
+    };
+    read().with_context(|| format!("cannot read the inventory of {}", resource.id()))
 }
 
 impl Node {

@@ -144,7 +144,7 @@ impl Worker {
     /// A healthy object that stops being so has failed. A nested unit or source that starts a rollout of its own has not.
     fn only_children_are_busy(&self, context: &Context<'_>, outcome: &Outcome) -> bool {
         let is_busy_child = |(id, health): &(ObjectId, Health)| {
-            id.group.ends_with(".toolkit.fluxcd.io") && matches!(health, Health::InProgress(_))
+            id.group.ends_with(".fluxcd.io") && matches!(health, Health::InProgress(_))
         };
         self.health_condition(context) == Some(ConditionStatus::True)
             && outcome.unhealthy.iter().flatten().all(is_busy_child)

@@ -1,7 +1,9 @@
 //! Sources. One worker serves every kind; a kind says only how to get from its spec to files.
 
+mod external;
 mod failure;
 mod fetch;
+mod generator;
 mod git;
 mod report;
 mod snapshot;
@@ -25,6 +27,8 @@ use crate::mailbox::Mailbox;
 static DRIVERS: &[Driver] = &[
     // One line for each kind.
     Driver::of::<GitRepositorySpec>(),
+    external::DRIVER,
+    generator::DRIVER,
 ];
 
 /// The spec of a kind of source.
@@ -90,6 +94,11 @@ fn describe<S: Source>(resource: &Object) -> SourceResource {
         inputs: spec.iter().flat_map(|spec| spec.inputs(resource.namespace())).collect(),
         ..SourceResource::new(Incarnation::of(resource), active.map(S::origin))
     }
+}
+
+/// The origin of a source that no other can follow too.
+fn own_origin(source: &ObjectId) -> Digest {
+    Digest::of(source.to_string())
 }
 
 fn is_suspended(resource: &Object) -> bool {

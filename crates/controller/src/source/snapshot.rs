@@ -13,18 +13,24 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::generator::Harvest;
+
 /// What a source has for its units once it has tried to fetch. A failure never takes away files that it had.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Offer {
     Files(Arc<Snapshot>),
-    Nothing { cause: String },
+    /// A generator's, for its ExternalArtifacts.
+    Artifacts(Arc<Harvest>),
+    Nothing {
+        cause: String,
+    },
 }
 
 impl Offer {
     pub(crate) fn files(self) -> Option<Arc<Snapshot>> {
         match self {
             Self::Files(snapshot) => Some(snapshot),
-            Self::Nothing { .. } => None,
+            Self::Artifacts(_) | Self::Nothing { .. } => None,
         }
     }
 }

@@ -71,9 +71,8 @@ impl DeleteStage {
         let is_built_in = !id.group.contains('.') || id.group.ends_with(".k8s.io");
         match (ApplyStage::of(id), id.group.as_str(), id.kind.as_str()) {
             _ if is_unit(id) => Self::Units,
-            (_, "rbac.authorization.k8s.io" | "source.toolkit.fluxcd.io", _) | (_, "", "Secret" | "ServiceAccount") => {
-                Self::Credentials
-            }
+            (_, "rbac.authorization.k8s.io" | "source.toolkit.fluxcd.io" | "source.extensions.fluxcd.io", _)
+            | (_, "", "Secret" | "ServiceAccount") => Self::Credentials,
             (ApplyStage::Definitions, ..) => Self::Definitions,
             _ if !is_built_in => Self::CustomResources,
             (ApplyStage::Classes, ..) => Self::Definitions,

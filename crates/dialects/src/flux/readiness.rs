@@ -56,7 +56,9 @@ pub fn is_usable(resource: &Object) -> bool {
     let Some(ready) = condition(resource, READY) else { return false };
     let is_otherwise_fine = (ready["reason"] == DELETION_HELD || ready["reason"] == OWNERSHIP_CONFLICT)
         && condition(resource, HEALTHY).is_none_or(|healthy| healthy["status"] == "True");
-    status["observedGeneration"].as_i64() == resource.generation()
+    // An ExternalArtifact has a generation only in its conditions, if at all.
+    let observed = status["observedGeneration"].as_i64().or(ready["observedGeneration"].as_i64());
+    observed.is_none_or(|observed| Some(observed) == resource.generation())
         && !resource.is_terminating()
         && (is_ready(resource) || is_otherwise_fine)
 }

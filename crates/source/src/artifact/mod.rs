@@ -1,5 +1,7 @@
 //! What a source hands on: its files less the ignored ones, in memory and as a tarball.
 
+mod download;
+mod generate;
 mod glob;
 mod ignore;
 mod tarball;
@@ -10,6 +12,7 @@ use std::sync::Arc;
 
 use bowline_manifest::{Digest, Tree};
 
+pub use self::generate::{GenerateError, Generated, Generator};
 pub(crate) use self::ignore::{IGNORE_FILE, Rules};
 pub use self::tarball::Tarball;
 pub(crate) use self::unpack::{assemble, read as unpack};

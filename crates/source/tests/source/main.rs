@@ -7,6 +7,7 @@ mod checkouts;
 mod credentials;
 mod faults;
 mod fetching;
+mod generate;
 mod github;
 mod ignore;
 mod oci;

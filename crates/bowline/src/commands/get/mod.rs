@@ -61,11 +61,21 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
 }
 
 async fn list(args: &Args, session: &Session) -> anyhow::Result<()> {
-    let mut groups = Vec::new();
+    let (mut groups, mut unserved) = (Vec::new(), Vec::new());
     for &kind in &args.scope.kinds {
-        let mut resources = session.list(kind, &args.query(kind, session)).await?;
+        let mut resources = match session.list(kind, &args.query(kind, session)).await {
+            // Flux installs some kinds only on request.
+            Err(error) if args.scope.single_kind().is_none() && !is_served(kind, session).await => {
+                unserved.push(error);
+                continue;
+            }
+            listed => listed?,
+        };
         resources.retain(|resource| args.is_named(resource));
         groups.push((kind, resources));
+    }
+    if let Some(error) = unserved.into_iter().next().filter(|_| groups.is_empty()) {
+        return Err(error);
     }
     let exists = |name: &str| groups.iter().flat_map(|(_, group)| group).any(|found| found.object.name() == name);
     let missing: Vec<&str> = args.scope.names.iter().map(String::as_str).filter(|name| !exists(name)).collect();
@@ -91,6 +101,13 @@ async fn list(args: &Args, session: &Session) -> anyhow::Result<()> {
         output::warning(args.nothing_found(&args.scope.names(), session));
     }
     Ok(())
+}
+
+/// In doubt, it is.
+async fn is_served(kind: &Kind, session: &Session) -> bool {
+    let Ok(catalogue) = session.catalogue().await else { return true };
+    catalogue.failures.iter().any(|(group, _)| group == kind.api.group)
+        || catalogue.resources.iter().any(|resource| resource.kind == kind.api.group_kind())
 }
 
 fn print_tables(args: &Args, groups: &[(&'static Kind, Vec<Resource>)]) -> anyhow::Result<()> {
