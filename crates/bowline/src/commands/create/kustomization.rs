@@ -1,7 +1,8 @@
 //! `bowline create kustomization`
 
 use bowline_api::{
-    Dependency, Duration, KubeConfig, KustomizationSpec, ObjectRef, SecretKeyRef, SourceKind, SourceRef,
+    Decryption, DecryptionProvider, Dependency, Duration, KubeConfig, KustomizationSpec, LocalRef, ObjectRef,
+    SecretKeyRef, SourceKind, SourceRef,
 };
 use bowline_manifest::TreePath;
 
@@ -11,7 +12,7 @@ use crate::kinds::KUSTOMIZATIONS;
 use crate::operands::{KindName, One, namespace_name, object_name};
 use crate::output;
 
-const REFUSED: [&str; 3] = ["decryption-provider", "decryption-secret", "validation"];
+const REFUSED: [&str; 1] = ["validation"];
 
 #[derive(clap::Args)]
 #[command(args = REFUSED.map(refused))]
@@ -48,6 +49,12 @@ pub(super) struct Args {
     /// The Secret with the kubeconfig of another cluster to apply to
     #[arg(long, value_name = "NAME", value_parser = object_name)]
     kubeconfig_secret_ref: Option<String>,
+    /// Decrypt encrypted files
+    #[arg(long, value_name = "PROVIDER", value_parser = ["sops"])]
+    decryption_provider: Option<String>,
+    /// The Secret with the keys to decrypt with
+    #[arg(long, value_name = "NAME", value_parser = object_name, requires = "decryption_provider")]
+    decryption_secret: Option<String>,
     /// The time until the next run after a failure [default: the interval]
     #[arg(long, value_name = "DURATION")]
     retry_interval: Option<Duration>,
@@ -73,6 +80,11 @@ impl Args {
             service_account_name: self.service_account.clone(),
             kube_config: (self.kubeconfig_secret_ref.clone())
                 .map(|name| KubeConfig { secret_ref: Some(SecretKeyRef { name, key: None }), config_map_ref: None }),
+            decryption: self.decryption_provider.as_ref().map(|_| Decryption {
+                provider: DecryptionProvider::Sops,
+                secret_ref: self.decryption_secret.clone().map(|name| LocalRef { name }),
+                service_account_name: None,
+            }),
             ..KustomizationSpec::default()
         };
         Draft::new(&KUSTOMIZATIONS, &self.resource.name, &spec)
