@@ -6,7 +6,7 @@ use crate::format::{Printer, brief};
 use crate::syntax::{Branch, Choice, Invocation, Node, Pipeline};
 use crate::value::UINT8;
 use crate::value::memory::Holding;
-use crate::{Error, Value};
+use crate::{Args, Error, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Flow {
@@ -56,9 +56,17 @@ impl Engine<'_> {
             _ if !pipeline.targets.is_empty() => Ok(()),
             None => self.write(b"<no value>"),
             Some(Value::String(text)) => self.write(&text),
-            Some(value) => Printer::new(&mut self.output, &mut self.budget).action(&value),
+            Some(value) => self.print(value),
         };
         written.map_err(|error| scope.place(error, pipeline.span))
+    }
+
+    /// An action, unlike a function, also finds a `String` method that is on the pointer to a struct.
+    fn print(&mut self, mut value: Value) -> Result<(), Error> {
+        if let Some(method) = value.ty().and_then(|ty| ty.methods.iter().find(|method| method.name == "String")) {
+            value = (method.call)(self, &value, Args(&[]))?;
+        }
+        Printer::new(&mut self.output, &mut self.budget).action(&value)
     }
 
     fn invoke(&mut self, scope: Scope, call: &Invocation) -> Result<(), Error> {
