@@ -1,8 +1,5 @@
 //! Version ranges in the dialect of Flux and Helm (Masterminds/semver 3), which is not Cargo's.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use semver::{BuildMetadata, Prerelease, Version};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -106,34 +103,38 @@ fn numbers(version: &Version) -> impl Iterator<Item = u64> {
     [version.major, version.minor, version.patch].into_iter()
 }
 
-/// One comparison or one `A - B` span, with the separator before it.
-static TERM: LazyLock<Regex> = LazyLock::new(|| {
-    #[expect(clippy::expect_used, reason = "the pattern is a constant")]
-    Regex::new(r"^(?:\s*,)?\s*([=!<>~^]*)\s*([\w.*+-]+)(?:\s+-\s+([\w.*+-]+))?").expect("a valid pattern")
-});
+/// Takes the white space, then the longest run of such characters.
+fn take<'a>(rest: &mut &'a str, belongs: impl Fn(char) -> bool) -> &'a str {
+    let text = rest.trim_start();
+    let (run, after) = text.split_at(text.find(|each| !belongs(each)).unwrap_or(text.len()));
+    *rest = after;
+    run
+}
 
+/// Comparisons and `A - B` spans, separated by commas or white space.
 fn parse_alternative(text: &str) -> Result<Vec<Comparison>, String> {
+    let in_version = |each: char| !each.is_whitespace() && each != ',';
     let mut comparisons = Vec::new();
     let mut rest = text.trim();
-    if rest.is_empty() || rest.starts_with(',') {
-        return Err("a version is missing".into());
-    }
-    while !rest.is_empty() {
-        let term = TERM.captures(rest).ok_or_else(|| format!("cannot read {:?}", rest.trim()))?;
-        match (&term[1], term.get(3)) {
-            (operator, None) => comparisons.push(parse_comparison(parse_operator(operator)?, &term[2])?),
-            ("", Some(upper)) => {
-                comparisons.push(parse_comparison(Operator::AtLeast, &term[2])?);
-                comparisons.push(parse_comparison(Operator::AtMost, upper.as_str())?);
+    loop {
+        let (operator, version) = (take(&mut rest, |each| "=!<>~^".contains(each)), take(&mut rest, in_version));
+        if version.is_empty() {
+            return Err("a version is missing".into());
+        }
+        match rest.trim_start().strip_prefix('-').filter(|upper| upper.starts_with(char::is_whitespace)) {
+            None => comparisons.push(parse_comparison(parse_operator(operator)?, version)?),
+            Some(upper) if operator.is_empty() => {
+                rest = upper;
+                comparisons.push(parse_comparison(Operator::AtLeast, version)?);
+                comparisons.push(parse_comparison(Operator::AtMost, take(&mut rest, in_version))?);
             }
-            (_, Some(_)) => return Err("a span such as 1.2 - 1.4 takes no operator".into()),
+            Some(_) => return Err("a span such as 1.2 - 1.4 takes no operator".into()),
         }
-        rest = &rest[term[0].len()..];
-        if rest.starts_with(|next: char| next != ',' && !next.is_whitespace()) {
-            return Err(format!("cannot read {rest:?}"));
+        if rest.is_empty() {
+            return Ok(comparisons);
         }
+        rest = rest.trim_start().strip_prefix(',').unwrap_or(rest);
     }
-    Ok(comparisons)
 }
 
 fn parse_operator(text: &str) -> Result<Operator, String> {

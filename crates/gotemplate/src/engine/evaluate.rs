@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Engine, MissingKey, Scope, Slot};
 use crate::error::bail;
 use crate::functions::{Body, DURATION};
-use crate::syntax::{Operand, Pipeline, Term, Variable};
+use crate::syntax::{Operand, Pipeline, Term};
 use crate::value::{ANY_LIST, ANY_MAP};
 use crate::{Args, Element, Error, List, Map, Method, Param, Str, Value};
 
@@ -26,68 +26,68 @@ impl Arguments<'_> {
 }
 
 impl Engine<'_> {
-    pub(super) fn pipeline(&mut self, scope: Scope, pipeline: &Pipeline) -> Result<Slot, Error> {
+    pub(super) fn pipeline(&mut self, scope: Scope, pipeline: Pipeline) -> Result<Slot, Error> {
         let mut piped = None;
-        for command in &pipeline.commands {
-            let arguments = Arguments { operands: &command.arguments, piped };
-            let value = match &command.head.term {
-                Term::Constant(Value::Nil) => Err(Error::new("nil is not a command")),
-                _ => self.operand(scope, &command.head, arguments),
+        for command in &scope.code.commands[pipeline.commands] {
+            let value = match &scope.code.operands[*command] {
+                [] | [Operand { term: Term::Nil, .. }, ..] => Err(Error::new("nil is not a command")),
+                [head, operands @ ..] => self.operand(scope, head, Arguments { operands, piped }),
             };
-            piped = Some(value.map_err(|error| scope.place(error, command.span))?.filter(|value| !value.is_nil()));
+            let value = value.map_err(|error| scope.place(error, scope.code.span(&[*command])))?;
+            piped = Some(value.filter(|value| !value.is_nil()));
         }
         let value = piped.flatten();
-        for target in &pipeline.targets {
-            self.assign(scope, *target, value.clone())?;
+        for target in &scope.code.operands[pipeline.targets] {
+            self.assign(scope, target, value.clone())?;
         }
         Ok(value)
     }
 
-    pub(super) fn assign(&mut self, scope: Scope, variable: Variable, value: Slot) -> Result<(), Error> {
-        *self.variable(scope, variable)? = value;
+    pub(super) fn assign(&mut self, scope: Scope, variable: &Operand, value: Slot) -> Result<(), Error> {
+        let Term::Variable(slot) = variable.term else { return Err(undefined(scope, variable)) };
+        self.variables[scope.base + slot as usize] = value;
         Ok(())
-    }
-
-    #[inline]
-    fn variable(&mut self, scope: Scope, variable: Variable) -> Result<&mut Slot, Error> {
-        match variable {
-            Variable::Slot(slot) => Ok(&mut self.variables[scope.base + slot]),
-            Variable::Undefined(span) => {
-                Err(scope.place(Error::new(format!("undefined variable: {}", scope.source.quote(span))), span))
-            }
-        }
     }
 
     /// The arguments go to the last field, or to the term if there is none.
     fn operand(&mut self, scope: Scope, operand: &Operand, arguments: Arguments) -> Result<Slot, Error> {
-        self.budget.spend(1 + operand.fields.len() / 4)?;
-        let Some((last, path)) = operand.fields.split_last() else {
+        let path = scope.source.slice(operand.path());
+        self.budget.spend_bytes(path.len())?;
+        let [_dot, path @ ..] = path else {
             if let Term::Function(index) = operand.term {
                 return self.call(scope, index, arguments);
             }
             if arguments.len() > 0 {
                 bail!("can't give argument to non-function {}", scope.source.quote(operand.span));
             }
-            return self.term(scope, &operand.term);
+            return self.term(scope, operand);
         };
-        let mut receiver = self.term(scope, &operand.term)?;
-        for name in path {
-            receiver = self.field(scope, receiver, name, Arguments::NONE)?;
+        let mut names = path.split(|byte| *byte == b'.').map(Str::from);
+        let last = names.next_back().unwrap_or_default();
+        let mut receiver = self.term(scope, operand)?;
+        for name in names {
+            receiver = self.field(scope, receiver, &name, Arguments::NONE)?;
         }
-        self.field(scope, receiver, last, arguments)
+        self.field(scope, receiver, &last, arguments)
     }
 
     #[inline]
-    fn term(&mut self, scope: Scope, term: &Term) -> Result<Slot, Error> {
-        match term {
-            Term::Constant(value) => Ok(Some(value.clone())),
+    fn term(&mut self, scope: Scope, operand: &Operand) -> Result<Slot, Error> {
+        match operand.term {
+            Term::Nil => Ok(Some(Value::Nil)),
+            Term::Verbatim => {
+                let quoted = scope.source.slice(operand.span);
+                self.budget.spend(quoted.len() / 64).map(|()| Some(quoted[1..quoted.len() - 1].into()))
+            }
+            Term::Constant(index) => Ok(Some(scope.code.constants[index as usize].clone())),
             Term::Overflow => bail!("the number overflows int"),
             Term::Dot => Ok(scope.dot.clone()),
-            Term::Variable(variable) => self.variable(scope, *variable).cloned(),
-            Term::Function(index) => self.call(scope, *index, Arguments::NONE),
-            Term::Group(pipeline) => {
+            Term::Variable(slot) => Ok(self.variables[scope.base + slot as usize].clone()),
+            Term::Undefined => Err(undefined(scope, operand)),
+            Term::Function(index) => self.call(scope, index, Arguments::NONE),
+            Term::Group(index) => {
                 self.budget.descend()?;
-                let value = self.pipeline(scope, pipeline)?;
+                let value = self.pipeline(scope, scope.code.groups[index as usize])?;
                 self.budget.depth -= 1;
                 Ok(value)
             }
@@ -132,8 +132,8 @@ impl Engine<'_> {
         self.returned(method.name, &values, result)
     }
 
-    fn call(&mut self, scope: Scope, index: usize, arguments: Arguments) -> Result<Slot, Error> {
-        let function = self.functions.get(index);
+    fn call(&mut self, scope: Scope, index: u32, arguments: Arguments) -> Result<Slot, Error> {
+        let function = self.functions.get(index as usize);
         let call: &dyn Fn(&mut Self, Args) -> Result<Value, Error> = match &function.body {
             Body::StopsAt(truth) => return self.short_circuit(scope, function.name, *truth, arguments),
             Body::Plain(call) => call,
@@ -197,12 +197,17 @@ impl Engine<'_> {
     }
 
     fn argument(&mut self, scope: Scope, operand: &Operand, param: &Param) -> Result<Value, Error> {
-        let value = match &operand.term {
-            Term::Constant(value) => self.budget.spend(1).and_then(|()| constant(value, param)),
-            _ => self.operand(scope, operand, Arguments::NONE).and_then(|value| assignable(value, param)),
-        };
+        let value = self.operand(scope, operand, Arguments::NONE).and_then(|value| match value {
+            Some(value) if operand.term.is_literal() => constant(value, param),
+            computed => assignable(computed, param),
+        });
         value.map_err(|error| scope.place(error, operand.span))
     }
+}
+
+#[cold]
+fn undefined(scope: Scope, variable: &Operand) -> Error {
+    scope.place(Error::new("undefined variable"), variable.span)
 }
 
 #[cold]
@@ -221,14 +226,14 @@ fn bad_field(receiver: &Value, name: &Str, exists: bool) -> Error {
 
 /// A literal takes the parameter's type if its value fits.
 #[inline]
-fn constant(value: &Value, param: &Param) -> Result<Value, Error> {
-    let whole = || match *value {
+fn constant(value: Value, param: &Param) -> Result<Value, Error> {
+    let whole = || match value {
         Value::Int(number) => Some(number),
         Value::Float(number) => (number.fract() == 0.0 && number.abs() < i64::MAX as f64).then_some(number as i64),
         _ => None,
     };
-    let converted = match (param, value) {
-        (Param::Any, _) | (Param::String, Value::String(_)) | (Param::Bool, Value::Bool(_)) => Some(value.clone()),
+    let converted = match (param, &value) {
+        (Param::Any, _) | (Param::String, Value::String(_)) | (Param::Bool, Value::Bool(_)) => return Ok(value),
         (_, Value::Nil) => return assignable(None, param),
         (Param::Int, _) => whole().map(Value::Int),
         (Param::Uint32, _) => whole().filter(|number| *number >= 0).map(|number| Value::Int((number as u32).into())),

@@ -16,7 +16,7 @@ pub(crate) use world::World;
 
 use crate::error::bail;
 use crate::functions::Caches;
-use crate::syntax::{self, Parsed, Source, Span, Tree};
+use crate::syntax::{self, Code, Parsed, Pipeline, Source, Span, Template};
 use crate::value::WeakMap;
 use crate::value::memory::Holding;
 use crate::{Error, Functions, Map, Str, Value};
@@ -48,7 +48,7 @@ pub struct Options {
 pub struct Engine<'a> {
     functions: &'a Functions<'a>,
     missing_key: MissingKey,
-    templates: HashMap<Str, Rc<Tree>>,
+    templates: HashMap<Str, Template>,
     texts: HashMap<Str, Rc<Parsed>>,
     /// The output of every template that is running, the innermost last.
     output: Vec<u8>,
@@ -69,6 +69,7 @@ type Slot = Option<Value>;
 #[derive(Clone, Copy)]
 struct Scope<'s> {
     source: &'s Source,
+    code: &'s Code,
     /// Where its variables start.
     base: usize,
     dot: &'s Slot,
@@ -78,6 +79,11 @@ impl Scope<'_> {
     #[cold]
     fn place(&self, error: Error, span: Span) -> Error {
         error.at(|| self.source.frame(span))
+    }
+
+    #[cold]
+    fn place_in(&self, error: Error, pipeline: Pipeline) -> Error {
+        self.place(error, self.code.span(&self.code.commands[pipeline.commands]))
     }
 }
 
@@ -100,8 +106,8 @@ impl<'a> Engine<'a> {
 
     /// Adds a template and those that it defines. Each replaces an earlier one of its name, unless it is blank.
     pub fn parse(&mut self, name: &str, text: impl Into<Str>) -> Result<(), Error> {
-        for (name, tree) in self.parse_text(name, text.into())?.defined {
-            self.define(name, tree);
+        for (name, template) in self.parse_text(name, text.into())?.defined {
+            self.define(name, template);
         }
         Ok(())
     }
@@ -112,17 +118,17 @@ impl<'a> Engine<'a> {
     }
 
     /// Returns what the name stood for until now.
-    fn define(&mut self, name: Str, tree: Rc<Tree>) -> Option<Rc<Tree>> {
+    fn define(&mut self, name: Str, template: Template) -> Option<Template> {
         match self.templates.get(&name) {
-            Some(old) if tree.is_blank() => Some(old.clone()),
-            _ => self.templates.insert(name, tree),
+            Some(old) if template.tree.is_blank => Some(old.clone()),
+            _ => self.templates.insert(name, template),
         }
     }
 
     /// Runs a template. A function may call this while another template runs.
     pub fn render(&mut self, name: impl AsRef<[u8]>, data: &Value) -> Result<Str, Error> {
-        let tree = self.template(name.as_ref())?;
-        self.capture(&tree, data)
+        let template = self.template(name.as_ref())?;
+        self.capture(&template, data)
     }
 
     /// Runs `text` as a template that sees all others. What it defines lasts until it ends.
@@ -131,7 +137,7 @@ impl<'a> Engine<'a> {
             return Ok(text.clone());
         }
         let parsed = match self.texts.get(text) {
-            Some(parsed) if *parsed.main.source.name == *name.as_bytes() => parsed.clone(),
+            Some(parsed) if *parsed.main.file.source.name == *name.as_bytes() => parsed.clone(),
             _ => {
                 let parsed = Rc::new(self.parse_text(name, text.clone())?);
                 if self.texts.len() == CACHED_TEXTS {
@@ -143,11 +149,11 @@ impl<'a> Engine<'a> {
         };
         self.budget.spend(parsed.defined.len())?;
         let hidden: Vec<_> =
-            parsed.defined.iter().map(|(name, tree)| self.define(name.clone(), tree.clone())).collect();
+            parsed.defined.iter().map(|(name, template)| self.define(name.clone(), template.clone())).collect();
         let output = self.capture(&parsed.main, data);
         for ((name, _), hidden) in parsed.defined.iter().zip(hidden) {
             match hidden {
-                Some(tree) => self.templates.insert(name.clone(), tree),
+                Some(template) => self.templates.insert(name.clone(), template),
                 None => self.templates.remove(name),
             };
         }
@@ -163,26 +169,29 @@ impl<'a> Engine<'a> {
         self.world.drawn
     }
 
-    fn template(&self, name: &[u8]) -> Result<Rc<Tree>, Error> {
+    fn template(&self, name: &[u8]) -> Result<Template, Error> {
         match self.templates.get(name) {
-            Some(tree) => Ok(tree.clone()),
+            Some(template) => Ok(template.clone()),
             None => bail!("no template {:?} is defined", Str::from(name)),
         }
     }
 
-    fn capture(&mut self, tree: &Tree, data: &Value) -> Result<Str, Error> {
+    fn capture(&mut self, template: &Template, data: &Value) -> Result<Str, Error> {
         let start = self.output.len();
-        let output = self.run(tree, (!data.is_nil()).then(|| data.clone())).map(|()| self.output[start..].into());
+        let output = self.run(template, (!data.is_nil()).then(|| data.clone())).map(|()| self.output[start..].into());
         self.output.truncate(start);
         output
     }
 
-    fn run(&mut self, tree: &Tree, dot: Slot) -> Result<(), Error> {
+    fn run(&mut self, template: &Template, dot: Slot) -> Result<(), Error> {
         let (base, depth) = (self.variables.len(), self.budget.depth);
-        self.budget.spend(1 + tree.slots / 8)?;
+        self.budget.spend(1 + template.tree.slots / 8)?;
         self.variables.push(dot.clone());
-        self.variables.resize(base + tree.slots, None);
-        let outcome = self.walk(Scope { source: &tree.source, base, dot: &dot }, &tree.body);
+        self.variables.resize(base + template.tree.slots, None);
+        let outcome = self.walk(
+            Scope { source: &template.file.source, code: &template.file.code, base, dot: &dot },
+            template.tree.body,
+        );
         self.variables.truncate(base);
         self.budget.depth = depth;
         outcome.map(drop).map_err(Error::leaving_template)

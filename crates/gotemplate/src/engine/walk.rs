@@ -3,7 +3,7 @@
 use super::{Engine, Scope, Slot};
 use crate::error::bail;
 use crate::format::{Printer, brief};
-use crate::syntax::{Branch, Choice, Invocation, Node, Pipeline};
+use crate::syntax::{Branch, Choice, Control, Invocation, Node, Pipeline, Run};
 use crate::value::UINT8;
 use crate::value::memory::Holding;
 use crate::{Args, Error, Value};
@@ -16,22 +16,19 @@ pub(super) enum Flow {
 }
 
 impl Engine<'_> {
-    pub(super) fn walk(&mut self, scope: Scope, nodes: &[Node]) -> Result<Flow, Error> {
+    pub(super) fn walk(&mut self, scope: Scope, nodes: Run<Node>) -> Result<Flow, Error> {
         self.budget.descend()?;
         let mut flow = Flow::Next;
-        for node in nodes {
-            flow = match node {
+        for node in &scope.code.nodes[nodes] {
+            flow = match *node {
                 Node::Text(span) => {
-                    let written = self.write(scope.source.slice(*span));
-                    written.map(|()| Flow::Next).map_err(|error| scope.place(error, *span))
+                    let written = self.write(scope.source.slice(span));
+                    written.map(|()| Flow::Next).map_err(|error| scope.place(error, span))
                 }
                 Node::Action(pipeline) => self.action(scope, pipeline).map(|()| Flow::Next),
-                Node::If(choice) => self.choose(scope, choice, false),
-                Node::With(choice) => self.choose(scope, choice, true),
-                Node::Range(branch, otherwise) => {
-                    self.range(scope, branch, otherwise).map_err(|error| scope.place(error, branch.pipeline.span))
-                }
-                Node::Template(call) => {
+                Node::Control(control, choice) => self.control(scope, control, choice),
+                Node::Template(index) => {
+                    let call = &scope.code.invocations[index as usize];
                     self.invoke(scope, call).map(|()| Flow::Next).map_err(|error| scope.place(error, call.span))
                 }
                 Node::Break => Ok(Flow::Break),
@@ -51,14 +48,14 @@ impl Engine<'_> {
         self.budget.spend_bytes(text.len())
     }
 
-    fn action(&mut self, scope: Scope, pipeline: &Pipeline) -> Result<(), Error> {
+    fn action(&mut self, scope: Scope, pipeline: Pipeline) -> Result<(), Error> {
         let written = match self.pipeline(scope, pipeline)? {
             _ if !pipeline.targets.is_empty() => Ok(()),
             None => self.write(b"<no value>"),
             Some(Value::String(text)) => self.write(&text),
             Some(value) => self.print(value),
         };
-        written.map_err(|error| scope.place(error, pipeline.span))
+        written.map_err(|error| scope.place_in(error, pipeline))
     }
 
     /// An action, unlike a function, also finds a `String` method that is on the pointer to a struct.
@@ -70,24 +67,26 @@ impl Engine<'_> {
     }
 
     fn invoke(&mut self, scope: Scope, call: &Invocation) -> Result<(), Error> {
-        let tree = self.template(&call.name)?;
-        let dot = call.data.as_ref().map(|data| self.pipeline(scope, data)).transpose()?.flatten();
-        self.run(&tree, dot)
+        let template = self.template(&call.name)?;
+        let dot = call.data.map(|data| self.pipeline(scope, data)).transpose()?.flatten();
+        self.run(&template, dot)
     }
 
-    fn choose(&mut self, scope: Scope, choice: &Choice, sets_dot: bool) -> Result<Flow, Error> {
-        for Branch { pipeline, body } in &choice.branches {
-            let value = self.pipeline(scope, pipeline)?;
-            if value.as_ref().is_some_and(Value::is_truthy) {
-                let scope = if sets_dot { Scope { dot: &value, ..scope } } else { scope };
-                return self.walk(scope, body).map_err(|error| scope.place(error, pipeline.span));
-            }
+    fn control(&mut self, scope: Scope, control: Control, choice: Choice) -> Result<Flow, Error> {
+        for branch in &scope.code.branches[choice.branches] {
+            let value = self.pipeline(scope, branch.pipeline)?;
+            let flow = match control {
+                Control::Range => self.range(scope, branch, value.unwrap_or_default(), choice.otherwise),
+                _ if !value.as_ref().is_some_and(Value::is_truthy) => continue,
+                Control::If => self.walk(scope, branch.body),
+                Control::With => self.walk(Scope { dot: &value, ..scope }, branch.body),
+            };
+            return flow.map_err(|error| scope.place_in(error, branch.pipeline));
         }
-        if choice.otherwise.is_empty() { Ok(Flow::Next) } else { self.walk(scope, &choice.otherwise) }
+        if choice.otherwise.is_empty() { Ok(Flow::Next) } else { self.walk(scope, choice.otherwise) }
     }
 
-    fn range(&mut self, scope: Scope, branch: &Branch, otherwise: &[Node]) -> Result<Flow, Error> {
-        let subject = self.pipeline(scope, &branch.pipeline)?.unwrap_or_default();
+    fn range(&mut self, scope: Scope, branch: &Branch, subject: Value, otherwise: Run<Node>) -> Result<Flow, Error> {
         let indexes = (0..).map(Value::Int);
         let ran = match &subject {
             Value::Nil => false,
@@ -103,7 +102,7 @@ impl Engine<'_> {
                 self.iterate(scope, branch, &mut entries.into_iter().map(|(key, value)| (key.into(), value)))?
             }
             Value::Int(count) | Value::Int64(count) | Value::Integer(count, _) => {
-                if branch.pipeline.targets.len() > 1 {
+                if scope.code.operands[branch.pipeline.targets].len() > 1 {
                     bail!("can't use {count} to iterate over more than one variable");
                 }
                 let numbers = (0..*count).map(|number| match subject {
@@ -134,7 +133,7 @@ impl Engine<'_> {
             ran = true;
             self.budget.spend(1)?;
             let dot: Slot = Some(element);
-            match *branch.pipeline.targets {
+            match &scope.code.operands[branch.pipeline.targets] {
                 [for_element] => self.assign(scope, for_element, dot.clone())?,
                 [for_key, for_element] => {
                     self.assign(scope, for_key, Some(key))?;
@@ -142,7 +141,7 @@ impl Engine<'_> {
                 }
                 _ => {}
             }
-            if self.walk(Scope { dot: &dot, ..scope }, &branch.body)? == Flow::Break {
+            if self.walk(Scope { dot: &dot, ..scope }, branch.body)? == Flow::Break {
                 break;
             }
         }

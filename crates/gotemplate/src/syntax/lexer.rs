@@ -11,7 +11,8 @@ use crate::value::first_rune;
 pub(super) enum Kind {
     /// A keyword or the name of a function.
     Word,
-    Field,
+    /// One or more, as in `.a.b`.
+    Fields,
     Variable,
     Dot,
     Number,
@@ -49,6 +50,16 @@ pub(super) struct Lexer<'a> {
     position: usize,
     pub(super) tokens: Vec<Token>,
 }
+
+/// By byte: whether it is an ASCII letter, a digit or `_`.
+const IN_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 0x80u8 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
 
 fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
@@ -166,17 +177,11 @@ impl<'a> Lexer<'a> {
             }
             b'.' if second.is_some_and(|byte| byte.is_ascii_digit()) => return self.number(),
             b'+' | b'-' | b'0'..=b'9' => return self.number(),
-            b'.' | b'$' => {
+            b'$' => {
                 self.position += 1;
-                let named = self.name()? > 0;
-                return Ok(if first == b'$' {
-                    Kind::Variable
-                } else if named {
-                    Kind::Field
-                } else {
-                    Kind::Dot
-                });
+                return self.name().map(|_| Kind::Variable);
             }
+            b'.' => return self.fields(),
             _ if self.name()? > 0 => return Ok(Kind::Word),
             _ => return Err(self.bad_character()),
         };
@@ -184,6 +189,21 @@ impl<'a> Lexer<'a> {
         Ok(kind)
     }
 
+    fn fields(&mut self) -> Result<Kind, String> {
+        self.position += 1;
+        if self.name()? == 0 {
+            return Ok(Kind::Dot);
+        }
+        while let [b'.', next, ..] = *self.rest()
+            && (next.is_ascii_alphabetic() || next == b'_' || !next.is_ascii())
+        {
+            self.position += 1;
+            self.name()?;
+        }
+        Ok(Kind::Fields)
+    }
+
+    #[cold]
     fn bad_character(&self) -> String {
         let rune = first_rune(self.rest()).map_or(char::REPLACEMENT_CHARACTER, |(rune, _)| rune);
         format!("bad character U+{:04X} {rune:?}", u32::from(rune))
@@ -191,7 +211,10 @@ impl<'a> Lexer<'a> {
 
     fn name_length(&self) -> usize {
         let rest = self.rest();
-        let mut length = 0;
+        let mut length = rest.iter().position(|byte| !IN_NAME[usize::from(*byte)]).unwrap_or(rest.len());
+        if rest.get(length).is_none_or(u8::is_ascii) {
+            return length;
+        }
         while let Some((rune, size)) = first_rune(&rest[length..])
             && (rune == '_' || is_letter_or_digit(rune))
         {

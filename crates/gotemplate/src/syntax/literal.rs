@@ -1,15 +1,13 @@
 //! Go's literals, which `strconv` and so Sprig's conversions read too.
 
-use super::Term;
+use std::borrow::Cow;
+
 use crate::value::{COMPLEX, first_rune, push_rune};
 use crate::{Record, Str, Value};
 
 /// A `"..."` literal, quotes included.
 pub(super) fn string(literal: &[u8]) -> Option<Str> {
     let mut rest = literal.get(1..literal.len() - 1)?;
-    if rest.is_ascii() && !rest.contains(&b'\\') {
-        return Some(rest.into());
-    }
     let mut out = Vec::with_capacity(rest.len());
     while !rest.is_empty() {
         match unit(&mut rest, b'"')? {
@@ -58,24 +56,27 @@ fn unit(rest: &mut &[u8], quote: u8) -> Option<Unit> {
     Some(unit)
 }
 
+/// An integer that only an unsigned type holds.
+pub(super) fn overflows(text: &str) -> bool {
+    integer(text).is_some_and(|number| number > i64::MAX.into())
+}
+
 /// A number is an `int` unless it is written with a point or an exponent.
-pub(super) fn number(text: &str) -> Option<Term> {
+pub(super) fn number(text: &str) -> Option<Value> {
     if let Some(number) = integer(text) {
         // Go overlooks the sign when it asks whether an `e` is a hexadecimal digit.
         let looks_real = text.starts_with(['+', '-']) && text.contains(['e', 'E']);
-        return match i64::try_from(number) {
-            Ok(number) if looks_real => Some(Term::Constant(Value::Float(number as f64))),
-            Ok(number) => Some(Term::Constant(Value::Int(number))),
-            Err(_) => u64::try_from(number).is_ok().then_some(Term::Overflow),
-        };
+        return if looks_real { Some(Value::Float(number as f64)) } else { number.try_into().ok().map(Value::Int) };
     }
     if let Some(parts) = text.strip_suffix('i') {
-        let starts_part = |index: &usize| matches!(parts.as_bytes()[index - 1..], [before, b'+' | b'-', ..] if !b"eEpP".contains(&before));
+        let starts_part = |index: &usize| {
+            let [before, sign] = [index - 1, *index].map(|at| parts.as_bytes()[at]);
+            b"+-".contains(&sign) && !b"eEpP".contains(&before)
+        };
         let (real, imaginary) = (1..parts.len()).find(starts_part).map_or(("0", parts), |at| parts.split_at(at));
-        let values = vec![float(real)?.into(), float(imaginary)?.into()];
-        return Some(Term::Constant(Record::new(&COMPLEX, values).into()));
+        return Some(Record::new(&COMPLEX, vec![float(real)?.into(), float(imaginary)?.into()]).into());
     }
-    text.contains(['.', 'e', 'E', 'p', 'P']).then(|| Some(Term::Constant(float(text)?.into())))?
+    float(text).filter(|_| text.contains(['.', 'e', 'E', 'p', 'P'])).map(Value::Float)
 }
 
 fn split_sign(text: &str) -> (bool, &str) {
@@ -83,11 +84,14 @@ fn split_sign(text: &str) -> (bool, &str) {
 }
 
 /// Drops underscores, each of which must lie between two digits or after the prefix of a base.
-fn without_underscores(digits: &str, radix: u32, prefixed: bool) -> Option<String> {
+fn without_underscores(digits: &str, radix: u32, prefixed: bool) -> Option<Cow<'_, str>> {
+    if !digits.contains('_') {
+        return Some(digits.into());
+    }
     let bytes = digits.as_bytes();
     let is_digit = |index: usize| bytes.get(index).is_some_and(|byte| char::from(*byte).is_digit(radix));
     let placed = |(index, _)| is_digit(index + 1) && if index == 0 { prefixed } else { is_digit(index - 1) };
-    digits.match_indices('_').all(placed).then(|| digits.replace('_', ""))
+    digits.match_indices('_').all(placed).then(|| digits.replace('_', "").into())
 }
 
 /// An integer in the base that its prefix names, as `strconv.ParseInt` with base 0 reads it.

@@ -1,5 +1,6 @@
 //! Template text to a tree in which functions and variables are already resolved.
 
+mod arena;
 mod expression;
 mod lexer;
 pub(crate) mod literal;
@@ -7,6 +8,8 @@ mod parser;
 
 use std::rc::Rc;
 
+use arena::Arena;
+pub(crate) use arena::Run;
 pub(crate) use lexer::is_letter_or_digit;
 pub(crate) use parser::parse;
 
@@ -19,8 +22,6 @@ const QUOTED_CHARACTERS: usize = 80;
 pub(crate) struct Source {
     pub(crate) name: Str,
     pub(crate) text: Str,
-    /// Stands for the trees parsed from the text.
-    holding: Holding,
 }
 
 /// A range of bytes in a source.
@@ -32,39 +33,72 @@ pub(crate) struct Span {
 
 /// What one text holds: its own body, and the templates that it defines.
 pub(crate) struct Parsed {
-    pub(crate) main: Rc<Tree>,
-    pub(crate) defined: Vec<(Str, Rc<Tree>)>,
+    pub(crate) main: Template,
+    pub(crate) defined: Vec<(Str, Template)>,
 }
 
+#[derive(Clone)]
+pub(crate) struct Template {
+    pub(crate) file: Rc<File>,
+    pub(crate) tree: Tree,
+}
+
+pub(crate) struct File {
+    pub(crate) source: Source,
+    pub(crate) code: Code,
+    _holding: Holding,
+}
+
+/// The parts of all trees of one text.
+#[derive(Default)]
+pub(crate) struct Code {
+    pub(crate) nodes: Arena<Node>,
+    pub(crate) branches: Arena<Branch>,
+    pub(crate) commands: Arena<Command>,
+    pub(crate) operands: Arena<Operand>,
+    pub(crate) groups: Vec<Pipeline>,
+    pub(crate) constants: Vec<Value>,
+    pub(crate) invocations: Vec<Invocation>,
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Tree {
-    pub(crate) source: Rc<Source>,
-    pub(crate) body: Body,
+    pub(crate) body: Run<Node>,
     /// How many variables live at once. The first is `$`.
     pub(crate) slots: usize,
+    /// A blank template does not replace another of its name.
+    pub(crate) is_blank: bool,
 }
 
-pub(crate) type Body = Box<[Node]>;
-
+#[derive(Clone, Copy)]
 pub(crate) enum Node {
     Text(Span),
     Action(Pipeline),
-    /// `if` and its `else if` branches.
-    If(Choice),
-    With(Choice),
-    Range(Box<Branch>, Body),
-    Template(Box<Invocation>),
+    Control(Control, Choice),
+    /// An index into `Code::invocations`.
+    Template(u32),
     Break,
     Continue,
 }
 
-pub(crate) struct Choice {
-    pub(crate) branches: Box<[Branch]>,
-    pub(crate) otherwise: Body,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Control {
+    If,
+    With,
+    Range,
 }
 
+/// A control action's first branch and its `else if` or `else with` branches, then its `else`.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice {
+    pub(crate) branches: Run<Branch>,
+    pub(crate) otherwise: Run<Node>,
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Branch {
     pub(crate) pipeline: Pipeline,
-    pub(crate) body: Body,
+    pub(crate) body: Run<Node>,
 }
 
 pub(crate) struct Invocation {
@@ -73,42 +107,69 @@ pub(crate) struct Invocation {
     pub(crate) span: Span,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Pipeline {
     /// The variables that take the result.
-    pub(crate) targets: Box<[Variable]>,
-    pub(crate) commands: Box<[Command]>,
-    pub(crate) span: Span,
+    pub(crate) targets: Run<Operand>,
+    pub(crate) commands: Run<Command>,
 }
 
-pub(crate) struct Command {
-    pub(crate) head: Operand,
-    pub(crate) arguments: Box<[Operand]>,
-    pub(crate) span: Span,
-}
+/// What is called, then its arguments; never empty.
+pub(crate) type Command = Run<Operand>;
 
 /// A term and the `.Fields` after it.
+#[derive(Clone, Copy)]
 pub(crate) struct Operand {
     pub(crate) term: Term,
-    pub(crate) fields: Box<[Str]>,
     pub(crate) span: Span,
-}
-
-pub(crate) enum Term {
-    Constant(Value),
-    /// An integer that only an unsigned type holds, which is an error once evaluated.
-    Overflow,
-    Dot,
-    Variable(Variable),
-    /// An index into the engine's functions.
-    Function(usize),
-    Group(Box<Pipeline>),
+    /// How many bytes at the end of the span are fields.
+    path_bytes: u32,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Variable {
-    Slot(usize),
-    /// A name that Go's parser accepts although nothing has declared it by the time it is evaluated.
-    Undefined(Span),
+pub(crate) enum Term {
+    Nil,
+    /// A string literal that is just what stands between its quotes.
+    Verbatim,
+    /// An index into `Code::constants`.
+    Constant(u32),
+    /// An integer that only an unsigned type holds, which is an error once evaluated.
+    Overflow,
+    Dot,
+    /// Its slot.
+    Variable(u32),
+    /// A variable that Go's parser accepts although nothing has declared it by the time it is evaluated.
+    Undefined,
+    /// An index into the engine's functions.
+    Function(u32),
+    /// An index into `Code::groups`.
+    Group(u32),
+}
+
+impl Term {
+    pub(crate) fn is_literal(self) -> bool {
+        matches!(self, Self::Nil | Self::Verbatim | Self::Constant(_) | Self::Overflow)
+    }
+}
+
+impl Operand {
+    /// `.a.b`, or nothing.
+    pub(crate) fn path(&self) -> Span {
+        Span { start: self.span.end - self.path_bytes, end: self.span.end }
+    }
+}
+
+impl Code {
+    pub(crate) fn span(&self, commands: &[Command]) -> Span {
+        let first = commands.first().and_then(|command| self.operands[*command].first());
+        let last = commands.last().and_then(|command| self.operands[*command].last());
+        first.zip(last).map_or_else(Span::default, |(first, last)| first.span.to(last.span))
+    }
+
+    fn bytes(&self) -> usize {
+        let arenas = self.nodes.bytes() + self.branches.bytes() + self.commands.bytes() + self.operands.bytes();
+        arenas + size_of_val(&*self.groups) + size_of_val(&*self.constants) + size_of_val(&*self.invocations)
+    }
 }
 
 impl Span {
@@ -152,14 +213,5 @@ impl Source {
     #[cold]
     fn error(&self, at: Span, message: impl Into<String>) -> Error {
         Error::of(ErrorKind::Parse, message).at(|| self.frame(Span { start: at.start, end: at.start }))
-    }
-}
-
-impl Tree {
-    /// A blank template does not replace another of its name.
-    pub(crate) fn is_blank(&self) -> bool {
-        self.body.iter().all(|node| {
-            matches!(node, Node::Text(span) if crate::functions::trim_space(self.source.slice(*span)).is_empty())
-        })
     }
 }

@@ -5,7 +5,10 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::lexer::{Kind, Lexer, Piece, Token};
-use super::{Body, Branch, Choice, Invocation, Node, Parsed, Source, Span, Tree, Variable, literal};
+use super::{
+    Branch, Choice, Code, Control, File, Invocation, Node, Parsed, Run, Source, Span, Template, Term, Tree, literal,
+};
+use crate::functions::trim_space;
 use crate::value::memory::Holding;
 use crate::{Error, Functions, Str};
 
@@ -14,12 +17,10 @@ const MAX_DEPTH: usize = 200;
 const MAX_TEXT_BYTES: usize = 16 << 20;
 /// Names are looked up by a scan, which this keeps short.
 const MAX_VARIABLES: usize = 4096;
-/// About what the tree takes for one token.
-const TOKEN_BYTES: usize = 64;
 const MAX_TOKENS: usize = 2_000_000;
 
 pub(crate) fn parse(name: Str, text: Str, functions: &Functions) -> Result<Parsed, Error> {
-    let source = Rc::new(Source { name, text, holding: Holding::new(0) });
+    let source = Source { name, text };
     if source.text.len() > MAX_TEXT_BYTES {
         return Err(source.error(Span::default(), format!("a template may have at most {MAX_TEXT_BYTES} bytes")));
     }
@@ -30,17 +31,21 @@ pub(crate) fn parse(name: Str, text: Str, functions: &Functions) -> Result<Parse
         cursor: 0,
         depth: 0,
         token_count: 0,
+        code: Code::default(),
         scope: Scope::new(),
         defined: HashMap::default(),
     };
     let main = parser.tree(None)?;
-    parser.define(source.name.clone(), main.clone(), Span::default())?;
-    source.holding.resize(parser.token_count * TOKEN_BYTES);
-    Ok(Parsed { main, defined: parser.defined.into_iter().collect() })
+    parser.define(source.name.clone(), main, Span::default())?;
+    let Parser { code, defined, .. } = parser;
+    let file = Rc::new(File { _holding: Holding::new(code.bytes()), source, code });
+    let defined = defined.into_iter().map(|(name, tree)| (name, Template { file: file.clone(), tree })).collect();
+    Ok(Parsed { main: Template { file, tree: main }, defined })
 }
 
 pub(super) struct Parser<'a> {
-    pub(super) source: &'a Rc<Source>,
+    pub(super) source: &'a Source,
+    pub(super) code: Code,
     pub(super) functions: &'a Functions<'a>,
     lexer: Lexer<'a>,
     /// The next token of the current action.
@@ -48,7 +53,7 @@ pub(super) struct Parser<'a> {
     depth: usize,
     token_count: usize,
     scope: Scope<'a>,
-    defined: HashMap<Str, Rc<Tree>>,
+    defined: HashMap<Str, Tree>,
 }
 
 /// What is visible at a point in one template.
@@ -135,14 +140,16 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(super) fn resolve(&self, token: Token) -> Option<Variable> {
+    pub(super) fn resolve(&self, token: Token) -> Option<Term> {
         let (name, variables) = (self.text(token), &self.scope.variables);
-        let slot = variables.iter().rposition(|(each, live)| *live && *each == name).map(Variable::Slot);
-        slot.or_else(|| variables.iter().any(|(each, _)| *each == name).then_some(Variable::Undefined(token.span)))
+        match variables.iter().rposition(|(each, live)| *live && *each == name) {
+            Some(slot) => Some(Term::Variable(slot as u32)),
+            None => variables.iter().any(|(each, _)| *each == name).then_some(Term::Undefined),
+        }
     }
 
     /// The whole text, or the body of the `define` or `block` at `opening`.
-    fn tree(&mut self, opening: Option<Span>) -> Result<Rc<Tree>, Error> {
+    fn tree(&mut self, opening: Option<Span>) -> Result<Tree, Error> {
         let outer = std::mem::replace(&mut self.scope, Scope::new());
         let body = match (self.body()?, opening) {
             ((body, Stop::Eof), None) => body,
@@ -150,7 +157,9 @@ impl<'a> Parser<'a> {
             ((body, stop), _) => self.ended(stop, opening.unwrap_or_default()).map(|()| body)?,
         };
         let slots = std::mem::replace(&mut self.scope, outer).slots;
-        Ok(Rc::new(Tree { source: self.source.clone(), body, slots }))
+        let is_space =
+            |node: &Node| matches!(node, Node::Text(span) if trim_space(self.source.slice(*span)).is_empty());
+        Ok(Tree { body, slots, is_blank: self.code.nodes[body].iter().all(is_space) })
     }
 
     fn ended(&self, stop: Stop, opening: Span) -> Result<(), Error> {
@@ -164,21 +173,21 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn define(&mut self, name: Str, tree: Rc<Tree>, at: Span) -> Result<(), Error> {
-        if self.defined.get(&name).is_none_or(|old| old.is_blank()) {
+    fn define(&mut self, name: Str, tree: Tree, at: Span) -> Result<(), Error> {
+        if self.defined.get(&name).is_none_or(|old| old.is_blank) {
             self.defined.insert(name, tree);
-        } else if !tree.is_blank() {
+        } else if !tree.is_blank {
             return Err(self.source.error(at, format!("multiple definition of template {name:?}")));
         }
         Ok(())
     }
 
-    fn body(&mut self) -> Result<(Body, Stop), Error> {
-        let mut nodes = Vec::new();
+    fn body(&mut self) -> Result<(Run<Node>, Stop), Error> {
+        let mark = self.code.nodes.open();
         let stop = loop {
             match self.lexer.next()? {
                 Piece::Eof => break Stop::Eof,
-                Piece::Text(span) => nodes.push(Node::Text(span)),
+                Piece::Text(span) => self.code.nodes.push(Node::Text(span)),
                 Piece::Action => {
                     self.cursor = 0;
                     self.token_count += self.lexer.tokens.len();
@@ -186,23 +195,23 @@ impl<'a> Parser<'a> {
                         let message = format!("a template may have at most {MAX_TOKENS} tokens");
                         return Err(self.source.error(self.peek().span, message));
                     }
-                    if let Some(stop) = self.action(&mut nodes)? {
+                    if let Some(stop) = self.action()? {
                         break stop;
                     }
                 }
             }
         };
-        Ok((nodes.into(), stop))
+        Ok((self.code.nodes.close(mark), stop))
     }
 
-    fn action(&mut self, nodes: &mut Vec<Node>) -> Result<Option<Stop>, Error> {
+    fn action(&mut self) -> Result<Option<Stop>, Error> {
         let keyword = self.take();
         let node = match self.text(keyword) {
             b"end" => return self.end_of_action("end").map(|()| Some(Stop::End(keyword.span))),
             b"else" => return Ok(Some(Stop::Else(keyword.span))),
-            b"if" => Node::If(self.nested(|parser| parser.choice(keyword, "if"))?),
-            b"with" => Node::With(self.nested(|parser| parser.choice(keyword, "with"))?),
-            b"range" => self.nested(|parser| parser.range(keyword))?,
+            b"if" => self.nested(|parser| parser.control(keyword, Control::If, "if"))?,
+            b"with" => self.nested(|parser| parser.control(keyword, Control::With, "with"))?,
+            b"range" => self.nested(|parser| parser.control(keyword, Control::Range, "range"))?,
             b"break" => self.jump(keyword, "{{break}}").map(|()| Node::Break)?,
             b"continue" => self.jump(keyword, "{{continue}}").map(|()| Node::Continue)?,
             b"define" if self.depth == 0 => {
@@ -214,21 +223,27 @@ impl<'a> Parser<'a> {
                 let name = self.template_name("template clause")?;
                 let span = keyword.span.to(self.last().span);
                 let data = (self.peek().kind != Kind::End).then(|| self.pipeline("template clause", Kind::End));
-                Node::Template(Box::new(Invocation { name, data: data.transpose()?, span }))
+                self.invocation(Invocation { name, data: data.transpose()?, span })
             }
             b"block" => {
                 let name = self.template_name("block clause")?;
-                let data = self.pipeline("block clause", Kind::End)?;
+                let span = keyword.span.to(self.last().span);
+                let data = Some(self.pipeline("block clause", Kind::End)?);
                 self.definition(name.clone(), keyword)?;
-                Node::Template(Box::new(Invocation { name, span: keyword.span.to(data.span), data: Some(data) }))
+                self.invocation(Invocation { name, data, span })
             }
             _ => {
                 self.cursor = 0;
                 Node::Action(self.pipeline("command", Kind::End)?)
             }
         };
-        nodes.push(node);
+        self.code.nodes.push(node);
         Ok(None)
+    }
+
+    fn invocation(&mut self, invocation: Invocation) -> Node {
+        self.code.invocations.push(invocation);
+        Node::Template(self.code.invocations.len() as u32 - 1)
     }
 
     fn definition(&mut self, name: Str, keyword: Token) -> Result<(), Error> {
@@ -254,44 +269,30 @@ impl<'a> Parser<'a> {
     }
 
     /// Go lets an `else` name the variables of the branch before it, which have no value there.
-    fn branch(&mut self, context: &str) -> Result<(Branch, Stop), Error> {
+    fn branch(&mut self, control: Control, context: &str) -> Result<Stop, Error> {
         let pipeline = self.pipeline(context, Kind::End)?;
-        let (declared, is_loop) = (self.scope.variables.len(), usize::from(context == "range"));
+        let (declared, is_loop) = (self.scope.variables.len(), usize::from(control == Control::Range));
         self.scope.loops += is_loop;
         let (body, stop) = self.body()?;
         self.scope.loops -= is_loop;
         self.scope.variables.iter_mut().skip(declared).for_each(|(_, live)| *live = false);
-        Ok((Branch { pipeline, body }, stop))
+        self.code.branches.push(Branch { pipeline, body });
+        Ok(stop)
     }
 
-    fn otherwise(&mut self, stop: Stop, keyword: Token) -> Result<Body, Error> {
-        let (body, stop) = match stop {
-            Stop::Else(_) => self.end_of_action("else").and_then(|()| self.body())?,
-            stop => (Body::default(), stop),
+    fn control(&mut self, keyword: Token, control: Control, context: &str) -> Result<Node, Error> {
+        let (declared, mark) = (self.scope.variables.len(), self.code.branches.open());
+        let (otherwise, stop) = loop {
+            match self.branch(control, context)? {
+                Stop::Else(_) if control != Control::Range && self.text(self.peek()) == context.as_bytes() => {
+                    self.take()
+                }
+                Stop::Else(_) => break self.end_of_action("else").and_then(|()| self.body())?,
+                stop => break (Run::EMPTY, stop),
+            };
         };
-        self.ended(stop, keyword.span).map(|()| body)
-    }
-
-    fn choice(&mut self, keyword: Token, context: &str) -> Result<Choice, Error> {
-        let declared = self.scope.variables.len();
-        let mut branches = Vec::with_capacity(1);
-        let otherwise = loop {
-            let (branch, stop) = self.branch(context)?;
-            branches.push(branch);
-            if !matches!(stop, Stop::Else(_)) || self.text(self.peek()) != context.as_bytes() {
-                break self.otherwise(stop, keyword)?;
-            }
-            self.take();
-        };
+        self.ended(stop, keyword.span)?;
         self.scope.variables.truncate(declared);
-        Ok(Choice { branches: branches.into(), otherwise })
-    }
-
-    fn range(&mut self, keyword: Token) -> Result<Node, Error> {
-        let declared = self.scope.variables.len();
-        let (branch, stop) = self.branch("range")?;
-        let otherwise = self.otherwise(stop, keyword)?;
-        self.scope.variables.truncate(declared);
-        Ok(Node::Range(Box::new(branch), otherwise))
+        Ok(Node::Control(control, Choice { branches: self.code.branches.close(mark), otherwise }))
     }
 }
