@@ -11,6 +11,7 @@ mod error;
 mod fetcher;
 mod git;
 mod github;
+mod helm;
 mod http;
 mod limits;
 mod oci;
@@ -25,6 +26,7 @@ pub use credentials::Credentials;
 pub use error::{Error, ErrorKind};
 pub use fetcher::Fetcher;
 pub use git::{Checkout, GitObject, GitReference, GitRemote, GitSource, Revision, SigningKeys, Unverified, include};
+pub use helm::{ChartDraft, ChartIndex, ChartRepository, FoundChart, PackagedChart, normal_repository_url};
 pub use http::Transport;
 pub use limits::Limits;
 pub use oci::{

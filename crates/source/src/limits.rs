@@ -17,8 +17,10 @@ pub struct Limits {
     pub entries: u64,
     /// Directories within one another.
     pub depth: usize,
-    /// Bytes in a file that a kustomization names by URL.
+    /// Bytes in a file that a kustomization names by URL, or a chart that an index links to.
     pub remote_file_bytes: u64,
+    /// Bytes in the index of a Helm repository.
+    pub chart_index_bytes: u64,
 }
 
 impl Default for Limits {
@@ -29,6 +31,7 @@ impl Default for Limits {
             entries: 250_000,
             depth: 128,
             remote_file_bytes: 64 * MIB,
+            chart_index_bytes: 256 * MIB,
         }
     }
 }

@@ -7,6 +7,7 @@
 
 pub mod chaos;
 mod bucket;
+mod chart_server;
 mod cluster;
 mod forward_proxy;
 mod git;
@@ -30,6 +31,7 @@ mod wait;
 mod world;
 
 pub use bucket::{S3Bucket, S3TlsFront};
+pub use chart_server::ChartServer;
 pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster};
 pub use forward_proxy::ForwardProxy;
 pub use git::{GitAuth, GitRequest, GitServer, Repository, Signer, SshKey, SshServer, ssh_keygen};

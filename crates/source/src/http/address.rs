@@ -37,6 +37,6 @@ pub(super) fn without_user(mut url: Url) -> Url {
 }
 
 /// The URL without the parts that may hold credentials.
-pub(super) fn shown(url: &Url) -> String {
+pub(crate) fn shown(url: &Url) -> String {
     format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
 }

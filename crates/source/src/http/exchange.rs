@@ -4,7 +4,7 @@ use reqwest::header::{HeaderMap, LOCATION};
 use reqwest::{Method, StatusCode};
 use url::Url;
 
-use super::{Body, Session, redirect_target};
+use super::{Body, MAX_REDIRECTS, Session, redirect_target};
 use crate::Error;
 use crate::limits::Budget;
 
@@ -19,6 +19,24 @@ impl Session<'_> {
     ) -> Result<Body, Error> {
         let response = self.send(method, url, headers, body)?;
         Ok(Body { response, deadline: self.deadline, budget: Budget::new(u64::MAX, "bytes") })
+    }
+
+    /// As [`Session::get`]; `None` if the server says that `conditions` describe what it has.
+    pub(crate) fn get_if_changed(
+        &self,
+        mut url: Url,
+        conditions: &HeaderMap,
+        budget: Budget,
+    ) -> Result<Option<Body>, Error> {
+        for _ in 0..MAX_REDIRECTS {
+            let body = self.exchange(Method::GET, &url, conditions.clone(), None)?;
+            match body.redirect()? {
+                _ if body.status() == StatusCode::NOT_MODIFIED => return Ok(None),
+                Some(target) => url = target,
+                None => return self.accept(body.response, budget).map(Some),
+            }
+        }
+        self.get(url, &HeaderMap::new(), budget).map(Some)
     }
 }
 

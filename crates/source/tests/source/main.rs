@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a fixture that fails has to fail the test")]
 
 mod bucket;
+mod charts;
 mod checkouts;
 mod credentials;
 mod faults;
