@@ -10,6 +10,7 @@ pub fn crds() -> Vec<Object> {
     let crds = [
         // With the columns that `kubectl get` shows besides the usual ones.
         crd::<crate::GitRepositorySpec>(&[("URL", ".spec.url")]),
+        crd::<crate::OciRepositorySpec>(&[("URL", ".spec.url")]),
         crd::<crate::ExternalArtifactSpec>(&[("Source", ".spec.sourceRef.name")]),
         crd::<crate::ArtifactGeneratorSpec>(&[]),
         crd::<crate::KustomizationSpec>(&[]),

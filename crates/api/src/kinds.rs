@@ -31,6 +31,7 @@ pub const KUSTOMIZATION: ServedKind = ServedKind {
 pub const SERVED_KINDS: &[&ServedKind] = &[
     // In the order of `crds`.
     &crate::GIT_REPOSITORY,
+    &crate::OCI_REPOSITORY,
     &crate::EXTERNAL_ARTIFACT,
     &crate::ARTIFACT_GENERATOR,
     &KUSTOMIZATION,

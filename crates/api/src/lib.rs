@@ -16,6 +16,7 @@ mod kinds;
 mod kustomization;
 mod kustomize;
 pub mod names;
+mod oci_repository;
 mod reference;
 mod schema;
 mod source;
@@ -44,6 +45,10 @@ pub use kustomization::{
 };
 pub use kustomize::{
     BuildMetadata, CommonMetadata, Image, Json6902Patch, JsonOperation, JsonOperationKind, Patch, Selector,
+};
+pub use oci_repository::{
+    LayerOperation, LayerSelector, OCI_REPOSITORY, OciProvider, OciRef, OciRepositorySpec, OciRepositoryStatus,
+    OciTarget, OciVerification, OidcIdentity, SignatureProvider,
 };
 pub use reference::{LocalRef, ObjectRef, SecretKeyRef, SourceKind, SourceRef};
 pub use source::{AccessFrom, Artifact, NamespaceSelector, SourceStatus};

@@ -45,6 +45,8 @@ pub(crate) static GENERATORS: Kind = Kind {
     ..Kind::source(&bowline_api::ARTIFACT_GENERATOR, "generator", &[])
 };
 
+pub(crate) static OCI: Kind = Kind::source(&bowline_api::OCI_REPOSITORY, "oci", &["/spec/secretRef/name"]);
+
 pub(crate) static KUSTOMIZATIONS: Kind = Kind {
     api: &KUSTOMIZATION,
     family: None,
@@ -61,7 +63,7 @@ pub(crate) static KUSTOMIZATIONS: Kind = Kind {
 };
 
 /// In the order in which `get all` prints them.
-pub(crate) static KINDS: &[&Kind] = &[&GIT, &EXTERNAL, &GENERATORS, &KUSTOMIZATIONS];
+pub(crate) static KINDS: &[&Kind] = &[&GIT, &OCI, &EXTERNAL, &GENERATORS, &KUSTOMIZATIONS];
 
 impl Kind {
     const fn source(api: &'static ServedKind, name: &'static str, credentials: &'static [&'static str]) -> Self {

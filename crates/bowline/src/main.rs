@@ -9,6 +9,7 @@ mod named;
 mod operands;
 mod output;
 mod ownership;
+mod registry;
 mod release;
 mod resource;
 mod session;

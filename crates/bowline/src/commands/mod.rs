@@ -8,11 +8,15 @@ mod delete;
 mod export;
 mod get;
 mod install;
+mod list;
 mod pause;
+mod pull;
+mod push;
 mod reconcile;
 mod render;
 mod resume;
 mod suspend;
+mod tag;
 mod trace;
 mod tree;
 mod version;
@@ -45,6 +49,18 @@ pub(crate) enum Command {
     Pause(pause::Args),
     /// Print the objects that local files render to
     Render(render::Args),
+    /// Upload an artifact to an OCI registry
+    #[command(subcommand)]
+    Push(push::What),
+    /// Download an artifact from an OCI registry
+    #[command(subcommand)]
+    Pull(pull::What),
+    /// Tag an artifact in an OCI registry
+    #[command(subcommand)]
+    Tag(tag::What),
+    /// Show the artifacts in an OCI repository
+    #[command(subcommand)]
+    List(list::What),
     /// Install Bowline in the cluster
     Install(install::Args),
     /// Run the controller, inside a cluster or from a kubeconfig
@@ -70,6 +86,10 @@ impl Command {
             Self::Trace(args) => trace::run(&args, globals),
             Self::Approve(args) => approve::run(&args, globals),
             Self::Pause(args) => pause::run(&args, globals),
+            Self::Push(what) => push::run(&what, globals),
+            Self::Pull(what) => pull::run(&what, globals),
+            Self::Tag(what) => tag::run(&what, globals),
+            Self::List(what) => list::run(&what, globals),
             Self::Install(args) => install::run(&args, globals),
             Self::Controller(args) => controller::run(&args, globals),
             Self::Version(args) => version::run(&args, globals),

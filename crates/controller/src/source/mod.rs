@@ -5,6 +5,7 @@ mod failure;
 mod fetch;
 mod generator;
 mod git;
+mod oci;
 mod report;
 mod snapshot;
 mod worker;
@@ -27,6 +28,7 @@ use crate::mailbox::Mailbox;
 static DRIVERS: &[Driver] = &[
     // One line for each kind.
     Driver::of::<GitRepositorySpec>(),
+    Driver::of::<bowline_api::OciRepositorySpec>(),
     external::DRIVER,
     generator::DRIVER,
 ];

@@ -3,6 +3,7 @@
 mod kustomization;
 mod secret;
 mod source_git;
+mod source_oci;
 mod tenant;
 
 use std::collections::BTreeMap;
@@ -59,11 +60,22 @@ enum What {
 enum Source {
     /// Create or update a GitRepository
     Git(source_git::Args),
+    /// Create or update an OCIRepository
+    Oci(source_oci::Args),
 }
 
-fn label(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn label(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
     pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
+}
+
+/// The value of `spec.timeout`, whose schema has no hours. Zero stands for the default.
+fn fetch_timeout(flag: Option<Duration>) -> anyhow::Result<Option<Duration>> {
+    ensure!(
+        flag.is_none_or(|timeout| timeout < Duration::from_secs(3600)),
+        Misuse("--fetch-timeout must be less than an hour".into())
+    );
+    Ok(flag.filter(|timeout| !timeout.to_std().is_zero()))
 }
 
 /// What the flags of one kind amount to.
@@ -86,6 +98,7 @@ impl Draft {
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let draft = match &args.what {
         What::Source { kind: Source::Git(git), fetch_timeout } => git.draft(args.interval, *fetch_timeout)?,
+        What::Source { kind: Source::Oci(oci), fetch_timeout } => oci.draft(args.interval, *fetch_timeout)?,
         What::Kustomization(kustomization) => kustomization.draft(args.interval)?,
         What::Tenant(tenant) => return tenant.run(args, globals),
         What::Secret(secret) => return secret.run(args, globals),

@@ -112,10 +112,7 @@ impl Args {
             matches!(scheme, Some("http" | "https" | "ssh")),
             Misuse("--url must be an address that starts with ssh://, https:// or http://".into())
         );
-        ensure!(
-            timeout.is_none_or(|timeout| timeout < Duration::from_secs(3600)),
-            Misuse("--fetch-timeout must be less than an hour".into())
-        );
+        let timeout = super::fetch_timeout(timeout)?;
         ensure!(
             self.provider != Some(GitProvider::Github) || self.secret_ref.is_some(),
             Misuse("--provider github needs --secret-ref; `bowline create secret githubapp` makes the Secret".into())
@@ -126,7 +123,7 @@ impl Args {
             url: self.url.clone(),
             reference: Some(self.reference.choose()),
             interval,
-            timeout: timeout.filter(|timeout| !timeout.to_std().is_zero()),
+            timeout,
             secret_ref: self.secret_ref.clone().or(own_secret).map(|name| LocalRef { name }),
             ignore: (!self.ignore_paths.is_empty()).then(|| self.ignore_paths.join("\n")),
             provider: self.provider,
