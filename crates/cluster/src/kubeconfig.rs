@@ -87,6 +87,12 @@ fn select(mut fields: Map<String, Value>, section: &'static str, allowed: &[&str
     // Tools write fields that are not set in each of these ways.
     let unset = [Value::Null, json!(false), json!(""), json!([]), json!({})];
     fields.retain(|field, value| field != "extensions" && !unset.contains(value));
+    // Go's decoder takes base64 that is broken into lines.
+    for (_, value) in fields.iter_mut().filter(|(field, _)| field.ends_with("-data")) {
+        if let Value::String(text) = value {
+            text.retain(|it| it != '\n' && it != '\r');
+        }
+    }
     // A line that was broken in two makes a key of a credential.
     let shown = |field: &str| if field.len() <= 24 { field.to_owned() } else { "with a long name".to_owned() };
     match fields.keys().find(|field| !allowed.contains(&field.as_str())) {
@@ -117,9 +123,12 @@ users: [{{name: a, user: {{exec: {{command: a}}}}}}, {{name: b, user: {{{user}}}
 
     #[test]
     fn only_the_current_context_is_taken() {
-        let text = kubeconfig(&format!("{SERVER}, insecure-skip-tls-verify: false"), "token: t, as-user-extra: {}");
+        let text = kubeconfig(
+            &format!("{SERVER}, insecure-skip-tls-verify: false"),
+            r#"client-key-data: "a\nb", as-user-extra: {}"#,
+        );
         let clean = sanitize(text.as_bytes(), InsecureTls::Refused).unwrap();
-        assert_eq!(clean["users"], json!([{"name": "only", "user": {"token": "t"}}]));
+        assert_eq!(clean["users"], json!([{"name": "only", "user": {"client-key-data": "ab"}}]));
         assert_eq!(clean["clusters"], json!([{"name": "only", "cluster": {"server": "https://cluster.example:6443"}}]));
     }
 

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bowline_cluster::Cluster;
 use bowline_manifest::{Answer, Digest, Entry, Files, Host, Object, ObjectId, RemoteGit, Tree, TreePath};
 use bowline_plan::apply::content;
 use bowline_plan::health::HealthRules;
@@ -11,8 +12,8 @@ use bowline_plan::{Redactor, Target, UnitId};
 use bytes::Bytes;
 use tokio::runtime::Handle;
 
-use crate::Engine;
 use crate::tracker::{Channel, Interest, Lens};
+use crate::{AccessError, Engine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Question {
@@ -80,6 +81,8 @@ fn lookup_lens<'a>(engine: &'a Engine, unit: &UnitId, id: &ObjectId) -> Lens<'a>
 pub(super) struct RecordingHost {
     pub(super) engine: Engine,
     pub(super) unit: UnitId,
+    /// The controller's cluster, as the unit's account.
+    pub(super) home: Result<Cluster, AccessError>,
     pub(super) tree: Arc<Tree>,
     pub(super) runtime: Handle,
     pub(super) reads: RefCell<Reads>,
@@ -89,6 +92,25 @@ impl RecordingHost {
     fn note(&self, question: Question, path: &TreePath) {
         let mut reads = self.reads.borrow_mut();
         reads.files.entry((question, path.clone())).or_insert_with(|| question.answer(&self.tree, path));
+    }
+
+    fn read_object(&self, cluster: &Cluster, id: &ObjectId) -> Answer<Object> {
+        let answer = self.runtime.block_on(async {
+            let lens = lookup_lens(&self.engine, &self.unit, id);
+            let start = lens.start_read();
+            cluster.get(id).await.inspect(|live| drop(lens.record(start, live.as_ref())))
+        });
+        let mut reads = self.reads.borrow_mut();
+        match answer {
+            Ok(live) => {
+                reads.lookups.insert(id.clone(), Digest::of_json(&live.as_ref().map(content).unwrap_or_default()));
+                live.into()
+            }
+            Err(error) => {
+                reads.incomplete = true;
+                Answer::Failed(error.to_string())
+            }
+        }
     }
 
     fn remote<T>(&self, fetch: impl FnOnce(&bowline_source::RemoteBases) -> Answer<T>) -> Answer<T> {
@@ -134,22 +156,17 @@ impl Host for RecordingHost {
     }
 
     fn lookup(&self, id: &ObjectId) -> Answer<Object> {
-        let answer = self.runtime.block_on(async {
-            let lens = lookup_lens(&self.engine, &self.unit, id);
-            let start = lens.start_read();
-            self.engine.cluster().get(id).await.inspect(|live| drop(lens.record(start, live.as_ref())))
-        });
-        let mut reads = self.reads.borrow_mut();
-        match answer {
-            Ok(live) => {
-                reads.lookups.insert(id.clone(), Digest::of_json(&live.as_ref().map(content).unwrap_or_default()));
-                live.into()
-            }
+        match &self.home {
+            Ok(cluster) => self.read_object(cluster, id),
             Err(error) => {
-                reads.incomplete = true;
+                self.reads.borrow_mut().incomplete = true;
                 Answer::Failed(error.to_string())
             }
         }
+    }
+
+    fn lookup_keys(&self, id: &ObjectId) -> Answer<Object> {
+        self.read_object(self.engine.cluster(), id)
     }
 
     fn mark_secret(&self, value: &str) {

@@ -13,7 +13,7 @@ use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use self::host::{Reads, RecordingHost};
-use crate::{Depth, Unit};
+use crate::{ConfigWatch, Depth, Unit};
 
 /// Address space, not memory. The renderers' depth limits keep them far below it.
 const STACK_BYTES: usize = 256 << 20;
@@ -43,6 +43,8 @@ struct Cached<E> {
     render: Arc<Render<E>>,
     reads: Reads,
     spec: Digest,
+    /// The cluster whose kinds settled the objects' identities.
+    cluster: String,
     /// The last tree in which the reads were found unchanged.
     tree: Weak<Tree>,
 }
@@ -69,7 +71,10 @@ impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
         let (result, mut reads) = on_render_thread(unit, request.tree.clone(), render).await;
         let (objects, warnings) = match result {
             Ok((objects, warnings)) => {
-                let identified = identify::identify(unit.engine.cluster(), objects).await;
+                let identified = match &unit.link {
+                    Ok(link) => identify::identify(&link.cluster, objects).await,
+                    Err(error) => Err(Diagnostic::new(error.to_string())),
+                };
                 reads.incomplete |= !identified.as_ref().is_ok_and(|identified| !identified.provisional);
                 (identified.map(|identified| identified.objects).map_err(E::from), warnings)
             }
@@ -89,18 +94,29 @@ impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
             warnings,
         });
         let tree = Arc::downgrade(&request.tree);
-        self.0 = (!reads.incomplete).then(|| Cached { render: render.clone(), reads, spec: request.spec, tree });
+        self.0 = (!reads.incomplete).then(|| Cached {
+            render: render.clone(),
+            reads,
+            spec: request.spec,
+            cluster: unit.ledger().cluster.clone(),
+            tree,
+        });
         render
     }
 
     fn reuse(&mut self, unit: &Unit, request: &RenderRequest) -> Option<Arc<Render<E>>> {
-        let cached = self.0.as_mut().filter(|cached| cached.spec == request.spec)?;
+        let cached =
+            self.0.as_mut().filter(|cached| cached.spec == request.spec && cached.cluster == unit.ledger().cluster)?;
         let reads = &cached.reads;
         let same_tree = std::ptr::eq(cached.tree.as_ptr(), Arc::as_ptr(&request.tree));
         let files_hold = same_tree || (cached.render.objects.is_ok() && reads.files_unchanged_in(&request.tree));
         let remote_holds = !reads.remote || (same_tree && request.depth == Depth::Changes);
-        let lookups_hold = !(reads.has_lookups() && request.depth == Depth::Everything)
-            && reads.lookups_unchanged(&unit.engine, &unit.id);
+        // A watch says nothing of an object that it does not select, nor of an account's right to read one.
+        let is_vouched_for =
+            unit.engine.0.tracker.configs == ConfigWatch::All && unit.ledger().access.account.is_none();
+        let reread_at = if is_vouched_for { Depth::Everything } else { Depth::Interval };
+        let lookups_hold =
+            !(reads.has_lookups() && request.depth >= reread_at) && reads.lookups_unchanged(&unit.engine, &unit.id);
         (files_hold && remote_holds && lookups_hold).then(|| {
             cached.tree = Arc::downgrade(&request.tree);
             cached.render.clone()
@@ -115,10 +131,11 @@ async fn on_render_thread<T: Send + 'static, E: From<Diagnostic> + Send + 'stati
     render: impl FnOnce(&dyn Host) -> Result<T, E> + Send + 'static,
 ) -> (Result<T, E>, Reads) {
     let slot = unit.engine.0.render_slots.clone().acquire_owned().await;
+    let home = unit.home().cloned().map_err(Clone::clone);
     let (engine, unit, runtime) = (unit.engine.clone(), unit.id.clone(), Handle::current());
     let (sender, receiver) = oneshot::channel();
     let started = std::thread::Builder::new().name("render".into()).stack_size(STACK_BYTES).spawn(move || {
-        let host = RecordingHost { engine, unit, tree, runtime, reads: RefCell::default() };
+        let host = RecordingHost { engine, unit, home, tree, runtime, reads: RefCell::default() };
         let result = render(&host);
         drop(slot);
         let _ = sender.send((result, host.reads.into_inner()));

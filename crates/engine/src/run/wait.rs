@@ -74,7 +74,9 @@ impl Run<'_> {
             self.report(id, Action::Deleted);
         }
         // A nested unit has gone only when its objects have, and those may need what is deleted next.
-        let drained = self.engine.wait_until(limit, |registry| targets.iter().all(|it| !registry.is_draining(&it.id)));
+        let drained = self.engine.wait_until(limit, |registry| {
+            !registry.is_at_home(&self.unit) || targets.iter().all(|it| !registry.is_draining(&it.id))
+        });
         self.interruptible(drained).await.map(|_| ())
     }
 
@@ -104,7 +106,7 @@ impl Run<'_> {
             }
             _ => (Channel::Named, target),
         };
-        let lens = self.engine.0.tracker.lens(&self.unit, target, channel, Interest::Health, &self.graph.health);
+        let lens = self.link.site.tracker.lens(&self.unit, target, channel, Interest::Health, &self.graph.health);
         // Some verdicts change with time alone, so a deeper run takes only good news on trust.
         let is_trusted = |reading: &Reading| {
             depth == Depth::Changes || matches!(reading, Reading::Present { health: Health::Current, .. })
@@ -154,7 +156,7 @@ impl Run<'_> {
     }
 
     fn clock(&self, deadline: Instant) -> Clock {
-        Clock { changes: self.engine.0.tracker.changes(&self.unit), deadline, poll: FIRST_POLL }
+        Clock { changes: self.link.site.tracker.changes(&self.unit), deadline, poll: FIRST_POLL }
     }
 }
 

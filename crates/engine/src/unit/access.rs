@@ -1,14 +1,20 @@
 //! A unit's identity and cluster, and what becomes of its objects when it has lost either.
 
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use bowline_cluster::Cluster;
 use bowline_manifest::ObjectId;
-use bowline_plan::{Access, Action, Change, Disposal, Failure, Ledger, OrphanReason, Outcome, Phase, Place, State};
+use bowline_plan::health::HealthRules;
+use bowline_plan::{
+    Access, Action, Change, Disposal, Entry, Failure, Ledger, OrphanReason, Outcome, Phase, Place, State, Target,
+};
 use jiff::Timestamp;
 
 use super::Unit;
+use crate::run::{in_parallel, read_live};
+use crate::tracker::{Channel, Interest, Reading};
 use crate::{AccessError, LedgerError};
 
 impl Unit {
@@ -62,11 +68,43 @@ impl Unit {
         }
     }
 
+    /// Strikes from the ledger the orphans in the controller's cluster that have gone, where the unit could not find
+    /// that out itself. The controller looks, and nothing of what it sees reaches the unit.
+    pub(super) async fn forget_vanished(&self) {
+        let ledger = self.ledger();
+        let is_cut_off = ledger.retirement.is_some() && ledger.place().is_home() && !ledger.access.is_controllers();
+        let orphans = ledger.entries.iter().filter(|(_, it)| is_cut_off && matches!(it.state, State::Orphan { .. }));
+        let remains = ledger.left.iter().filter(|it| it.place().is_home()).flat_map(|it| &it.entries);
+        let subjects: Vec<_> = orphans.chain(remains).collect();
+        let answers = in_parallel(subjects.iter().map(|(id, entry)| self.has_vanished(id, entry)).collect()).await;
+        let gone: BTreeMap<_, _> =
+            subjects.into_iter().zip(answers).filter(|(_, gone)| *gone).map(|(it, _)| it).collect();
+        if !gone.is_empty() {
+            let has_gone = |id: &ObjectId, entry: &Entry| gone.get(id) == Some(&entry);
+            self.account.edit(|ledger| {
+                ledger.entries.retain(|id, entry| !has_gone(id, entry));
+                ledger.forget_remains(has_gone);
+            });
+        }
+    }
+
+    async fn has_vanished(&self, id: &ObjectId, entry: &Entry) -> bool {
+        let target = Target { id: id.clone(), version: Some(entry.version.clone()) };
+        let lens =
+            self.engine.0.tracker.lens(&self.id, &target, Channel::Managed, Interest::Content, &HealthRules::default());
+        if matches!(lens.recall(), Some(Reading::Present { .. })) {
+            return false;
+        }
+        let start = lens.start_read();
+        let live = read_live(self.engine.cluster(), &target).await;
+        live.is_ok_and(|live| matches!(lens.record(start, live.as_ref()), Reading::Absent { .. }))
+    }
+
     /// What another unit has taken in, or this one under a new address, was not left behind after all.
     pub(super) fn forget_adopted_remains(&self) {
         let ledger = self.ledger();
         let remains = ledger.left.iter().flat_map(|remains| &remains.entries);
-        let adopted: std::collections::HashSet<_> = self.engine.read(|registry| {
+        let adopted: HashSet<_> = self.engine.read(|registry| {
             let uids = remains.filter_map(|(id, entry)| entry.state.uid().filter(|uid| registry.is_recorded(id, uid)));
             uids.collect()
         });

@@ -144,7 +144,7 @@ impl Unit {
         let is_known = |it: &Ledger| (it.resource.as_deref(), it.lineage.as_ref()) == (Some(uid), Some(lineage));
         if self.account.read(|ledger| ledger.retirement.is_some() || !is_known(ledger)) {
             self.account.edit(|ledger| ledger.revive(uid, lineage));
-            self.claimed = None;
+            (self.claimed, self.cut_off_since) = (None, None);
         }
     }
 
@@ -222,6 +222,7 @@ impl Unit {
             outcome = self.run(graph, options).await;
             outcome.changes.splice(..0, earlier);
         }
+        self.forget_vanished().await;
         if outcome.completed {
             self.trackers().for_each(|tracker| tracker.drop_unused(&self.id));
         }

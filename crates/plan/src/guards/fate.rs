@@ -96,7 +96,8 @@ impl Review<'_> {
         if let Some(reason) = self.reason_to_let_go(entry, disposal, live) {
             return Fate::Orphan(reason);
         }
-        let waiting = Sample::of(self.obstacles.iter().filter(|it| it.blocks(id, entry.departure))).non_empty();
+        let blocking = self.obstacles.iter().filter(|it| it.blocks(id, entry.departure));
+        let waiting = Sample::of(blocking.map(|it| it.describe_to(self.ledger))).non_empty();
         match (&entry.state, entry.doubt, waiting) {
             // Whoever is asked to approve must hear the gravest reason.
             (_, Some(_), _) if matches!(self.weigh(live), Fate::Hold(_)) => self.weigh(live),

@@ -31,7 +31,7 @@ impl Registry {
     }
 
     /// Whether `other` is settled in a remote cluster that is not `unit`'s, so that no object can move to it.
-    pub fn is_abroad(&self, unit: &UnitId, other: &UnitId) -> bool {
+    pub(super) fn is_abroad(&self, unit: &UnitId, other: &UnitId) -> bool {
         let is_settled = |member: &Member| {
             let both = member.resource.as_ref().zip(member.ledger.as_ref());
             both.is_some_and(|(resource, ledger)| resource.kubeconfig == ledger.access.kubeconfig)

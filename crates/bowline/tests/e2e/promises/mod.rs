@@ -21,6 +21,6 @@ mod orphans;
 mod recreation;
 mod restores;
 mod sharing;
-mod support;
+pub(crate) mod support;
 mod truthful;
 mod variables;

@@ -14,7 +14,7 @@ use crate::world_with;
 pub(super) const GUARD_OFF: &str = "annotations: {bowline.dev/guard: 'off'}";
 
 /// For tests that need a second cluster, or that stake what every other test needs, such as the CRDs.
-pub(super) fn second_cluster() -> &'static Cluster {
+pub(crate) fn second_cluster() -> &'static Cluster {
     static CLUSTER: LazyLock<Cluster> = LazyLock::new(Cluster::start);
     &CLUSTER
 }
@@ -43,7 +43,7 @@ pub(super) fn uid(world: &World, kind: Kind, name: &str) -> String {
 }
 
 #[track_caller]
-pub(super) fn value_of(world: &World, config_map: &str) -> String {
+pub(crate) fn value_of(world: &World, config_map: &str) -> String {
     world.get(CONFIG_MAP, config_map).text("/data/value").to_owned()
 }
 
@@ -65,7 +65,7 @@ pub(super) fn annotate(world: &World, kind: Kind, name: &str, key: &str, value: 
 
 /// Pushes, and waits for each of the Kustomizations to be ready at that revision.
 #[track_caller]
-pub(super) fn roll_out_all(world: &World, units: &[&str]) {
+pub(crate) fn roll_out_all(world: &World, units: &[&str]) {
     let revision = world.push("Change");
     for unit in units {
         world.wait_for(KUSTOMIZATION, unit, Expect::ready().revision(&revision));
@@ -74,7 +74,7 @@ pub(super) fn roll_out_all(world: &World, units: &[&str]) {
 
 /// Pushes, and deploys each folder as a Kustomization of the same name.
 #[track_caller]
-pub(super) fn deploy_folders(world: &World, units: &[&str]) {
+pub(crate) fn deploy_folders(world: &World, units: &[&str]) {
     let revision = world.push("Deploy");
     for unit in units {
         world.kustomization(unit, &format!("path: ./{unit}"));
@@ -97,13 +97,13 @@ pub(super) fn ready_message(unit: &Value) -> String {
 
 /// Edits a ConfigMap and waits for the repair, which shows that its unit has run since this call began.
 #[track_caller]
-pub(super) fn await_a_run(world: &World, config_map: &str) {
+pub(crate) fn await_a_run(world: &World, config_map: &str) {
     world.patch(CONFIG_MAP, config_map, json!({"data": {"value": "edited"}}));
     world.wait(CONFIG_MAP, config_map, |it| it["data"]["value"] != "edited");
 }
 
 #[track_caller]
-pub(super) fn delete_unit(world: &World, unit: &str) {
+pub(crate) fn delete_unit(world: &World, unit: &str) {
     world.delete(KUSTOMIZATION, unit);
     world.wait_gone(KUSTOMIZATION, unit);
 }
@@ -121,7 +121,7 @@ pub(super) fn wait_for_reason(world: &World, reason: &str, part: &str) -> Value 
     })
 }
 
-pub(super) fn ledger_secret(world: &World, unit: &str) -> Option<Value> {
+pub(crate) fn ledger_secret(world: &World, unit: &str) -> Option<Value> {
     let suffix = format!("/{}", id(world, KUSTOMIZATION, unit));
     world.list(SECRET).into_iter().find(|secret| secret.annotation("bowline.dev/unit").ends_with(&suffix))
 }
@@ -154,7 +154,7 @@ pub(super) fn with_spec(manifest: &str, line: &str) -> String {
 }
 
 /// A PersistentVolumeClaim. With an empty class it is never bound.
-pub(super) fn claim(name: &str, class: &str) -> String {
+pub(crate) fn claim(name: &str, class: &str) -> String {
     format!(
         "apiVersion: v1
 kind: PersistentVolumeClaim
@@ -187,6 +187,6 @@ spec:
 }
 
 #[track_caller]
-pub(super) fn wait_until_bound(world: &World, claim: &str) -> String {
+pub(crate) fn wait_until_bound(world: &World, claim: &str) -> String {
     world.wait(PERSISTENT_VOLUME_CLAIM, claim, |it| it["status"]["phase"] == "Bound").uid().to_owned()
 }
