@@ -36,6 +36,10 @@ impl Accumulator {
     /// Runs a kustomization on top of what has been gathered, which is nothing unless it is a component.
     pub(crate) fn run(&mut self, build: &mut Build<'_>, scope: &Scope<'_>, file: &KustomizationFile) -> Result<()> {
         let spec = &file.spec;
+        let outer_namespace = build.helm_namespace.clone();
+        if !spec.namespace.text.is_empty() {
+            build.helm_namespace = Some(spec.namespace.text.to_string());
+        }
         scope.survey(build, file)?;
         choose_schemas(build, scope, spec).map_err(|error| error.at(spec.at.clone()))?;
         spec.resources.iter().try_for_each(|entry| self.include(build, scope, entry))?;
@@ -56,6 +60,7 @@ impl Accumulator {
             vars::bind(&mut self.set, var)?;
             self.add_var(var.clone())?;
         }
+        build.helm_namespace = outer_namespace;
         Ok(())
     }
 

@@ -135,15 +135,12 @@ impl Decode for Located {
     }
 }
 
-/// A field whose content is not read.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Unread {
-    pub(crate) at: Option<Position>,
-}
-
-impl Decode for Unread {
-    fn decode(node: &Node, _: &str, decoder: &Decoder) -> Result<Self> {
-        Ok(Self { at: decoder.position(node.line) })
+impl Decode for serde_json::Map<String, Value> {
+    fn decode(node: &Node, field: &str, decoder: &Decoder) -> Result<Self> {
+        match decoder.json(node)? {
+            Value::Object(map) => Ok(map),
+            _ => Err(decoder.mismatch(node, field, "a mapping")),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod config;
 mod decode;
 mod finish;
 mod generate;
+mod helm;
 mod index;
 mod load;
 mod model;
@@ -64,8 +65,17 @@ pub struct Options {
     pub managed_by_label: bool,
     /// Has the host decrypt the files of `secretGenerator` and `patches`, as Flux does.
     pub decrypt_sources: bool,
+    /// Has the host render `helmCharts`, which are otherwise an error.
+    pub helm: Option<HelmOptions>,
     /// Files are named relative to this directory in origins and messages.
     pub display_root: TreePath,
+}
+
+/// For the charts that do not give their own.
+#[derive(Clone, Debug, Default)]
+pub struct HelmOptions {
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]

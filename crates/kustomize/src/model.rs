@@ -1,11 +1,12 @@
 //! The kustomization file.
 
+use bowline_manifest::Diagnostic;
 use bowline_manifest::yaml::{Node, Text};
-use bowline_manifest::{Diagnostic, Position};
 
 use crate::Result;
 use crate::config::FieldSpec;
-use crate::decode::{Decoder, Located, Pairs, Unread, records};
+use crate::decode::{Decoder, Located, Pairs, records};
+use crate::helm::{HelmChart, HelmGlobals, OldHelmChart};
 
 records! {
     struct Kustomization {
@@ -40,9 +41,9 @@ records! {
         openapi: Pairs = "openapi",
         sort_options: Option<SortOptions> = "sortOptions",
         build_metadata: Vec<Text> = "buildMetadata",
-        helm_charts: Vec<Unread> = "helmCharts",
-        helm_generators: Vec<Unread> = "helmChartInflationGenerator",
-        helm_globals: Unread = "helmGlobals",
+        helm_charts: Vec<HelmChart> = "helmCharts",
+        helm_generators: Vec<OldHelmChart> = "helmChartInflationGenerator",
+        helm_globals: Option<HelmGlobals> = "helmGlobals",
     }
 
     struct Metadata {
@@ -174,9 +175,10 @@ records! {
     }
 }
 
-const DEPRECATED: [(&str, &str); 6] = [
+const DEPRECATED: [(&str, &str); 7] = [
     ("bases", "resources"),
     ("commonLabels", "labels"),
+    ("helmChartInflationGenerator", "helmCharts"),
     ("imageTags", "images"),
     ("patchesJson6902", "patches"),
     ("patchesStrategicMerge", "patches"),
@@ -199,9 +201,10 @@ impl Kustomization {
             generator.envs.extend(Some(generator.env.clone()).filter(|env| !env.text.is_empty()));
         }
         this.check_type()?;
-        if let Some(chart) = this.helm_charts.first().or(this.helm_generators.first()) {
-            return Err(helm_refusal(chart.at.clone()));
+        if let Some(old) = this.helm_generators.iter().rfind(|old| !old.chart_home.is_empty()) {
+            this.helm_globals.get_or_insert(HelmGlobals { chart_home: old.chart_home.clone(), ..Default::default() });
         }
+        this.helm_charts.extend(this.helm_generators.drain(..).map(OldHelmChart::convert));
         Ok(this)
     }
 
@@ -224,12 +227,6 @@ impl Kustomization {
         }
         Ok(())
     }
-}
-
-pub(crate) fn helm_refusal(at: Option<Position>) -> Diagnostic {
-    Diagnostic::new("helmCharts and HelmChartInflationGenerator are not supported")
-        .with_hint("render the chart first and list the result under resources")
-        .at(at)
 }
 
 /// Whether a document says nothing but its type. An empty list counts as something.

@@ -9,8 +9,9 @@ use crate::accumulate::Accumulator;
 use crate::config::FieldSpec;
 use crate::decode::{Decode, Decoder, Located, Pairs, Strictness, records};
 use crate::generate::{self, Kind};
+use crate::helm;
 use crate::load::Content;
-use crate::model::{Generator, GeneratorOptions, Image, Patch, Replacement, Replica, helm_refusal};
+use crate::model::{Generator, GeneratorOptions, Image, Patch, Replacement, Replica};
 use crate::origin::{ORIGIN, Origin};
 use crate::resource::Resource;
 use crate::steps::Turn;
@@ -103,7 +104,7 @@ impl Turn<'_, '_> {
                     Resource::new(iam_account(&decode(config)?)?, config.position.clone(), &self.build.schemas);
                 return self.absorb(account, "", origin_of(config));
             }
-            "HelmChartInflationGenerator" => return Err(helm_refusal(None)),
+            helm::GENERATOR => return self.inflate(&decode(config)?, &decode(config)?, None, origin_of(config)),
             _ => return Err(unknown(config, "generator")),
         };
         let mut generator: Generator = decode(config)?;

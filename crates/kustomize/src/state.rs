@@ -36,6 +36,8 @@ pub(crate) struct Build<'a> {
     pub(crate) schemas_chosen: bool,
     /// Kustomize keeps the built-in types beside an `openapi` document if it needed them before it met that.
     pub(crate) builtin_schemas_used: bool,
+    /// The `namespace` of the nearest kustomization, from the present one outwards, that has one.
+    pub(crate) helm_namespace: Option<String>,
     pub(crate) tracking: Tracking,
     pub(crate) budget: Budget,
     pub(crate) warnings: Vec<Diagnostic>,
@@ -51,6 +53,7 @@ impl<'a> Build<'a> {
             schemas: Rc::default(),
             schemas_chosen: false,
             builtin_schemas_used: options.keep_builtin_schemas,
+            helm_namespace: None,
             tracking: Tracking::default(),
             budget: Budget::default(),
             warnings: Vec::new(),

@@ -5,6 +5,7 @@ use bowline_manifest::Position;
 use crate::Result;
 use crate::config::{Config, FieldSpec, Gvk, merge_specs};
 use crate::generate::Kind;
+use crate::helm;
 use crate::load::{KustomizationFile, Scope};
 use crate::model::Label;
 use crate::origin::record_transformer;
@@ -35,6 +36,12 @@ impl Turn<'_, '_> {
             for generator in generators {
                 self.generate_data(kind, generator, &spec.generator_options, self.origin(name))?;
             }
+        }
+        for chart in &spec.helm_charts {
+            let (globals, namespace) =
+                (spec.helm_globals.clone().unwrap_or_default(), self.build.helm_namespace.clone());
+            self.inflate(chart, &globals, namespace, self.origin(helm::GENERATOR))
+                .map_err(|error| error.at(chart.at.clone()))?;
         }
         self.run_generator_plugins()
     }

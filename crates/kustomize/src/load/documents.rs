@@ -33,7 +33,7 @@ enum Lines {
 }
 
 impl Content {
-    pub(super) fn file(file: Arc<str>, bytes: Bytes) -> Self {
+    pub(crate) fn file(file: Arc<str>, bytes: Bytes) -> Self {
         Self { file, bytes, lines: Lines::After(0) }
     }
 

@@ -1,5 +1,6 @@
 //! Finding and reading what a kustomization names, through the host alone.
 
+mod chart;
 mod documents;
 mod encrypted;
 mod remote;
@@ -13,6 +14,7 @@ use bowline_manifest::yaml::{self, Node, Rules};
 use bowline_manifest::{Answer, Diagnostic, Entry, EntryKind, Files, Position, RemoteGit, Tree, TreePath};
 use bytes::Bytes;
 
+pub(crate) use chart::ChartFiles;
 pub(crate) use documents::{Content, restyle};
 pub use remote::RemoteBase;
 

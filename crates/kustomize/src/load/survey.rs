@@ -54,7 +54,7 @@ impl Scope<'_> {
 }
 
 impl Input {
-    pub(super) fn of(text: &[u8]) -> Self {
+    pub(crate) fn of(text: &[u8]) -> Self {
         let mut objects = find_iter(text, b"\nkind:").count();
         if text.trim_ascii_start().starts_with(b"{") {
             objects += find(text, b"List\"").map_or(0, |_| json_items(text));

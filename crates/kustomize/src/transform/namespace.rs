@@ -7,6 +7,7 @@ use super::{assign_scalar, expected};
 use crate::Result;
 use crate::config::{Create, FieldSpec};
 use crate::decode::Located;
+use crate::helm;
 use crate::resource::Resource;
 use crate::steps::Turn;
 
@@ -105,6 +106,9 @@ impl Turn<'_, '_> {
             return Ok(());
         }
         self.set.edit_all(|resource| {
+            if resource.annotation(helm::GENERATED) == Some("true") {
+                return Ok(());
+            }
             resource.remember_id();
             namespacing.apply(resource)?;
             let Resource { id, position, .. } = &*resource;
