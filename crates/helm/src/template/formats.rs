@@ -7,6 +7,8 @@ use serde_json::Value as Json;
 use super::objects::map;
 use crate::decode::first_document;
 
+const NEXT_LINE: char = '\u{85}';
+
 /// The outer error ends the render. The inner one is Go's, which most of Helm's functions swallow.
 pub(super) type Written = Result<Result<String, String>, Error>;
 
@@ -44,14 +46,21 @@ fn through_json(value: &Value) -> Result<Json, String> {
     match value.marshaled() {
         Value::String(text) => reread(&text).map(Json::String),
         Value::List(items) => items.iter().map(through_json).collect(),
-        Value::Map(map) => map.entries().iter().map(|(key, value)| Ok((reread(key)?, through_json(value)?))).collect(),
+        Value::Map(map) => map.entries().iter().map(|(key, value)| Ok((reread_key(key)?, through_json(value)?))).collect(),
         other => scalar(&other),
     }
 }
 
+fn reread_key(bytes: &[u8]) -> Result<String, String> {
+    let key = reread(bytes)?;
+    if key.as_bytes() != bytes && String::from_utf8_lossy(bytes).contains(NEXT_LINE) {
+        return Err("a key has the line break U+0085".into());
+    }
+    Ok(key)
+}
+
 /// JSON leaves some characters bare that YAML refuses, and one that YAML takes for a line break and folds.
 fn reread(bytes: &[u8]) -> Result<String, String> {
-    const NEXT_LINE: char = '\u{85}';
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());

@@ -100,7 +100,8 @@ fn without_missing(output: Str) -> Str {
 fn diagnose(error: Error) -> Diagnostic {
     const MAX_CALLERS: usize = 5;
     let frames = error.frames();
-    let mut message = match frames.first().filter(|frame| !frame.expression.is_empty()) {
+    let is_telling = |expression: &str| !expression.is_empty() && !expression.starts_with("fail \"");
+    let mut message = match frames.first().filter(|frame| is_telling(&frame.expression)) {
         Some(frame) => format!("at <{}>: {}", frame.expression, error.message()),
         None => error.message().to_owned(),
     };

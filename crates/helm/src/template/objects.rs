@@ -58,7 +58,6 @@ static KUBE_VERSION: Type = Type {
         Method { name: "GitVersion", params: &[], call: |_, this, _| Ok(field(this, "Version")) },
         Method { name: "String", params: &[], call: |_, this, _| Ok(field(this, "normalizedVersion")) },
     ],
-    marshal: Some(|this| map(["Version", "Major", "Minor"].map(|name| (name, field(this, name)))).into()),
     ..Type::named("common.KubeVersion")
 };
 
