@@ -10,6 +10,14 @@ pub fn crds() -> Vec<Object> {
     let crds = [
         // With the columns that `kubectl get` shows besides the usual ones.
         crd::<crate::GitRepositorySpec>(&[("URL", ".spec.url")]),
+        crd::<crate::BucketSpec>(&[("Endpoint", ".spec.endpoint")]),
+        crd::<crate::HelmRepositorySpec>(&[("URL", ".spec.url")]),
+        crd::<crate::HelmChartSpec>(&[
+            ("Chart", ".spec.chart"),
+            ("Version", ".spec.version"),
+            ("Source Kind", ".spec.sourceRef.kind"),
+            ("Source Name", ".spec.sourceRef.name"),
+        ]),
         crd::<crate::OciRepositorySpec>(&[("URL", ".spec.url")]),
         crd::<crate::ExternalArtifactSpec>(&[("Source", ".spec.sourceRef.name")]),
         crd::<crate::ArtifactGeneratorSpec>(&[]),

@@ -31,6 +31,9 @@ pub const KUSTOMIZATION: ServedKind = ServedKind {
 pub const SERVED_KINDS: &[&ServedKind] = &[
     // In the order of `crds`.
     &crate::GIT_REPOSITORY,
+    &crate::BUCKET,
+    &crate::HELM_REPOSITORY,
+    &crate::HELM_CHART,
     &crate::OCI_REPOSITORY,
     &crate::EXTERNAL_ARTIFACT,
     &crate::ARTIFACT_GENERATOR,

@@ -11,6 +11,8 @@ mod decode;
 mod duration;
 mod external_artifact;
 mod git_repository;
+mod helm_chart;
+mod helm_repository;
 mod inventory;
 mod kinds;
 mod kustomization;
@@ -36,6 +38,10 @@ pub use git_repository::{
     GIT_REPOSITORY, GitImplementation, GitInclude, GitProvider, GitRef, GitRepositorySpec, GitRepositoryStatus,
     GitTarget, GitVerification, GitVerificationMode,
 };
+pub use helm_chart::{
+    ChartSourceKind, ChartSourceRef, ChartVerification, HELM_CHART, HelmChartSpec, HelmChartStatus, ReconcileStrategy,
+};
+pub use helm_repository::{HELM_REPOSITORY, HelmRepositorySpec, HelmRepositoryStatus, HelmRepositoryType};
 pub use inventory::{Inventory, InventoryEntry, InventoryIdError};
 pub use kinds::{KUSTOMIZATION, SERVED_KINDS, ServedKind};
 pub use kustomization::{

@@ -35,6 +35,28 @@ pub(crate) static GIT: Kind = Kind::source(
     &["/spec/secretRef/name", "/spec/proxySecretRef/name", "/spec/verify/secretRef/name"],
 );
 
+pub(crate) static BUCKETS: Kind = Kind::source(
+    &bowline_api::BUCKET,
+    "bucket",
+    &[
+        "/spec/secretRef/name",
+        "/spec/certSecretRef/name",
+        "/spec/proxySecretRef/name",
+        "/spec/sts/secretRef/name",
+        "/spec/sts/certSecretRef/name",
+    ],
+);
+
+pub(crate) static HELM_REPOSITORIES: Kind =
+    Kind::source(&bowline_api::HELM_REPOSITORY, "helm", &["/spec/secretRef/name", "/spec/certSecretRef/name"]);
+
+pub(crate) static HELM_CHARTS: Kind = Kind {
+    source: Some(|object| {
+        Some(bowline_api::ChartSourceRef::deserialize(&object.json()["spec"]["sourceRef"]).ok()?.id(object.namespace()))
+    }),
+    ..Kind::source(&bowline_api::HELM_CHART, "chart", &["/spec/verify/secretRef/name"])
+};
+
 pub(crate) static EXTERNAL: Kind = Kind::source(&bowline_api::EXTERNAL_ARTIFACT, "external", &[]);
 
 pub(crate) static ARTIFACTS: Word = Word { name: "artifact", aliases: &["artifacts"] };
@@ -63,7 +85,8 @@ pub(crate) static KUSTOMIZATIONS: Kind = Kind {
 };
 
 /// In the order in which `get all` prints them.
-pub(crate) static KINDS: &[&Kind] = &[&GIT, &OCI, &EXTERNAL, &GENERATORS, &KUSTOMIZATIONS];
+pub(crate) static KINDS: &[&Kind] =
+    &[&GIT, &OCI, &BUCKETS, &HELM_REPOSITORIES, &HELM_CHARTS, &EXTERNAL, &GENERATORS, &KUSTOMIZATIONS];
 
 impl Kind {
     const fn source(api: &'static ServedKind, name: &'static str, credentials: &'static [&'static str]) -> Self {

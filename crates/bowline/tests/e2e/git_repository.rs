@@ -17,7 +17,7 @@ fn fetch(world: &World, spec: &str) -> Value {
 
 /// Downloads the artifact as another controller would, checks its digest and size, and lists its files.
 #[track_caller]
-fn artifact_files(source: &Value) -> Vec<String> {
+pub(crate) fn artifact_files(source: &Value) -> Vec<String> {
     let artifact = &source["status"]["artifact"];
     let tarball = http_get(artifact.text("/url")).unwrap();
     assert_eq!(artifact["digest"], format!("sha256:{}", hex::encode(Sha256::digest(&tarball))));

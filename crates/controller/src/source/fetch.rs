@@ -37,6 +37,11 @@ pub(super) struct Job {
 }
 
 impl Job {
+    /// The last result's [`Fetched::memo`], if the spec, the Secrets read and the inputs are as they were.
+    pub(super) fn memo<T: Send + Sync + 'static>(&self) -> Option<Arc<T>> {
+        self.reusable.as_ref()?.fetched.memo()
+    }
+
     /// The last result, if it is of this revision and the spec, the Secrets read and the inputs are as they were.
     pub(super) fn unchanged(&self, revision: &str) -> Option<Fetched> {
         self.reusable.as_ref().filter(|it| it.edition.revision == revision).map(|it| it.fetched.clone())
@@ -44,6 +49,11 @@ impl Job {
 }
 
 impl Fetch<'_> {
+    /// What is on offer, whatever has changed since.
+    pub(super) fn held(&self) -> Option<&Fetched> {
+        self.held.as_ref().map(|held| &held.fetched)
+    }
+
     /// The data of a Secret in the source's namespace. `field` is the one that names it, such as `spec.secretRef`.
     pub(super) async fn secret(&mut self, name: &LocalRef, field: &str) -> Result<BTreeMap<String, Vec<u8>>, Failure> {
         let id = ObjectId::new("", "Secret", self.resource.namespace(), &name.name);

@@ -1,10 +1,13 @@
 //! Sources. One worker serves every kind; a kind says only how to get from its spec to files.
 
+mod bucket;
 mod external;
 mod failure;
 mod fetch;
 mod generator;
 mod git;
+mod helm_chart;
+mod helm_repository;
 mod oci;
 mod report;
 mod snapshot;
@@ -13,6 +16,7 @@ mod worker;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bowline_api::names::condition::INCLUDE_UNAVAILABLE;
 use bowline_api::{GitRepositorySpec, LocalRef, ServedKind, Spec};
 use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::registry::{Incarnation, SourceResource};
@@ -28,6 +32,9 @@ use crate::mailbox::Mailbox;
 static DRIVERS: &[Driver] = &[
     // One line for each kind.
     Driver::of::<GitRepositorySpec>(),
+    Driver::of::<bowline_api::BucketSpec>(),
+    Driver::of::<bowline_api::HelmRepositorySpec>(),
+    Driver::of::<bowline_api::HelmChartSpec>(),
     Driver::of::<bowline_api::OciRepositorySpec>(),
     external::DRIVER,
     generator::DRIVER,
@@ -37,6 +44,9 @@ static DRIVERS: &[Driver] = &[
 trait Source: Spec + Send + Sync + 'static {
     /// The reason for a failure that has no more particular one.
     const FAILED: &'static str;
+
+    /// The condition and the reason that say that one of its [`Source::inputs`] has no files.
+    const NO_INPUT: (&'static str, &'static str) = (INCLUDE_UNAVAILABLE, "NoArtifact");
 
     /// The time between two fetches; `None` if only a change calls for one.
     fn interval(&self) -> Option<Duration>;

@@ -44,7 +44,8 @@ pub(super) fn report(resource: &Object, check: &Check, general_reason: &'static 
 
     // A suspended source keeps its record, which is all that says what to fetch again.
     let is_suspended = is_suspended(resource);
-    common.artifact = snapshot.map(|it| it.record.clone()).or(common.artifact.take().filter(|_| is_suspended));
+    let record = snapshot.map(|it| &it.record).filter(|record| !record.revision.is_empty());
+    common.artifact = record.cloned().or(common.artifact.take().filter(|_| is_suspended));
     let has_lost_artifact = check.failure.as_ref().is_some_and(|it| it.outlook == Outlook::MayPass);
     let was_failing = Conditions::find(&previous.conditions, READY).is_some_and(|ready| ready.status == False);
     if is_suspended && !has_lost_artifact && !(was_failing && snapshot.is_some()) {
@@ -54,14 +55,22 @@ pub(super) fn report(resource: &Object, check: &Check, general_reason: &'static 
         status.observed = snapshot.map(|it| it.fetched.observed.clone()).unwrap_or_default();
     }
 
-    let stored = snapshot.map(|it| format!("stored artifact for revision '{}'", it.record.revision));
+    let usual = record.map(|record| (SUCCEEDED, format!("stored artifact for revision '{}'", record.revision)));
+    let (reason, message) = snapshot.and_then(|it| it.fetched.verdict.clone()).or(usual).unwrap_or_default();
     let mut conditions = Conditions::new(&previous.conditions, generation, Timestamp::now());
-    let outcome = check.failure.as_ref().map_or(Ok(stored.as_deref().unwrap_or_default()), Err);
-    let event = set_readiness(&mut conditions, outcome, "NewArtifact", general_reason);
+    let event = match &check.failure {
+        Some(failure) => set_readiness(&mut conditions, Err(failure), "NewArtifact", general_reason),
+        None => {
+            conditions.set(READY, True, reason, &message);
+            Event::normal("NewArtifact", message.clone())
+        }
+    };
     if let Some(Failure { condition: (name, status), .. }) = &check.failure {
         conditions.set(name, *status, &event.reason, &event.message);
     }
-    stored.iter().for_each(|message| conditions.set(ARTIFACT_IN_STORAGE, True, SUCCEEDED, message));
+    if record.is_some() {
+        conditions.set(ARTIFACT_IN_STORAGE, True, reason, &message);
+    }
     for (name, message) in snapshot.iter().flat_map(|it| &it.fetched.conditions) {
         if check.failure.as_ref().is_none_or(|failure| failure.condition.0 != *name) {
             conditions.set(name, True, SUCCEEDED, message);

@@ -1,5 +1,6 @@
 //! What a source has fetched, and what it offers to others.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
@@ -38,6 +39,7 @@ impl Offer {
 /// The result of a fetch. Clones share the files.
 #[derive(Clone)]
 pub(super) struct Fetched {
+    /// Empty if the source has no artifact to show, and is none the worse for it.
     pub(super) revision: String,
     pub(super) artifact: Artifact,
     /// What the artifact's URL serves, if not a tarball packed from the files.
@@ -48,12 +50,20 @@ pub(super) struct Fetched {
     pub(super) conditions: Vec<(&'static str, String)>,
     /// The kind's own fields of the status.
     pub(super) observed: Map<String, Value>,
+    /// The reason and message of Ready, in place of the usual ones.
+    pub(super) verdict: Option<(&'static str, String)>,
+    /// Whatever the kind keeps for its next fetch, or for the sources made from this one.
+    pub(super) memo: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Fetched {
     pub(super) fn new(revision: String, artifact: Artifact) -> Self {
         let (metadata, conditions, observed) = Default::default();
-        Self { revision, artifact, verbatim: None, metadata, conditions, observed }
+        Self { revision, artifact, verbatim: None, metadata, conditions, observed, verdict: None, memo: None }
+    }
+
+    pub(super) fn memo<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        self.memo.clone()?.downcast().ok()
     }
 
     /// Takes the kind's own fields from its status type, whose common part is left at the default.

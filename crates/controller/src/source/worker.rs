@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use bowline_api::names::REQUESTED_AT;
-use bowline_api::names::condition::INCLUDE_UNAVAILABLE;
 use bowline_api::{ConditionStatus, DecodeError, Spec};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::registry::Incarnation;
@@ -77,8 +76,8 @@ impl Worker {
         let result = match (&spec, self.hub.gather(resource, &inputs.collect::<Vec<_>>())) {
             (Err(failure), _) => Err(failure.clone()),
             (_, Err(cause)) => {
-                let failure = Failure::new(cause.ok_or(TooEarly)?).because("NoArtifact");
-                Err(failure.shown_as(INCLUDE_UNAVAILABLE, ConditionStatus::True))
+                let failure = Failure::new(cause.ok_or(TooEarly)?).because(S::NO_INPUT.1);
+                Err(failure.shown_as(S::NO_INPUT.0, ConditionStatus::True))
             }
             (Ok(spec), Ok(offers)) => {
                 let inputs = offers.into_iter().filter_map(Offer::files).collect();

@@ -2,7 +2,10 @@
 
 mod kustomization;
 mod secret;
+mod source_bucket;
+mod source_chart;
 mod source_git;
+mod source_helm;
 mod source_oci;
 mod tenant;
 
@@ -60,6 +63,12 @@ enum What {
 enum Source {
     /// Create or update a GitRepository
     Git(source_git::Args),
+    /// Create or update a Bucket
+    Bucket(source_bucket::Args),
+    /// Create or update a HelmRepository
+    Helm(source_helm::Args),
+    /// Create or update a HelmChart
+    Chart(source_chart::Args),
     /// Create or update an OCIRepository
     Oci(source_oci::Args),
 }
@@ -83,7 +92,7 @@ struct Draft {
     kind: &'static Kind,
     name: String,
     spec: Value,
-    /// The data of a Secret with the resource's name, to be made first.
+    /// The data of the Secret that `spec.secretRef` names, to be made first.
     credentials: BTreeMap<&'static str, String>,
 }
 
@@ -99,6 +108,9 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let draft = match &args.what {
         What::Source { kind: Source::Git(git), fetch_timeout } => git.draft(args.interval, *fetch_timeout)?,
         What::Source { kind: Source::Oci(oci), fetch_timeout } => oci.draft(args.interval, *fetch_timeout)?,
+        What::Source { kind: Source::Bucket(bucket), fetch_timeout } => bucket.draft(args.interval, *fetch_timeout)?,
+        What::Source { kind: Source::Helm(helm), fetch_timeout } => helm.draft(args.interval, *fetch_timeout)?,
+        What::Source { kind: Source::Chart(chart), fetch_timeout } => chart.draft(args.interval, *fetch_timeout)?,
         What::Kustomization(kustomization) => kustomization.draft(args.interval)?,
         What::Tenant(tenant) => return tenant.run(args, globals),
         What::Secret(secret) => return secret.run(args, globals),
@@ -114,7 +126,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     if args.export {
         if !draft.credentials.is_empty() {
             bail!(Misuse(
-                "--export prints no credentials, so it cannot take --username, --password or --ca-file; \
+                "--export prints no credentials, so it cannot take a password, a key or a certificate; \
                  put them in a Secret and name it with --secret-ref"
                     .into()
             ));
@@ -127,6 +139,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
             bail!("{} is being deleted; create it again once it has gone", wanted.id());
         }
         if !draft.credentials.is_empty() {
+            let metadata = json!({"name": draft.spec["secretRef"]["name"], "namespace": metadata["namespace"]});
             let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": draft.credentials});
             let secret = session.apply(&Object::new(secret)?).await?;
             output::success(format_args!("{} applied", secret.id()));

@@ -65,7 +65,7 @@ struct Reference {
 }
 
 #[derive(clap::Args)]
-struct Verification {
+pub(super) struct Verification {
     /// Require a signature; only cosign is implemented
     #[arg(long, value_name = "PROVIDER", value_parser = |text: &str| serde_json::from_value::<SignatureProvider>(text.into()))]
     verify_provider: Option<SignatureProvider>,
@@ -94,7 +94,7 @@ fn local(name: Option<&String>) -> Option<LocalRef> {
 }
 
 impl Verification {
-    fn spec(&self) -> Option<OciVerification> {
+    pub(super) fn spec(&self) -> Option<OciVerification> {
         let provider = self.verify_provider?;
         let [issuer, subject] = [&self.verify_issuer, &self.verify_subject].map(|it| it.clone().unwrap_or_default());
         let has_identity = !issuer.is_empty() || !subject.is_empty();

@@ -88,7 +88,7 @@ impl Secret {
 }
 
 #[derive(clap::Args)]
-struct Login {
+pub(super) struct Login {
     /// The user name for basic authentication
     #[arg(short, long, requires = "password", value_parser = NonEmptyStringValueParser::new())]
     username: Option<String>,
@@ -98,7 +98,7 @@ struct Login {
 }
 
 impl Login {
-    fn data(&self) -> BTreeMap<&'static str, String> {
+    pub(super) fn data(&self) -> BTreeMap<&'static str, String> {
         let values = [("username", &self.username), ("password", &self.password)];
         values.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect()
     }
@@ -110,7 +110,7 @@ fn as_read(data: &BTreeMap<&'static str, String>) -> BTreeMap<String, Vec<u8>> {
 }
 
 /// The text of the file that `flag` names.
-fn read_file(flag: &str, file: &Path) -> anyhow::Result<String> {
+pub(super) fn read_file(flag: &str, file: &Path) -> anyhow::Result<String> {
     let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {flag} {}", file.display()))?;
     ensure!(!text.is_empty(), "{flag} {} is empty", file.display());
     Ok(text)
