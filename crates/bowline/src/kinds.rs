@@ -67,7 +67,17 @@ pub(crate) static GENERATORS: Kind = Kind {
     ..Kind::source(&bowline_api::ARTIFACT_GENERATOR, "generator", &[])
 };
 
-pub(crate) static OCI: Kind = Kind::source(&bowline_api::OCI_REPOSITORY, "oci", &["/spec/secretRef/name"]);
+pub(crate) static OCI: Kind = Kind::source(
+    &bowline_api::OCI_REPOSITORY,
+    "oci",
+    &[
+        "/spec/secretRef/name",
+        "/spec/certSecretRef/name",
+        "/spec/proxySecretRef/name",
+        "/spec/verify/secretRef/name",
+        "/spec/verify/trustedRootSecretRef/name",
+    ],
+);
 
 pub(crate) static KUSTOMIZATIONS: Kind = Kind {
     api: &KUSTOMIZATION,
