@@ -67,6 +67,7 @@ impl Engine<'_> {
     }
 
     fn invoke(&mut self, scope: Scope, call: &Invocation) -> Result<(), Error> {
+        self.budget.spend_bytes(call.name.len())?;
         let template = self.template(&call.name)?;
         let dot = call.data.map(|data| self.pipeline(scope, data)).transpose()?.flatten();
         self.run(&template, dot)

@@ -47,7 +47,7 @@ fn general(magnitude: f64, precision: Option<usize>) -> String {
     match exponent {
         ..-4 => scientific(significant, exponent),
         _ if whole > precision.unwrap_or(6) => scientific(significant, exponent),
-        ..0 => format!("0.{}{significant}", "0".repeat(exponent.unsigned_abs() as usize - 1)),
+        -4..0 => format!("0.{}{significant}", "0".repeat(exponent.unsigned_abs() as usize - 1)),
         _ if significant.len() <= whole => format!("{significant:0<whole$}"),
         _ => format!("{}.{}", &significant[..whole], &significant[whole..]),
     }

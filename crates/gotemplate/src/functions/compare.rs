@@ -79,7 +79,7 @@ pub(super) fn deep_equal(budget: &mut Budget, left: &Value, right: &Value, depth
     }
     match (left, right) {
         _ if is_nil(left) != is_nil(right) => Ok(false),
-        (Value::Bytes(left), Value::Bytes(right)) => Ok(left == right),
+        (Value::Bytes(left), Value::Bytes(right)) => budget.spend_bytes(left.len()).map(|()| left == right),
         (Value::List(left), Value::List(right)) => all_equal(budget, left.iter(), right.iter(), depth),
         (Value::Record(left), Value::Record(right)) => {
             all_equal(budget, left.values().iter(), right.values().iter(), depth)
@@ -87,6 +87,7 @@ pub(super) fn deep_equal(budget: &mut Budget, left: &Value, right: &Value, depth
         (Value::Map(left), Value::Map(right)) if left.same(right) => Ok(true),
         (Value::Map(left), Value::Map(right)) => {
             let (left, right) = (left.entries(), right.entries());
+            budget.spend_bytes(left.keys().take(right.len()).map(|key| key.len() + 8).sum())?;
             Ok(all_equal(budget, left.values(), right.values(), depth)? && left.keys().eq(right.keys()))
         }
         _ => equal(budget, left, right),

@@ -31,7 +31,8 @@ pub(super) const TABLE: Table = &[
         args.map(0).remove(args.string(1));
         Ok(args[0].clone())
     }),
-    ("pluck", &[String, Many(&Dict)], |_, args| {
+    ("pluck", &[String, Many(&Dict)], |engine, args| {
+        engine.budget.spend_bytes(args.string(0).len().saturating_mul(args.len()))?;
         Ok(maps(&args[1..]).filter_map(|map| map.find(args.string(0))).collect::<List>().into())
     }),
     ("keys", &[Many(&Dict)], |engine, args| {
@@ -116,7 +117,7 @@ fn merge(engine: &mut Engine, target: &Map, source: &Map, winner: Winner, depth:
         return Ok(());
     }
     for (key, offered) in source.snapshot() {
-        engine.budget.spend(1)?;
+        engine.budget.spend_bytes(key.len())?;
         let present = target.find(&key);
         let takes = match (&present, &offered) {
             (_, Value::Nil) => winner == Winner::Source,

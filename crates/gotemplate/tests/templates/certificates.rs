@@ -18,7 +18,7 @@ fn blocks(text: &Str) -> Vec<Vec<u8>> {
     pem::parse_many(&**text).unwrap().into_iter().map(pem::Pem::into_contents).collect()
 }
 
-/// What a certificate says, without its serial number and with its validity as a length.
+/// What a certificate says, without its serial number and with its validity in hours: Helm reads the clock twice.
 fn statement(certificate: &[u8]) -> (Vec<Vec<u8>>, i64) {
     let mut fields = members(&members(certificate)[0]);
     let moments = members(&fields.remove(4)).into_iter().map(|moment| {
@@ -27,7 +27,7 @@ fn statement(certificate: &[u8]) -> (Vec<Vec<u8>>, i64) {
     });
     let moments: Vec<_> = moments.collect();
     fields.remove(1);
-    (fields, moments[1].duration_since(moments[0]).as_hours())
+    (fields, (moments[1].duration_since(moments[0]).as_secs() + 1800).div_euclid(3600))
 }
 
 fn assert_signed(certificate: &[u8], issuer: &[u8], algorithm: &'static dyn VerificationAlgorithm) {

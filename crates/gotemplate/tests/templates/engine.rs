@@ -72,6 +72,11 @@ fn the_callers_types_and_functions_work_like_gos() {
         fields: &[Field::new("Name", "name"), Field::optional("Home", "home"), Field::new("Files", "files")],
         ..Type::named("*chart.Chart")
     };
+    static VERSION: Type = Type {
+        fields: &[Field::new("Major", "major")],
+        methods: &[Method { name: "String", params: &[], call: |_, _, _| Ok("v1".into()) }],
+        ..Type::named("common.KubeVersion")
+    };
     let files = Map::new().with_type(&FILES);
     files.insert("a", Value::Bytes("hi".into()));
     let chart = Record::new(&CHART, vec!["web".into(), "".into(), files.into()]).into();
@@ -88,6 +93,8 @@ fn the_callers_types_and_functions_work_like_gos() {
     assert_eq!(run("{{ toJson . }} {{ toString .Files.a }}"), r#"{"name":"web","files":{"a":"aGk="}} hi"#);
     assert_eq!(run("{{ .Nope }}"), "can't evaluate field Nope in type *chart.Chart");
     assert_eq!(run("{{ keys .Files }}"), "wrong type for value; expected map[string]interface {}; got engine.files");
+    let version = Record::new(&VERSION, vec!["1".into()]).into();
+    assert_eq!(engine.render_text("text", &"{{ . }} {{ print . }}".into(), &version).unwrap(), "v1 {1}".into());
 }
 
 fn draw(template: &str, seed: u8) -> (String, Drawn) {

@@ -127,6 +127,6 @@ fn nesting_in_text_is_bounded() {
         let chain = format!("{{{{ if 0 }}}}{}{{{{ else }}}}a{{{{ end }}}}", "{{ else if 0 }}".repeat(9999));
         assert_eq!(render(&chain).unwrap(), "a".into());
         assert!(render(r#"{{ mustFromJson (repeat 99999 "[") }}"#).unwrap_err().message().contains("too deep"));
-        assert!(render(r#"{{ mustRegexMatch (print (repeat 9999 "(") (repeat 9999 ")")) "" }}"#).is_err());
+        assert!(render(r#"{{ mustRegexMatch (print (repeat 5000 "(") (repeat 5000 ")")) "" }}"#).is_err());
     });
 }

@@ -67,7 +67,7 @@ fn authority(engine: &mut Engine, args: Args) -> Outcome {
         days: args.int(1),
         is_authority: true,
     };
-    let key = subject_key(engine, args.get(2))?;
+    let key = if args.len() > 2 { Key::from_pem(engine, args.string(2)) } else { Key::rsa_for_authority(engine) }?;
     issue(engine, &request, &key, None)
 }
 

@@ -41,12 +41,25 @@ fn failed() -> Error {
     Error::new("the cryptographic library failed to make or use a key")
 }
 
+fn generate_rsa(size: KeySize) -> Option<Der> {
+    let der: Pkcs8V1Der = rsa::KeyPair::generate(size).and_then(|pair| pair.as_der()).ok()?;
+    Some(der.as_ref().to_vec())
+}
+
 impl Key {
     pub(super) fn rsa(engine: &mut Engine, size: KeySize) -> Result<Self, Error> {
         engine.budget.spend(RSA_STEPS * (size.len() / 256).pow(3))?;
         engine.world.drawn.entropy = true;
-        let der: Pkcs8V1Der = rsa::KeyPair::generate(size).and_then(|pair| pair.as_der()).map_err(|_| failed())?;
-        Self::from_der(der.as_ref()).ok_or_else(failed)
+        let spare = engine.caches.spare_key.take_if(|_| size == KeySize::Rsa2048).and_then(|spare| spare.join().ok());
+        spare.unwrap_or_else(|| generate_rsa(size)).and_then(|der| Self::from_der(&der)).ok_or_else(failed)
+    }
+
+    /// As `rsa`, while another thread makes the key of the certificate that nearly always follows an authority.
+    pub(super) fn rsa_for_authority(engine: &mut Engine) -> Result<Self, Error> {
+        let next = std::thread::Builder::new().spawn(|| generate_rsa(KeySize::Rsa2048)).ok();
+        let key = Self::rsa(engine, KeySize::Rsa2048);
+        engine.caches.spare_key = next;
+        key
     }
 
     /// About one scalar in four billion is out of range.

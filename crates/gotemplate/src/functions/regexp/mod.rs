@@ -14,7 +14,7 @@ use crate::syntax::is_letter_or_digit;
 use crate::value::{first_rune, runes};
 use crate::{Args, Engine, Error, ErrorKind, List, STRING_LIST, Value};
 
-const MAX_PATTERN_BYTES: usize = 64 << 10;
+const MAX_PATTERN_BYTES: usize = 16 << 10;
 const MAX_COMPILED_BYTES: usize = 2 << 20;
 /// A search keeps every group's position for every state.
 const MAX_GROUPS: usize = 100;
