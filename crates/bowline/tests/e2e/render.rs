@@ -1,4 +1,6 @@
-//! `bowline render kustomize`, beside the real tool.
+//! `bowline render`, beside the real tools.
+
+mod helm;
 
 use std::fs;
 use std::path::Path;
@@ -43,7 +45,7 @@ fn flags_work_as_in_kustomize() {
     assert_eq!(files("ours"), files("real"));
 
     assert!(render(root, "app").failure(1).contains("app/kustomization.yaml:1: objects.yaml is outside"));
-    assert!(render(root, "app --enable-helm").failure(2).contains("does not implement --enable-helm"));
+    assert!(render(root, "app --enable-exec").failure(2).contains("does not implement --enable-exec"));
 }
 
 #[test]

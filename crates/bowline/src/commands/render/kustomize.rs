@@ -1,4 +1,4 @@
-//! `bowline render`: what a renderer makes of local files, with no cluster and no async runtime.
+//! `bowline render kustomize`, which prints what `kustomize build` prints.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -7,32 +7,31 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use bowline_kustomize::{LoadRestriction, Options, Order, RemoteBase, Rendered};
-use bowline_manifest::{Answer, DiskFiles, Files, Host, Object, RemoteGit, Tree, yaml};
+use anyhow::{Context, Result, ensure};
+use bowline_kustomize::{HelmOptions, LoadRestriction, Options, Order, RemoteBase, Rendered};
+use bowline_manifest::{
+    Answer, DiskFiles, Files, Host, Inflation, Object, RemoteChart, RemoteGit, Tree, TreePath, yaml,
+};
 use bowline_patch::Schemas;
-use bowline_source::RemoteBases;
+use bowline_source::{ChartRepository, Fetcher, RemoteBases};
 use bytes::Bytes;
 
+use super::helm::Offline;
 use crate::flags::refused;
 use crate::globals::Globals;
 use crate::output;
 
-/// Only the pages that a render touches take memory.
-const STACK_BYTES: usize = 64 << 20;
+const TURNED_OFF: &str = "remote bases are turned off by --no-remote-bases";
 /// Stands for `--timeout 0`.
 const NO_TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// The flags of `kustomize build` that serve plugins and Helm, but for `--env`, which has a short form too.
-const REFUSED: [&str; 12] = [
+/// The flags of `kustomize build` that serve plugins and the helm program, but for `--env`, which has a short form too.
+const REFUSED: [&str; 9] = [
     "as-current-user",
     "enable-alpha-plugins",
     "enable-exec",
-    "enable-helm",
-    "helm-api-versions",
     "helm-command",
     "helm-debug",
-    "helm-kube-version",
     "mount",
     "network",
     "network-name",
@@ -40,20 +39,8 @@ const REFUSED: [&str; 12] = [
 ];
 
 #[derive(clap::Args)]
-pub(crate) struct Args {
-    #[command(subcommand)]
-    engine: Engine,
-}
-
-#[derive(clap::Subcommand)]
-enum Engine {
-    /// Print what `kustomize build` prints
-    Kustomize(Kustomize),
-}
-
-#[derive(clap::Args)]
 #[command(args = REFUSED.map(refused), arg = refused("env").short('e'))]
-struct Kustomize {
+pub(super) struct Args {
     /// A directory with a kustomization file, or the URL of one in a Git repository
     #[arg(value_name = "DIR", default_value = ".")]
     target: String,
@@ -63,7 +50,7 @@ struct Kustomize {
     /// Write to this file, or to a file for each object if it is a directory
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// Fail rather than fetch a base or a file from the network
+    /// Fail rather than fetch a base, a file or a chart from the network
     #[arg(long)]
     no_remote_bases: bool,
     /// The order of the objects, unless the kustomization has sortOptions
@@ -72,6 +59,15 @@ struct Kustomize {
     /// Add the label app.kubernetes.io/managed-by, as buildMetadata can
     #[arg(long)]
     enable_managedby_label: bool,
+    /// Render helmCharts
+    #[arg(long)]
+    enable_helm: bool,
+    /// The Kubernetes version for the charts that give none
+    #[arg(long, value_name = "VERSION")]
+    helm_kube_version: Option<String>,
+    /// API versions to add for the charts that give none
+    #[arg(long, value_name = "LIST")]
+    helm_api_versions: Vec<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -88,18 +84,9 @@ enum Reorder {
     None,
 }
 
-pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
-    let Engine::Kustomize(args) = &args.engine;
+pub(super) fn run(args: &Args, globals: &Globals) -> Result<()> {
     globals.warn_of_unused_namespace("the kustomization sets the namespace");
     let timeout = globals.time_limit().unwrap_or(NO_TIME_LIMIT);
-    std::thread::scope(|scope| {
-        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let render = builder.spawn_scoped(scope, || kustomize(args, timeout)).context("cannot start the render")?;
-        render.join().map_err(|_| anyhow!("the render stopped on an internal error"))?
-    })
-}
-
-fn kustomize(args: &Kustomize, timeout: Duration) -> Result<()> {
     let files = DiskFiles::new("/")?;
     let host = Machine { files, remote: OnceCell::new(), timeout: (!args.no_remote_bases).then_some(timeout) };
     let options = Options {
@@ -112,6 +99,10 @@ fn kustomize(args: &Kustomize, timeout: Duration) -> Result<()> {
             Reorder::None => Order::Fifo,
         },
         managed_by_label: args.enable_managedby_label,
+        helm: args.enable_helm.then(|| HelmOptions {
+            kube_version: args.helm_kube_version.clone(),
+            api_versions: args.helm_api_versions.clone(),
+        }),
         display_root: host.files.locate(".").unwrap_or_default(),
         ..Options::default()
     };
@@ -174,6 +165,15 @@ fn write_each(folder: &Path, objects: &[Object]) -> Result<()> {
     names.iter().zip(objects).try_for_each(|(name, object)| write(&folder.join(name), &yaml::to_string(object.json())))
 }
 
+fn pull(chart: &RemoteChart, timeout: Duration) -> Result<Tree> {
+    let repository = ChartRepository::anonymous(&chart.repository, timeout);
+    let archive = Fetcher::default().find_chart(&repository, &chart.name, &chart.version)?.download()?;
+    bowline_helm::read_archive(&archive)?
+        .into_iter()
+        .map(|file| Ok((TreePath::parse(&file.name)?, file.data)))
+        .collect()
+}
+
 /// The whole disk, and the network if it is allowed.
 struct Machine {
     files: DiskFiles,
@@ -187,7 +187,7 @@ impl Machine {
     fn ask<T>(&self, question: impl FnOnce(&RemoteBases) -> Answer<T>) -> Answer<T> {
         match self.timeout {
             Some(timeout) => question(self.remote.get_or_init(|| RemoteBases::new(Arc::default(), timeout))),
-            None => Answer::Unknown("remote bases are turned off by --no-remote-bases".into()),
+            None => Answer::Unknown(TURNED_OFF.into()),
         }
     }
 }
@@ -203,5 +203,15 @@ impl Host for Machine {
 
     fn fetch_url(&self, url: &str) -> Answer<Bytes> {
         self.ask(|bases| bases.fetch_url(url))
+    }
+
+    fn fetch_chart(&self, chart: &RemoteChart) -> Answer<Arc<Tree>> {
+        let Some(timeout) = self.timeout else { return Answer::Unknown(TURNED_OFF.into()) };
+        pull(chart, timeout).map_or_else(|error| Answer::Failed(error.to_string()), |tree| Answer::Found(tree.into()))
+    }
+
+    fn inflate(&self, chart: &Inflation<'_>) -> Answer<String> {
+        let inflated = bowline_helm::inflate(&Offline(self.files.clone()), chart);
+        inflated.map_or_else(|error| Answer::Failed(error.to_string()), Answer::Found)
     }
 }
