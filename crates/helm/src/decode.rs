@@ -1,6 +1,7 @@
 //! Reading YAML into fixed fields as `sigs.k8s.io/yaml` does: names match in any case, null counts as absent, and a
 //! number or a boolean serves as a string.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use bowline_manifest::yaml::{self, Node, Rules, Tag};
@@ -12,34 +13,44 @@ use crate::Result;
 /// The first document, or `None` if it is empty. Go reads no further, so what follows need not be YAML.
 pub(crate) fn first_document(file: &str, bytes: &[u8]) -> Result<Option<Node>> {
     let text = yaml::decode(file, bytes)?;
-    let first = text.get(..first_document_length(&text)).unwrap_or(&text);
+    let (marker, length) = first_document_bounds(&text);
+    let mut first = Cow::Borrowed(&text[..length]);
+    // A marker after comments would keep the text from the reader's short cut. As a comment it keeps its line.
+    if let Some(marker) = marker.filter(|&marker| marker > 0 && !text[..marker].contains('%')) {
+        first.to_mut().replace_range(marker..=marker, "#");
+    }
     Ok(yaml::parse(file, first.as_bytes(), Rules::V2)?.into_iter().next())
 }
 
-/// A document ends at a marker, and an indented mapping or list also at the first line that is indented less.
-fn first_document_length(text: &str) -> usize {
-    let (mut length, mut has_started, mut root) = (0, false, None);
+/// Where the document's `---` is, if it has a line to itself, and where the document ends: at the next marker or, for
+/// an indented mapping or list, at the first line that is indented less.
+fn first_document_bounds(text: &str) -> (Option<usize>, usize) {
+    let is_marker =
+        |line: &str| line.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace));
+    let (mut length, mut marker, mut root) = (0, None, None);
     for line in text.split_inclusive('\n') {
         let content = line.trim_start_matches(' ');
         let indent = line.len() - content.len();
-        let marker = line.strip_prefix("---").filter(|rest| rest.chars().next().is_none_or(char::is_whitespace));
-        if let Some(rest) = marker {
-            if has_started {
-                break;
+        if is_marker(line) {
+            match (root, marker) {
+                (None, None) if has_content(&line[3..]) => root = Some(0),
+                (None, None) => marker = Some(length),
+                _ => break,
             }
-            has_started = true;
-            root = has_content(rest).then_some(0);
-        } else if (root.is_none() || root > Some(indent)) && has_content(content) && !line.starts_with('%') {
+        } else if root.is_none_or(|root| root > indent) && has_content(content) && !line.starts_with('%') {
             if root.is_some() {
                 break;
             }
             let is_block = content.starts_with("- ") || content.contains(": ") || content.trim_end().ends_with(':');
-            has_started = true;
             root = Some(if is_block && !content.starts_with(['{', '[']) { indent } else { 0 });
+        }
+        if root == Some(0) {
+            let mut starts = memchr::memmem::find_iter(&text.as_bytes()[length..], "\n---").map(|at| length + at + 1);
+            return (marker, starts.find(|&start| is_marker(&text[start..])).unwrap_or(text.len()));
         }
         length += line.len();
     }
-    length
+    (marker, length)
 }
 
 fn has_content(text: &str) -> bool {

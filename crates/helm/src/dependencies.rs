@@ -5,14 +5,14 @@ use bowline_manifest::Diagnostic;
 use serde_json::{Value as Json, json};
 
 use crate::values::coalesce::{Nulls, coalesce, fill};
-use crate::values::shared::{at_path, deep_copy, from_object, map_at_path};
+use crate::values::shared::{at_path, deep_copy, from_object, map_at_path, to_object};
 use crate::version::is_in_range;
-use crate::{Chart, Dependency, Metadata, Result};
+use crate::{Chart, Dependency, Metadata, Result, Values};
 
 /// Aliases of aliases multiply.
 const MAX_MEMBERS: usize = 2000;
 /// Each member has a copy of its chart's values, and so has each chart above it.
-const MAX_VALUES: usize = 4_000_000;
+const MAX_COPIED_BYTES: usize = 512 << 20;
 
 /// A chart's place in one release.
 pub(crate) struct Member {
@@ -26,15 +26,33 @@ pub(crate) struct Member {
 #[derive(Default)]
 struct Size {
     members: usize,
-    values: usize,
+    copied: usize,
+    globals: usize,
+}
+
+impl Size {
+    fn add(&mut self, copied: usize) -> Result<()> {
+        self.copied = self.copied.saturating_add(copied);
+        if self.members > MAX_MEMBERS {
+            let message = format!("with its aliases, the chart has more than the limit of {MAX_MEMBERS} subcharts");
+            return Err(Diagnostic::new(message));
+        }
+        if self.copied.saturating_add(self.members.saturating_mul(self.globals)) > MAX_COPIED_BYTES {
+            return Err(Diagnostic::new(format!(
+                "with its subcharts, globals and imports, the chart's values exceed the limit of {} MiB",
+                MAX_COPIED_BYTES >> 20
+            )));
+        }
+        Ok(())
+    }
 }
 
 impl Member {
-    pub(crate) fn resolve(chart: &Chart, given: &Map) -> Result<Self> {
-        let mut size = Size::default();
+    pub(crate) fn resolve(chart: &Chart, given: &Values) -> Result<Self> {
+        let mut size = Size { globals: given.weight_of_globals(), ..Size::default() };
         let mut root = Self::new(chart, 1, &mut size)?;
-        root.select(given, "", 1, &mut size)?;
-        root.import()?;
+        root.select(&from_object(&given.0), "", 1, &mut size)?;
+        root.import(1, &mut size)?;
         Ok(root)
     }
 
@@ -44,12 +62,8 @@ impl Member {
 
     fn new(chart: &Chart, level: usize, size: &mut Size) -> Result<Self> {
         size.members += 1;
-        size.values += level * chart.values().count();
-        if size.members > MAX_MEMBERS || size.values > MAX_VALUES {
-            return Err(Diagnostic::new(format!(
-                "with its aliases, the chart has more than the limit of {MAX_MEMBERS} subcharts or {MAX_VALUES} values"
-            )));
-        }
+        size.globals = size.globals.max(level * chart.values().weight_of_globals());
+        size.add(level * chart.weight())?;
         Ok(Self {
             chart: chart.clone(),
             metadata: chart.metadata().clone(),
@@ -94,8 +108,8 @@ impl Member {
     }
 
     /// Applies `import-values`, from the bottom up. They come from defaults alone, and lose to the parent's own.
-    fn import(&mut self) -> Result<()> {
-        self.subcharts.iter_mut().try_for_each(Self::import)?;
+    fn import(&mut self, level: usize, size: &mut Size) -> Result<()> {
+        self.subcharts.iter_mut().try_for_each(|subchart| subchart.import(level + 1, size))?;
         if self.metadata.dependencies.is_empty() {
             return Ok(());
         }
@@ -104,13 +118,17 @@ impl Member {
             let paths: Vec<_> = dependency.import_values.iter().filter_map(import_paths).collect();
             for (child, parent) in &paths {
                 if let Some(source) = map_at_path(&defaults, &format!("{}.{child}", dependency.name)) {
-                    fill(&imported, &nest(parent, deep_copy(&source))?, Nulls::Keep);
+                    let copy = Values(to_object(&source));
+                    size.globals += if parent.contains("global") { copy.weight() } else { copy.weight_of_globals() };
+                    size.add(level * copy.weight())?;
+                    fill(&imported, &nest(parent, from_object(&copy.0))?, Nulls::Keep);
                 }
             }
             dependency.import_values =
                 paths.into_iter().map(|(child, parent)| json!({"child": child, "parent": parent})).collect();
         }
-        self.defaults = deep_copy(&defaults);
+        // The globals in it are shared between charts, and an import must not reach them all.
+        self.defaults = if imported.is_empty() { defaults } else { deep_copy(&defaults) };
         fill(&self.defaults, &imported, Nulls::Keep);
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bowline_manifest::{Diagnostic, Host, Inflation, yaml};
 
 use crate::glob::{Dialect, Glob};
-use crate::manifests::{SOURCE_COMMENT, split, write_document};
+use crate::manifests::{SOURCE_COMMENT, framed, split};
 use crate::{Chart, HookEvent, KubeVersion, Manifest, Options, Rendered, Result, Values, release_name_from, render};
 
 /// Which parts of a release are listed.
@@ -34,15 +34,27 @@ impl Listing {
         rendered.hooks.iter().filter(move |hook| !is_skipped(&hook.events)).map(|hook| &hook.manifest)
     }
 
-    pub fn text(self, rendered: &Rendered) -> Result<String> {
+    /// Hands over the text piece by piece, which spares a copy of what can be many megabytes.
+    pub fn write(self, rendered: &Rendered, mut put: impl FnMut(&str)) -> Result<()> {
         let documents = self.documents(rendered)?;
-        let (plain, hooks) = documents.split_at(documents.len() - self.hooks(rendered).count());
-        let mut text =
-            String::with_capacity(documents.iter().map(|(source, text)| source.len() + text.len() + 16).sum());
-        plain.iter().for_each(|(source, document)| write_document(&mut text, source, document));
-        text.truncate(text.trim_end().len());
-        text.push('\n');
-        hooks.iter().for_each(|(source, document)| write_document(&mut text, source, document));
+        let plain = documents.len() - self.hooks(rendered).count();
+        if plain == 0 {
+            put("\n");
+        }
+        for (number, (source, text)) in (1..).zip(&documents) {
+            let text = if number == plain { text.trim_end() } else { text };
+            let mut pieces = framed(source, text).into_iter();
+            if number == plain && text.is_empty() {
+                pieces.next_back();
+            }
+            pieces.for_each(&mut put);
+        }
+        Ok(())
+    }
+
+    pub fn text(self, rendered: &Rendered) -> Result<String> {
+        let mut text = String::new();
+        self.write(rendered, |piece| text.push_str(piece))?;
         Ok(text)
     }
 }

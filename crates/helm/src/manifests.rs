@@ -164,15 +164,13 @@ impl Hook {
     }
 }
 
-pub(crate) fn write_document(out: &mut String, source: &str, text: &str) {
-    out.extend(["---\n", SOURCE_COMMENT, source, "\n", text, "\n"]);
+pub(crate) fn framed<'a>(source: &'a str, text: &'a str) -> [&'a str; 6] {
+    ["---\n", SOURCE_COMMENT, source, "\n", text, "\n"]
 }
 
 /// The `manifest` of a release record.
 pub fn manifest_text(manifests: &[Manifest]) -> String {
-    let mut text = String::new();
-    manifests.iter().for_each(|manifest| write_document(&mut text, &manifest.source, &manifest.text));
-    text
+    manifests.iter().flat_map(|manifest| framed(&manifest.source, &manifest.text)).collect()
 }
 
 /// The reverse of [`manifest_text`]. It also reads what other versions of Helm store.

@@ -81,9 +81,8 @@ pub fn render(host: &dyn Host, chart: &Chart, options: &Options) -> Result<Rende
     let name = &chart.metadata().name;
     check_chart(chart, &options.capabilities)
         .map_err(|error| error.at(Position::whole_file(format!("{name}/Chart.yaml"))))?;
-    let given = shared::from_object(&options.values.0);
-    let root = Member::resolve(chart, &given)?;
-    let values = coalesce(&root, &given, Nulls::Delete)?;
+    let root = Member::resolve(chart, &options.values)?;
+    let values = coalesce(&root, &shared::from_object(&options.values.0), Nulls::Delete)?;
     if !options.skip_schema_validation {
         schema::validate(&root, &values, name, ".Values")?;
     }
@@ -113,7 +112,7 @@ pub fn render(host: &dyn Host, chart: &Chart, options: &Options) -> Result<Rende
 
 /// The CRDs of the chart and of the subcharts that `values` leave enabled. No template runs.
 pub fn crds(chart: &Chart, values: &Values) -> Result<Vec<Crd>> {
-    Ok(crds_below(&Member::resolve(chart, &shared::from_object(&values.0))?, &chart.metadata().name))
+    Ok(crds_below(&Member::resolve(chart, values)?, &chart.metadata().name))
 }
 
 fn crds_below(member: &Member, directory: &str) -> Vec<Crd> {

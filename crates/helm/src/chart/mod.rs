@@ -41,6 +41,13 @@ impl Budget {
         Self { bytes: MAX_CHART_BYTES, entries: MAX_ENTRIES }
     }
 
+    fn take(&mut self, bytes: u64) -> Result<()> {
+        let exceeded =
+            || Diagnostic::new(format!("the chart is larger than the limit of {} MiB", MAX_CHART_BYTES >> 20));
+        self.bytes = self.bytes.checked_sub(bytes).ok_or_else(exceeded)?;
+        Ok(())
+    }
+
     fn spend(&mut self, name: &str, bytes: u64) -> Result<()> {
         let refuse = |message: String| {
             Diagnostic::new(message)
@@ -50,8 +57,7 @@ impl Budget {
         if bytes > MAX_FILE_BYTES {
             return Err(refuse(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
         }
-        self.bytes = (self.bytes.checked_sub(bytes))
-            .ok_or_else(|| refuse(format!("the chart is larger than the limit of {} MiB", MAX_CHART_BYTES >> 20)))?;
+        self.take(bytes).map_err(|error| refuse(error.message))?;
         self.entries = (self.entries.checked_sub(1))
             .ok_or_else(|| refuse(format!("the chart has more files than the limit of {MAX_ENTRIES}")))?;
         Ok(())
@@ -80,6 +86,8 @@ struct Parts {
     files: Vec<File>,
     values: Values,
     schema: Option<Bytes>,
+    /// Roughly the bytes of what was parsed, which YAML aliases can make far more than those of the files.
+    weight: usize,
     subcharts: Vec<Chart>,
 }
 
@@ -122,6 +130,9 @@ impl Chart {
             }
         }
         parts.metadata.check().map_err(|error| error.at(Position::whole_file("Chart.yaml")))?;
+        let described = serde_json::to_vec(&(&parts.metadata, &parts.lock)).map_or(0, |json| json.len());
+        parts.weight = described + parts.values.weight();
+        budget.take(parts.weight as u64)?;
         for (name, files) in below.into_iter().filter(|(name, _)| !name.starts_with(['_', '.'])) {
             let subchart = Self::subchart(&name, files, depth + 1, budget);
             parts.subcharts.push(subchart.map_err(|error| within(&format!("charts/{name}"), error))?);
@@ -175,6 +186,10 @@ impl Chart {
     pub fn missing_dependencies(&self) -> Vec<&Dependency> {
         let is_present = |name: &str| self.subcharts().iter().any(|chart| chart.metadata().name == name);
         self.metadata().dependencies.iter().filter(|dependency| !is_present(&dependency.name)).collect()
+    }
+
+    pub(crate) fn weight(&self) -> usize {
+        self.0.weight
     }
 
     pub(crate) fn lists_dependencies(&self) -> bool {

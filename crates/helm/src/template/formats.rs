@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::objects::map;
 use crate::decode::first_document;
+use crate::values::shared::from_node;
 
 const NEXT_LINE: char = '\u{85}';
 
@@ -46,7 +47,9 @@ fn through_json(value: &Value) -> Result<Json, String> {
     match value.marshaled() {
         Value::String(text) => reread(&text).map(Json::String),
         Value::List(items) => items.iter().map(through_json).collect(),
-        Value::Map(map) => map.entries().iter().map(|(key, value)| Ok((reread_key(key)?, through_json(value)?))).collect(),
+        Value::Map(map) => {
+            map.entries().iter().map(|(key, value)| Ok((reread_key(key)?, through_json(value)?))).collect()
+        }
         other => scalar(&other),
     }
 }
@@ -141,9 +144,7 @@ pub(super) fn from_yaml(text: &[u8], shape: Shape) -> Value {
             (None, Shape::Map) => Ok(Map::new().into()),
             (None, Shape::List) => Ok(List::new(Vec::new()).into()),
             (Some(node), _) => {
-                let mut json = node.to_json().map_err(|error| unreadable(error.line, error.message))?;
-                crate::values::make_floats(&mut json);
-                let value = shape.expect(crate::values::shared::from_json(&json));
+                let value = shape.expect(from_node(&node).map_err(|error| unreadable(error.line, error.message))?);
                 value.map_err(|cause| format!("error unmarshaling JSON: while decoding JSON: {cause}"))
             }
         }

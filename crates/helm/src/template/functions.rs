@@ -1,10 +1,10 @@
 //! The functions that Helm adds to Sprig's.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use bowline_gotemplate::{Args, Error, Functions, Map, Param, Value};
+use bowline_gotemplate::{Args, Error, Functions, Map, Param, Str, Value};
 use bowline_manifest::{Diagnostic, Host, Query};
 use serde_json::Value as Json;
 
@@ -15,6 +15,17 @@ use crate::values::shared;
 const TEXT: &[Param] = &[Param::String];
 const ANY: &[Param] = &[Param::Any];
 const TEXT_AND_ANY: &[Param] = &[Param::String, Param::Any];
+const MAX_LOOKUPS: usize = 10_000;
+
+type Reader = fn(&Str) -> Value;
+
+const READERS: [(&str, Reader); 5] = [
+    ("fromYaml", |text| formats::from_yaml(text, Shape::Map)),
+    ("fromYamlArray", |text| formats::from_yaml(text, Shape::List)),
+    ("fromJson", |text| formats::from_json(text, Shape::Map)),
+    ("fromJsonArray", |text| formats::from_json(text, Shape::List)),
+    ("fromToml", toml::from_toml),
+];
 
 pub(super) fn all<'a>(host: &'a dyn Host, warnings: &'a RefCell<Vec<Diagnostic>>) -> Functions<'a> {
     let mut functions = Functions::new();
@@ -26,8 +37,13 @@ pub(super) fn all<'a>(host: &'a dyn Host, warnings: &'a RefCell<Vec<Diagnostic>>
         let is_missing = matches!(args[1], Value::Nil) || args[1].as_str().is_some_and(|text| text.is_empty());
         if is_missing { Err(Error::raised(args.string(0).to_string())) } else { Ok(args[1].clone()) }
     });
-    functions
-        .add("lookup", &[Param::String, Param::String, Param::String, Param::String], |_, args| lookup(host, args));
+    let lookups = Cell::new(0);
+    functions.add("lookup", &[Param::String, Param::String, Param::String, Param::String], move |_, args| {
+        if lookups.replace(lookups.get() + 1) >= MAX_LOOKUPS {
+            return Err(Error::new(format!("the chart reads the cluster more often than the limit of {MAX_LOOKUPS}")));
+        }
+        lookup(host, args)
+    });
 
     let swallow = move |name: &str, cause: String| {
         let warning = Diagnostic::new(format!("{name} gave nothing, as it does in Helm, because it failed: {cause}"));
@@ -45,11 +61,12 @@ pub(super) fn all<'a>(host: &'a dyn Host, warnings: &'a RefCell<Vec<Diagnostic>>
         .add("toToml", ANY, |engine, args| Ok(toml::to_toml(engine, &args[0])?.unwrap_or_else(|cause| cause).into()));
     functions.add("mustToToml", ANY, |engine, args| strict(toml::to_toml(engine, &args[0])));
 
-    functions.add("fromYaml", TEXT, |_, args| Ok(formats::from_yaml(args.string(0), Shape::Map)));
-    functions.add("fromYamlArray", TEXT, |_, args| Ok(formats::from_yaml(args.string(0), Shape::List)));
-    functions.add("fromJson", TEXT, |_, args| Ok(formats::from_json(args.string(0), Shape::Map)));
-    functions.add("fromJsonArray", TEXT, |_, args| Ok(formats::from_json(args.string(0), Shape::List)));
-    functions.add("fromToml", TEXT, |_, args| Ok(toml::from_toml(args.string(0))));
+    for (name, read) in READERS {
+        functions.add(name, TEXT, move |engine, args| {
+            engine.measure(&args[0])?;
+            Ok(read(args.string(0)))
+        });
+    }
     functions
 }
 

@@ -51,17 +51,33 @@ impl Values {
         json
     }
 
-    /// How many values there are, at all depths.
-    pub(crate) fn count(&self) -> usize {
-        fn count(value: &Value) -> usize {
-            1 + match value {
-                Value::Array(items) => items.iter().map(count).sum(),
-                Value::Object(map) => map.values().map(count).sum(),
-                _ => 0,
-            }
-        }
-        self.0.values().map(count).sum()
+    /// Roughly the bytes that a copy takes.
+    pub(crate) fn weight(&self) -> usize {
+        self.0.iter().map(|(key, value)| key.len() + weight(value)).sum()
     }
+
+    /// The weight of all that is under a key `global`, which each subchart may get a copy of.
+    pub(crate) fn weight_of_globals(&self) -> usize {
+        fn globals(map: &Map<String, Value>) -> usize {
+            let below = |(key, value): (&String, &Value)| match value {
+                _ if key == "global" => weight(value),
+                Value::Object(inner) => globals(inner),
+                _ => 0,
+            };
+            map.iter().map(below).sum()
+        }
+        globals(&self.0)
+    }
+}
+
+fn weight(value: &Value) -> usize {
+    size_of::<(String, Value)>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(weight).sum(),
+            Value::Object(map) => map.iter().map(|(key, value)| key.len() + weight(value)).sum(),
+            _ => 0,
+        }
 }
 
 fn merge(earlier: &mut Map<String, Value>, later: Map<String, Value>) {
@@ -73,7 +89,7 @@ fn merge(earlier: &mut Map<String, Value>, later: Map<String, Value>) {
     }
 }
 
-pub(crate) fn make_floats(value: &mut Value) {
+fn make_floats(value: &mut Value) {
     convert_numbers(value, |number| Number::from_f64(number.as_f64()?));
 }
 

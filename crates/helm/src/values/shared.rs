@@ -1,6 +1,7 @@
 //! Values as templates hold them: in maps that are shared, so that a change shows wherever the map is reached.
 
 use bowline_gotemplate::{List, Map, Value};
+use bowline_manifest::yaml::{Data, JsonError, Node, Tag};
 use serde_json::Value as Json;
 
 pub(crate) fn from_json(json: &Json) -> Value {
@@ -18,6 +19,22 @@ pub(crate) fn from_json(json: &Json) -> Value {
 
 pub(crate) fn from_object(object: &serde_json::Map<String, Json>) -> Map {
     object.iter().map(|(key, value)| (key.as_str().into(), from_json(value))).collect()
+}
+
+/// Every number becomes a float.
+pub(crate) fn from_node(node: &Node) -> Result<Value, JsonError> {
+    Ok(match &node.data {
+        Data::Scalar(text) if node.tag == Tag::Str => text.as_str().into(),
+        Data::Scalar(_) => node.to_json().map(|json| json.as_f64().map_or_else(|| from_json(&json), Value::Float))?,
+        Data::Sequence(items) => items.iter().map(from_node).collect::<Result<List, _>>()?.into(),
+        Data::Mapping(fields) => {
+            let map = Map::new();
+            for field in fields {
+                map.insert(field.key.as_str(), from_node(&field.value)?);
+            }
+            map.into()
+        }
+    })
 }
 
 /// The reverse of [`from_object`], for a map that no template has touched.

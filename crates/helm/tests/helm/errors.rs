@@ -91,4 +91,13 @@ fn runaway_charts_end_at_a_limit() {
         )
     };
     assert_fails(ours(&tree(&(0..=4).map(level).collect::<String>()), &[]), "", "limit of 2000 subcharts");
+
+    let aliases: Vec<String> = (0..1000).map(|number| format!("{{name: a, version: '*', alias: a{number}}}")).collect();
+    let wide = format!(
+        "-- Chart.yaml --\n{{name: app, version: 1.0.0, dependencies: [{}]}}\n-- values.yaml --\nglobal: {{a: {}}}\n\
+         -- charts/a/Chart.yaml --\n{{name: a, version: 1.0.0}}",
+        aliases.join(","),
+        "x".repeat(1 << 20)
+    );
+    assert_fails(ours(&tree(&wide), &[]), "", "values exceed the limit");
 }
