@@ -1,6 +1,6 @@
 //! The engine through its public interface, with the real `helm` as the judge of what a template means.
 
-#![allow(clippy::unwrap_used, clippy::panic)]
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod agreement;
 #[cfg(feature = "crypto")]
