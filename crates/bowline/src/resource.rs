@@ -62,11 +62,11 @@ impl Resource {
     /// The resources that a generated artifact or a generator is made from.
     pub(crate) fn inputs(&self) -> Vec<ObjectId> {
         let (object, namespace) = (&self.object, self.object.namespace());
-        match self.kind.api {
-            &EXTERNAL_ARTIFACT => {
+        match *self.kind.api {
+            EXTERNAL_ARTIFACT => {
                 ExternalArtifactSpec::decode(object).iter().filter_map(|spec| spec.generator(namespace)).collect()
             }
-            &ARTIFACT_GENERATOR => {
+            ARTIFACT_GENERATOR => {
                 let sources = ArtifactGeneratorSpec::decode(object).map(|spec| spec.sources).unwrap_or_default();
                 sources.iter().map(|source| source.id(namespace)).collect()
             }

@@ -1,4 +1,6 @@
-//! Starting `bowline controller`.
+//! Starting `bowline controller`, and what its feature gates turn on.
+
+mod artifact_generator;
 
 use std::path::Path;
 
