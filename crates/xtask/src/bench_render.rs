@@ -1,4 +1,4 @@
-//! Whole-process time of `bowline render kustomize`: against the real tool, and against the size of the input.
+//! Whole-process time of `bowline render`: against the real tools, and against the size of the input.
 
 use std::fmt::Write as _;
 use std::fs;
@@ -12,7 +12,7 @@ use crate::compare::Renderer;
 use crate::{cargo, conformance, setup};
 
 const SLOWEST: usize = 10;
-const WANTED_SPEED_UP: f64 = 20.0;
+const WANTED_SPEED_UPS: [(&str, f64); 2] = [("kustomize", 20.0), ("helm", 5.0)];
 const OBJECTS: [usize; 2] = [4_000, 40_000];
 const WANTED_GROWTH: f64 = 12.0;
 const OBJECTS_PER_APP: usize = 4;
@@ -33,12 +33,17 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<()> {
     setup::run()?;
     let bowline = Renderer::bowline(&args.bowline.clone().map_or_else(cargo::build_bowline_release, Ok)?)?;
-    let speed_up = speed_up(&bowline, args)?;
+    let mut too_slow = Vec::new();
+    for (engine, wanted) in WANTED_SPEED_UPS {
+        if speed_up(&bowline, engine, args)? < wanted {
+            too_slow.push(format!("the speed-up over {engine} is below {wanted}"));
+        }
+    }
     let mut growth: f64 = 0.0;
     for (name, write) in [("one overlay", write_flat as Layout), ("an overlay each", write_tenants)] {
         growth = growth.max(scaling(&bowline, name, write, args.runs)?);
     }
-    ensure!(speed_up >= WANTED_SPEED_UP, "the speed-up is below {WANTED_SPEED_UP}");
+    ensure!(too_slow.is_empty(), "{}", too_slow.join(", and "));
     ensure!(growth <= WANTED_GROWTH, "the growth is above {WANTED_GROWTH}");
     Ok(())
 }
@@ -57,17 +62,18 @@ fn time<const N: usize>(mut commands: [Command; N], runs: u32) -> Result<[f64; N
     Ok(least)
 }
 
-fn speed_up(bowline: &Renderer, args: &Args) -> Result<f64> {
+fn speed_up(bowline: &Renderer, engine: &str, args: &Args) -> Result<f64> {
     let mut cases = conformance::cases(&args.corpus)?;
-    cases.retain(|case| case.engine == "kustomize");
+    cases.retain(|case| case.engine == engine);
+    ensure!(!cases.is_empty(), "{} has no {engine} cases", args.corpus.display());
     cases.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
     let row = |[real, ours]: [f64; 2], name: &str| {
         println!("{:9.0} ms {:7.1} ms {:6.1}x  {name}", real * 1e3, ours * 1e3, real / ours)
     };
-    println!("{:>12} {:>10}", "kustomize", "Bowline");
+    println!("{engine:>12} {:>10}", "Bowline");
     let mut sums = [0.0; 2];
     for case in cases.iter().take(SLOWEST) {
-        let times = time([&Renderer::Kustomize, bowline].map(|renderer| renderer.command(&case.directory)), args.runs)?;
+        let times = time([&Renderer::Real, bowline].map(|renderer| case.command(renderer)), args.runs)?;
         row(times, &case.id);
         sums = [sums[0] + times[0], sums[1] + times[1]];
     }
@@ -84,7 +90,7 @@ fn scaling(bowline: &Renderer, name: &str, write: Layout, runs: u32) -> Result<f
     for (folder, objects) in folders.iter().zip(OBJECTS) {
         write(folder.path(), objects / OBJECTS_PER_APP)?;
     }
-    let commands = || folders.each_ref().map(|folder| bowline.command(folder.path()));
+    let commands = || folders.each_ref().map(|folder| bowline.kustomize(folder.path()));
     let [small, large] = time(commands(), runs)?;
     let [small_memory, large_memory] = commands().map(peak_mebibytes);
     let (small_memory, large_memory) = (small_memory?, large_memory?);

@@ -1,4 +1,4 @@
-//! Running Bowline and the real kustomize on one directory, and telling their outputs apart.
+//! Running Bowline and the real tools on one directory, and telling their outputs apart.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -9,12 +9,14 @@ use bowline_testbed::Tool;
 use serde_json::Value;
 
 const UNRESTRICTED: [&str; 3] = ["--load-restrictor", "LoadRestrictionsNone", "."];
+const RELEASE: [&str; 7] = ["rel", ".", "--namespace", "demo", "--kube-version", "1.34.3", "--include-crds"];
 /// Nothing listens on the discard port, so a request sent through it as a proxy fails on this machine.
 const DEAD_PROXY: &str = "http://127.0.0.1:9";
 
-/// A program that builds the kustomization in its working directory. Neither kind can reach the network.
+/// Neither kind can reach the network.
 pub(crate) enum Renderer {
-    Kustomize,
+    /// The pinned kustomize or helm.
+    Real,
     Bowline(PathBuf),
 }
 
@@ -23,29 +25,60 @@ impl Renderer {
         binary.canonicalize().map(Self::Bowline).with_context(|| format!("cannot find {}", binary.display()))
     }
 
-    pub(crate) fn command(&self, directory: &Path) -> Command {
-        let (program, arguments) = match self {
-            Self::Kustomize => (Tool::Kustomize.path(), &["build"][..]),
-            Self::Bowline(binary) => (binary.clone(), &["render", "kustomize", "--no-remote-bases"][..]),
+    /// Builds the kustomization in `directory`.
+    pub(crate) fn kustomize(&self, directory: &Path) -> Command {
+        let mut command = match self {
+            Self::Real => confined(&Tool::Kustomize.path(), &["build"], directory),
+            Self::Bowline(binary) => confined(binary, &["render", "kustomize", "--no-remote-bases"], directory),
         };
-        let mut command = Command::new(program);
-        // With no PATH, kustomize finds no git.
-        command.env_clear().env("HTTP_PROXY", DEAD_PROXY).env("HTTPS_PROXY", DEAD_PROXY);
-        command.args(arguments).args(UNRESTRICTED).current_dir(directory);
+        command.args(UNRESTRICTED);
         command
     }
 
-    /// The YAML, or the error message.
-    pub(crate) fn render(&self, directory: &Path) -> Result<Result<String, String>> {
-        let mut command = self.command(directory);
-        let Output { status, stdout, stderr } = command.output().with_context(|| format!("cannot run {command:?}"))?;
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ok(if status.success() {
-            Ok(text(&stdout))
-        } else {
-            Err(text(&stderr).trim().lines().last().unwrap_or_default().into())
-        })
+    /// Renders the chart in `directory`.
+    pub(crate) fn helm(&self, directory: &Path, arguments: &[String]) -> Command {
+        let mut command = match self {
+            Self::Real => confined(&Tool::Helm.path(), &["template"], directory),
+            Self::Bowline(binary) => confined(binary, &["render", "helm"], directory),
+        };
+        command.env("KUBECONFIG", "/dev/null").args(RELEASE).args(arguments);
+        command
     }
+}
+
+fn confined(program: &Path, arguments: &[&str], directory: &Path) -> Command {
+    let mut command = Command::new(program);
+    // With no PATH, kustomize finds no git.
+    command.env_clear().env("HTTP_PROXY", DEAD_PROXY).env("HTTPS_PROXY", DEAD_PROXY);
+    command.args(arguments).current_dir(directory);
+    command
+}
+
+/// The YAML, or the error message.
+pub(crate) fn output(mut command: Command) -> Result<Result<String, String>> {
+    let Output { status, stdout, stderr } = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ok(if status.success() { Ok(text(&stdout)) } else { Err(text(&stderr).trim().replace('\n', " ")) })
+}
+
+/// The first line in which `ours` departs from two runs of the real tool. Where those differ from each other, only
+/// the line's indentation and key count.
+pub(crate) fn line_difference([real, again]: [&str; 2], ours: &str) -> Option<String> {
+    fn key(line: &str) -> &str {
+        line.find(": ").map_or(&line[..line.len() - line.trim_start().len()], |colon| &line[..colon + 2])
+    }
+    let [real, again, ours] = [real, again, ours].map(|text| text.split('\n').collect::<Vec<_>>());
+    if real.len() != again.len() {
+        return Some("two runs of the real tool differ in their number of lines".into());
+    }
+    let agrees = |at: usize| match (real.get(at), ours.get(at)) {
+        (Some(first), Some(ours)) if *first != again[at] => key(first) == key(ours) && key(ours).len() < ours.len(),
+        (first, ours) => first == ours,
+    };
+    let at = (0..real.len().max(ours.len())).find(|&at| !agrees(at))?;
+    let source = real.iter().take(at).rev().find_map(|line| line.strip_prefix("# Source: ")).unwrap_or("the start");
+    let [real, ours] = [real, ours].map(|lines| lines.get(at).map_or("nothing".into(), |line| format!("{line:?}")));
+    Some(format!("line {}, from {source}: the real tool gives {real}, Bowline {ours}", at + 1))
 }
 
 /// How two outputs differ, or `None` if they are the same bytes, and so the same objects, types and order.
@@ -92,5 +125,16 @@ mod tests {
         assert_eq!(difference(&a, &object("a", "'1'")).unwrap(), "A/a spec 0: kustomize gives 1, Bowline \"1\"");
         assert!(difference(&format!("{a}---\n{b}"), &format!("{b}---\n{a}")).unwrap().starts_with("A/a metadata name"));
         assert_eq!(difference(&a, "").unwrap(), "kustomize gives 1 objects, Bowline 0");
+    }
+
+    #[test]
+    fn only_values_that_change_between_real_runs_are_ignored() {
+        let real = ["name: a\npassword: x\n", "name: a\npassword: y\n"];
+        assert_eq!(line_difference(real, "name: a\npassword: z\n"), None);
+        for wrong in ["name: b\npassword: z\n", "name: a\ntoken: z\n", "name: a\npassword: \n", "name: a\npassword: z"]
+        {
+            assert!(line_difference(real, wrong).is_some(), "{wrong}");
+        }
+        assert!(line_difference([real[0]; 2], real[1]).unwrap().starts_with("line 2"));
     }
 }

@@ -3,26 +3,37 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::compare::{Renderer, difference};
+use crate::compare::{Renderer, difference, line_difference, output};
 use crate::{cargo, setup};
+
+const ENGINES: [&str; 2] = ["helm", "kustomize"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A folder with a `cases.tsv`, whose columns include id, engine, dir and seconds.
+    /// A folder with a `cases.tsv`, whose columns include id, engine, dir, args, seconds and stable.
     #[arg(value_name = "DIR")]
     corpus: PathBuf,
     /// The binary to test, in place of a debug build.
     #[arg(long, value_name = "PATH")]
     bowline: Option<PathBuf>,
+    /// Run only the cases of this engine.
+    #[arg(long, value_parser = ENGINES)]
+    engine: Option<String>,
 }
 
 pub(crate) struct Case {
     pub(crate) id: String,
     pub(crate) engine: String,
-    pub(crate) directory: PathBuf,
+    directory: PathBuf,
+    arguments: Vec<String>,
+    /// Whether the real tool prints the same each time.
+    is_stable: bool,
     /// What the real tool took when the corpus was made.
     pub(crate) seconds: f64,
 }
@@ -42,41 +53,80 @@ pub(crate) fn cases(corpus: &Path) -> Result<Vec<Case>> {
             id: cell("id")?.into(),
             engine: cell("engine")?.into(),
             directory: corpus.join(cell("dir")?),
+            arguments: cell("args").unwrap_or_default().split_whitespace().map(String::from).collect(),
+            is_stable: cell("stable").map_or(true, |stable| stable.trim() != "no"),
             seconds,
         })
     })
     .collect()
 }
 
-pub(crate) fn run(args: &Args) -> Result<()> {
-    let (cases, others): (Vec<_>, Vec<_>) =
-        cases(&args.corpus)?.into_iter().partition(|case| case.engine == "kustomize");
-    ensure!(!cases.is_empty(), "{} has no kustomize cases", args.corpus.display());
-    setup::run()?;
-    let bowline = Renderer::bowline(&args.bowline.clone().map_or_else(cargo::build_bowline, Ok)?)?;
-    let mut failures = 0;
-    for case in &cases {
-        let (real, ours) = std::thread::scope(|scope| {
-            let real = scope.spawn(|| Renderer::Kustomize.render(&case.directory));
-            let ours = bowline.render(&case.directory);
-            (real.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), ours)
-        });
-        let problem = match (real?, ours?) {
-            (Ok(real), Ok(ours)) => difference(&real, &ours),
-            (Err(error), _) => Some(format!("kustomize fails: {error}")),
-            (_, Err(error)) => Some(format!("Bowline fails: {error}")),
-        };
-        if let Some(problem) = problem {
-            failures += 1;
-            println!("{}: {problem}", case.id);
+impl Case {
+    pub(crate) fn command(&self, renderer: &Renderer) -> Command {
+        match self.engine.as_str() {
+            "helm" => renderer.helm(&self.directory, &self.arguments),
+            _ => renderer.kustomize(&self.directory),
         }
     }
-    println!("kustomize: {} of {} cases match byte for byte", cases.len() - failures, cases.len());
-    let mut counts = BTreeMap::<&str, usize>::new();
-    others.iter().for_each(|case| *counts.entry(&case.engine).or_default() += 1);
-    for (engine, count) in counts {
-        println!("{engine}: not implemented, {count} cases not run");
+
+    /// What is wrong, if anything. Bowline runs between the two real runs, so a time that they share is its time too.
+    fn check(&self, bowline: &Renderer) -> Result<Option<String>> {
+        let real = output(self.command(&Renderer::Real))?;
+        let ours = output(self.command(bowline))?;
+        let again = if self.is_stable { real.clone() } else { output(self.command(&Renderer::Real))? };
+        Ok(match (real, again, ours) {
+            (Err(error), ..) | (_, Err(error), _) => Some(format!("{} fails: {error}", self.engine)),
+            (.., Err(error)) => Some(format!("Bowline fails: {error}")),
+            (Ok(real), Ok(again), Ok(ours)) if self.engine == "helm" => line_difference([&real, &again], &ours),
+            (Ok(real), _, Ok(ours)) => difference(&real, &ours),
+        })
     }
-    ensure!(failures == 0, "{failures} cases differ");
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let mut engines = BTreeMap::<String, Vec<Case>>::new();
+    for case in cases(&args.corpus)? {
+        if args.engine.as_ref().is_none_or(|engine| *engine == case.engine) {
+            engines.entry(case.engine.clone()).or_default().push(case);
+        }
+    }
+    let is_implemented = |engine: &String| ENGINES.contains(&engine.as_str());
+    ensure!(engines.keys().any(is_implemented), "{} has no case to run", args.corpus.display());
+    setup::run()?;
+    let bowline = Renderer::bowline(&args.bowline.clone().map_or_else(cargo::build_bowline, Ok)?)?;
+    let mut total = 0;
+    for (engine, cases) in &engines {
+        if !is_implemented(engine) {
+            println!("{engine}: not implemented, {} cases not run", cases.len());
+            continue;
+        }
+        let failures = count_failures(cases, &bowline)?;
+        let random = match cases.iter().filter(|case| !case.is_stable).count() {
+            0 => String::new(),
+            count => format!(", apart from the values that {count} of them draw at random"),
+        };
+        println!("{engine}: {} of {} cases match byte for byte{random}", cases.len() - failures, cases.len());
+        total += failures;
+    }
+    ensure!(total == 0, "{total} cases differ");
     Ok(())
+}
+
+/// Runs the cases on all cores, and prints each that fails.
+fn count_failures(cases: &[Case], bowline: &Renderer) -> Result<usize> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut failures = 0;
+        while let Some(case) = cases.get(next.fetch_add(1, Ordering::Relaxed)) {
+            if let Some(problem) = case.check(bowline)? {
+                failures += 1;
+                println!("{}: {problem}", case.id);
+            }
+        }
+        Ok(failures)
+    };
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..thread::available_parallelism()?.get()).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).sum()
+    })
 }

@@ -52,7 +52,7 @@ enum Task {
 
 #[derive(clap::Subcommand)]
 enum Bench {
-    /// Time `bowline render kustomize` against the real tool, and as its input grows.
+    /// Time `bowline render` against the real tools, and as its input grows.
     Render(bench_render::Args),
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use bowline_kustomize::{LoadRestriction, Options};
 use bowline_manifest::{DiskFiles, TreePath, yaml};
 
-use crate::compare::{Renderer, difference};
+use crate::compare::{Renderer, difference, output};
 use crate::setup;
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ fn compare(seeds: Range<u64>) -> Result<Tally> {
     for seed in seeds {
         let folder = bowline_testbed::scratch_folder();
         write_project(folder.path(), seed)?;
-        let problem = match (Renderer::Kustomize.render(&folder.path().join("top"))?, render(folder.path())) {
+        let problem = match (output(Renderer::Real.kustomize(&folder.path().join("top")))?, render(folder.path())) {
             (Ok(real), Ok(ours)) => difference(&real, &ours),
             (Err(_), Err(_)) => {
                 tally.rejected += 1;
