@@ -18,6 +18,7 @@ pub struct Str(Repr);
 enum Repr {
     Inline(u8, [u8; INLINE]),
     Shared(Shared),
+    Wrapped(Rc<dyn AsRef<[u8]>>),
 }
 
 #[derive(Clone)]
@@ -34,6 +35,11 @@ impl Drop for Shared {
 
 impl Str {
     pub(crate) const EMPTY: &'static Self = &Self(Repr::Inline(0, [0; INLINE]));
+
+    /// The caller's bytes, without a copy. They do not count towards the limit on memory.
+    pub fn wrap(owner: impl AsRef<[u8]> + 'static) -> Self {
+        Self(Repr::Wrapped(Rc::new(owner)))
+    }
 
     /// The text, with U+FFFD for what is not UTF-8.
     pub fn to_str(&self) -> Cow<'_, str> {
@@ -60,6 +66,7 @@ impl Deref for Str {
         match &self.0 {
             Repr::Inline(length, bytes) => &bytes[..usize::from(*length).min(INLINE)],
             Repr::Shared(shared) => &shared.0,
+            Repr::Wrapped(owner) => (**owner).as_ref(),
         }
     }
 }

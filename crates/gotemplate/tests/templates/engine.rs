@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, UNIX_EPOCH};
 
 use bowline_gotemplate::{
-    Drawn, Element, Engine, ErrorKind, Field, Map, Method, MissingKey, Options, Param, Record, Type, Value,
+    Drawn, Element, Engine, ErrorKind, Field, Map, Method, MissingKey, Options, Param, Record, Str, Type, Value,
 };
 
 use crate::ours::{functions, options, render, render_with};
@@ -78,7 +78,7 @@ fn the_callers_types_and_functions_work_like_gos() {
         ..Type::named("common.KubeVersion")
     };
     let files = Map::new().with_type(&FILES);
-    files.insert("a", Value::Bytes("hi".into()));
+    files.insert("a", Value::Bytes(Str::wrap(b"hi")));
     let chart = Record::new(&CHART, vec!["web".into(), "".into(), files.into()]).into();
 
     let calls = Cell::new(0);
