@@ -13,8 +13,11 @@ mod git_repository;
 mod health;
 mod kustomization_spec;
 mod promises;
+mod remote;
 mod render;
+mod sops;
 mod sync;
+mod tenants;
 
 use std::path::PathBuf;
 
