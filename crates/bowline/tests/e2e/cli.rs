@@ -1,7 +1,9 @@
 //! The commands that work on resources.
 
 mod approve;
+mod bucket;
 mod crds;
+mod helm_sources;
 mod offline;
 mod orphans;
 mod pause;

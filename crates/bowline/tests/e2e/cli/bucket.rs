@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use crate::git_repository::artifact_files;
 use crate::world;
 
-pub(crate) const BUCKET: Kind = Kind("source.toolkit.fluxcd.io/v1", "Bucket");
+const BUCKET: Kind = Kind("source.toolkit.fluxcd.io/v1", "Bucket");
 
-pub(crate) fn set_secret(world: &World, name: &str, data: Value) {
+pub(super) fn set_secret(world: &World, name: &str, data: Value) {
     world.apply(&format!("{{apiVersion: v1, kind: Secret, metadata: {{name: {name}}}, stringData: {data}}}"));
 }
 
 /// Creates the Bucket `store` with the command line, and waits for it.
-pub(crate) fn create_store(world: &World, bucket: &S3Bucket) {
+pub(super) fn create_store(world: &World, bucket: &S3Bucket) {
     let place = ["--bucket-name", &bucket.name, "--endpoint", &bucket.endpoint, "--insecure", "--interval=10m"];
     let keys = ["--access-key", S3Bucket::ACCESS_KEY, "--secret-key", S3Bucket::SECRET_KEY];
     world.bowline(&[&["create", "source", "bucket", "store"], &place[..], &keys].concat()).success();

@@ -10,16 +10,12 @@ use bowline_testbed::{
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::bucket::{create_store, set_secret};
+use super::bucket::{create_store, set_secret};
+use super::run;
 use crate::world;
 
 const REPOSITORY: Kind = Kind("source.toolkit.fluxcd.io/v1", "HelmRepository");
 const CHART: Kind = Kind("source.toolkit.fluxcd.io/v1", "HelmChart");
-
-#[track_caller]
-fn run(world: &World, line: &str) -> Output {
-    world.bowline(&line.split_whitespace().collect::<Vec<_>>())
-}
 
 fn apply(world: &World, version: &str, Kind(_, kind): Kind, name: &str, spec: &str) {
     let head = format!("apiVersion: source.toolkit.fluxcd.io/{version}, kind: {kind}, metadata: {{name: {name}}}");
