@@ -31,7 +31,7 @@ static FILES: Type = Type {
 };
 
 pub(super) fn new(files: &[File]) -> Value {
-    let entries = files.iter().map(|file| (file.name.as_str().into(), Value::Bytes(file.data[..].into())));
+    let entries = files.iter().map(|file| (file.name.as_str().into(), Value::Bytes(Str::wrap(file.data.clone()))));
     entries.collect::<Map>().with_type(&FILES).into()
 }
 

@@ -149,7 +149,7 @@ impl Collector {
         for file in member.chart.templates() {
             if is_partial(&file.name) || !member.metadata.is_library() {
                 let template =
-                    Template { text: file.data[..].into(), scope: scope.clone(), base_path: base_path.clone() };
+                    Template { text: Str::wrap(file.data.clone()), scope: scope.clone(), base_path: base_path.clone() };
                 self.templates.insert(format!("{directory}/{}", file.name), template);
             }
         }
