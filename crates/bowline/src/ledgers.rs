@@ -157,17 +157,20 @@ impl Leftover<'_> {
     }
 
     pub(crate) fn to_json(&self) -> Value {
-        json!({
+        let mut json = json!({
             "unit": self.unit(),
             "unitDeleted": self.is_unit_deleted(),
             "object": self.object,
-            "server": self.place.server,
             "uid": self.entry.state.uid(),
             "file": self.entry.file(),
             "state": self.sort.as_str(),
             "reason": self.reason,
             "approved": self.entry.approved,
-        })
+        });
+        if let Some(server) = self.place.server {
+            json["server"] = server.into();
+        }
+        json
     }
 }
 
