@@ -22,6 +22,7 @@ pub fn crds() -> Vec<Object> {
         crd::<crate::ExternalArtifactSpec>(&[("Source", ".spec.sourceRef.name")]),
         crd::<crate::ArtifactGeneratorSpec>(&[]),
         crd::<crate::KustomizationSpec>(&[]),
+        crd::<crate::helm::HelmReleaseSpec>(&[]),
     ];
     crds.into_iter().filter_map(|crd| Object::new(crd).ok()).collect()
 }

@@ -38,6 +38,7 @@ pub const SERVED_KINDS: &[&ServedKind] = &[
     &crate::EXTERNAL_ARTIFACT,
     &crate::ARTIFACT_GENERATOR,
     &KUSTOMIZATION,
+    &crate::HELM_RELEASE,
 ];
 
 impl ServedKind {

@@ -11,6 +11,7 @@ mod decode;
 mod duration;
 mod external_artifact;
 mod git_repository;
+pub mod helm;
 mod helm_chart;
 mod helm_repository;
 mod inventory;
@@ -38,6 +39,7 @@ pub use git_repository::{
     GIT_REPOSITORY, GitImplementation, GitInclude, GitProvider, GitRef, GitRepositorySpec, GitRepositoryStatus,
     GitTarget, GitVerification, GitVerificationMode,
 };
+pub use helm::HELM_RELEASE;
 pub use helm_chart::{
     ChartSourceKind, ChartSourceRef, ChartVerification, HELM_CHART, HelmChartSpec, HelmChartStatus, ReconcileStrategy,
 };

@@ -5,6 +5,10 @@ pub const FINALIZER: &str = "finalizers.fluxcd.io";
 /// A new value of this annotation asks for a run now; `status.lastHandledReconcileAt` echoes it afterwards.
 pub const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
 
+/// With the value of `REQUESTED_AT`, this asks a HelmRelease to upgrade whatever its state.
+pub const FORCE_AT: &str = "reconcile.fluxcd.io/forceAt";
+/// With the value of `REQUESTED_AT`, this asks a HelmRelease to forget its failures.
+pub const RESET_AT: &str = "reconcile.fluxcd.io/resetAt";
 /// The annotation that suspends an ArtifactGenerator when it is `disabled`.
 pub const GENERATOR_RECONCILE: &str = "source.extensions.fluxcd.io/reconcile";
 

@@ -1,6 +1,7 @@
 //! All that the generic commands know about each kind. A new kind is one more entry of [`KINDS`].
 
-use bowline_api::{Finalization, KUSTOMIZATION, KustomizationSpec, ServedKind, SourceRef, Spec};
+use bowline_api::helm::HelmReleaseSpec;
+use bowline_api::{Finalization, HELM_RELEASE, KUSTOMIZATION, KustomizationSpec, ServedKind, SourceRef, Spec};
 use bowline_manifest::{Object, ObjectId};
 use serde::Deserialize;
 
@@ -94,9 +95,20 @@ pub(crate) static KUSTOMIZATIONS: Kind = Kind {
     },
 };
 
+pub(crate) static HELM_RELEASES: Kind = Kind {
+    api: &HELM_RELEASE,
+    family: None,
+    word: Word { name: "helmrelease", aliases: &["helmreleases", "hr"] },
+    revision: "/status/history/0/chartVersion",
+    achievement: "applied",
+    credentials: &[],
+    source: Some(|object| HelmReleaseSpec::decode(object).ok()?.chart_source(&object.id())),
+    deletes_inventory: |object| object.json()["spec"]["suspend"] != true,
+};
+
 /// In the order in which `get all` prints them.
 pub(crate) static KINDS: &[&Kind] =
-    &[&GIT, &OCI, &BUCKETS, &HELM_REPOSITORIES, &HELM_CHARTS, &EXTERNAL, &GENERATORS, &KUSTOMIZATIONS];
+    &[&GIT, &OCI, &BUCKETS, &HELM_REPOSITORIES, &HELM_CHARTS, &EXTERNAL, &GENERATORS, &HELM_RELEASES, &KUSTOMIZATIONS];
 
 impl Kind {
     const fn source(api: &'static ServedKind, name: &'static str, credentials: &'static [&'static str]) -> Self {

@@ -86,6 +86,8 @@ impl Resource {
 pub struct Catalogue {
     pub resources: Vec<Resource>,
     pub failures: Vec<(String, Error)>,
+    /// Each served `group/version` and `group/version/Kind`, preferred or not.
+    pub api_versions: std::collections::BTreeSet<String>,
 }
 
 /// One group's resources, the preferred version first.
@@ -150,9 +152,15 @@ impl Cluster {
         let read = join_all(groups.iter().map(|(name, versions)| self.read_versions(name, versions))).await;
 
         let mut catalogue = Catalogue::default();
-        for ((name, _), group) in groups.iter().zip(read) {
+        for ((name, versions), group) in groups.iter().zip(read) {
             let preferred = group.resources.iter().filter(|it| group.find(&it.kind, None) == Some(it));
             catalogue.resources.extend(preferred.cloned());
+            let served = |it: &Resource| [it.api_version(), format!("{}/{}", it.api_version(), it.kind.kind)];
+            catalogue.api_versions.extend(group.resources.iter().flat_map(served));
+            // An aggregated API that is down for a moment must not make charts drop what they have for it.
+            catalogue
+                .api_versions
+                .extend(versions.iter().filter(|_| !name.is_empty()).map(|it| format!("{name}/{it}")));
             catalogue.failures.extend(group.failure.clone().map(|error| ((*name).to_owned(), error)));
             *self.discovery.slot(name).lock().await = Some(group);
         }

@@ -112,7 +112,7 @@ impl LedgerStore {
     }
 
     pub async fn remove(&self, receipt: &Receipt) -> Result<(), Error> {
-        self.cluster.delete_unchanged(&receipt.head).await?;
+        self.cluster.delete_unchanged(&receipt.head, Default::default()).await?;
         self.remove_chunks(receipt.head.name(), &[]).await
     }
 

@@ -1,6 +1,7 @@
 //! Reading and writing single objects.
 
 use bowline_manifest::{GroupKind, Object, ObjectId};
+use bowline_plan::Propagation;
 use http::Method;
 use serde_json::{Value, json};
 
@@ -113,17 +114,22 @@ impl Cluster {
 
     /// Deletes the object that was read as `live`, and never a later one of the same name. Dependents follow.
     pub async fn delete(&self, live: &Object) -> Result<Deletion, Error> {
-        self.delete_if(live, json!({"uid": live.uid()})).await
+        self.delete_if(live, json!({"uid": live.uid()}), Propagation::Background).await
     }
 
     /// As `delete`, and fails with a conflict if anything about the object has changed since it was read.
-    pub async fn delete_unchanged(&self, live: &Object) -> Result<Deletion, Error> {
-        self.delete_if(live, json!({"uid": live.uid(), "resourceVersion": live.resource_version()})).await
+    pub async fn delete_unchanged(&self, live: &Object, propagation: Propagation) -> Result<Deletion, Error> {
+        self.delete_if(live, json!({"uid": live.uid(), "resourceVersion": live.resource_version()}), propagation).await
     }
 
-    async fn delete_if(&self, live: &Object, preconditions: Value) -> Result<Deletion, Error> {
+    async fn delete_if(
+        &self,
+        live: &Object,
+        preconditions: Value,
+        propagation: Propagation,
+    ) -> Result<Deletion, Error> {
         let id = live.id();
-        let options = json!({"propagationPolicy": "Background", "preconditions": preconditions});
+        let options = json!({"propagationPolicy": propagation, "preconditions": preconditions});
         let call = |resource: &Resource| {
             Ok(Call::new(Method::DELETE, resource.object_path(&id)?).body("application/json", &options))
         };

@@ -1,6 +1,7 @@
 //! The long-running controller: a task for each resource, the dependencies between them, status and HTTP.
 
 mod events;
+mod helm_release;
 mod http;
 mod hub;
 mod kustomization;
@@ -11,6 +12,7 @@ mod source;
 mod start;
 mod status;
 mod tenancy;
+mod unit;
 
 pub use start::{Options, StartError, run};
 pub use tenancy::Tenancy;

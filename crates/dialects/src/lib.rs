@@ -2,7 +2,9 @@
 
 mod conditions;
 mod event;
+mod findings;
 pub mod flux;
+pub mod helm;
 mod wording;
 
 pub use conditions::Conditions;

@@ -16,7 +16,7 @@ pub use account::LedgerError;
 pub use engine::{Engine, Options, Started};
 pub use link::AccessError;
 pub use recovery::Traces;
-pub use render::{Render, RenderCache, RenderRequest};
+pub use render::{Computed, Memo, Render, RenderCache, RenderRequest};
 pub use run::{Depth, RunOptions};
 pub use tracker::ConfigWatch;
 pub use unit::Unit;

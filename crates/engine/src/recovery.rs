@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use bowline_cluster::{Cluster, Error, Query};
-use bowline_manifest::Object;
+use bowline_manifest::{Object, ObjectId};
 use bowline_plan::{OwnerMark, Target, UnitId, marks};
 use futures::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
@@ -38,19 +38,28 @@ pub(crate) async fn find_objects(
     };
     let mut found = marked.lock().get(unit).cloned().unwrap_or_default();
     let known: std::collections::HashSet<_> = found.iter().map(Object::id).collect();
+    found.extend(read_inventory(cluster, unit, traces, |id| known.contains(id)).await?);
+    marked.lock().remove(unit);
+    Ok(found)
+}
 
-    let missing: Vec<_> = traces.inventory.iter().filter(|target| !known.contains(&target.id)).collect();
+pub(crate) async fn read_inventory(
+    cluster: &Cluster,
+    unit: &UnitId,
+    traces: &Traces,
+    is_known: impl Fn(&ObjectId) -> bool,
+) -> Result<Vec<Object>, Error> {
+    let missing: Vec<_> = traces.inventory.iter().filter(|target| !is_known(&target.id)).collect();
     // What the unit may not read, it could not delete either.
     let read =
         async |target| read_live(cluster, target).await.or_else(|it| if it.is_denied() { Ok(None) } else { Err(it) });
     let reads: Vec<_> = missing.into_iter().map(read).collect();
     let listed: Vec<_> = stream::iter(reads).buffered(PARALLEL_REQUESTS).try_collect().await?;
-    found.extend(listed.into_iter().flatten().filter(|live| match OwnerMark::read(live) {
+    let own = listed.into_iter().flatten().filter(|live| match OwnerMark::read(live) {
         Some(mark) => mark.unit == *unit,
         None => traces.owner_labels.iter().all(|(key, value)| live.label(key) == Some(value)),
-    }));
-    marked.lock().remove(unit);
-    Ok(found)
+    });
+    Ok(own.collect())
 }
 
 /// Marked objects by holder, for the holders that have no ledger.

@@ -4,6 +4,7 @@
 
 pub mod access;
 pub mod apply;
+mod conventions;
 mod diff;
 mod graph;
 pub mod guards;
@@ -17,17 +18,20 @@ mod step;
 
 pub use access::{Access, KubeconfigRef};
 pub use apply::Contest;
+pub use conventions::{Conventions, Flag, HandEditPolicy, Propagation, UnknownFields};
 pub use diff::changed_fields;
 pub use graph::{Edge, End, Graph, StepId, Walk};
 pub use guards::{Fate, Guards, Hold, Installation, Sample};
-pub use ledger::{Claim, Claims, Departure, Doubt, Entry, FormatError, Ledger, Lineage, Occasion, OrphanReason, Place, Remains, State};
+pub use ledger::{
+    Claim, Claims, Departure, Doubt, Entry, FormatError, Ledger, Lineage, Occasion, OrphanReason, Place, Remains, State,
+};
 pub use marks::{Nonce, OwnerMark};
 pub use outcome::{Action, Change, Failure, Held, Outcome, Phase, Terminating};
 pub use redact::Redactor;
 pub use registry::{Conflict, Obstacle, Registry};
 pub use step::{
-    Apply, Await, Cause, Check, Conventions, Coverage, Delete, Desired, Disposal, Flag, Nested, Recreate, Role, Step,
-    Target, Until, When,
+    Apply, Await, Cause, Check, Coverage, Delete, Desired, Disposal, Drift, Nested, Recreate, Role, Step, Target,
+    Until, When,
 };
 
 /// A unit goes by the identity of its resource, such as a Flux `Kustomization`.

@@ -16,6 +16,8 @@ pub struct Outcome {
     pub interrupted: bool,
     pub failures: Vec<Failure>,
     pub changes: Vec<Change>,
+    /// The repairs that were not made, for the steps that only report drift.
+    pub drifted: Vec<Change>,
     pub conflicts: Vec<Conflict>,
     pub holds: Vec<Held>,
     /// Approves exactly `holds`.

@@ -52,6 +52,10 @@ impl Redactor {
         self.insert(&STANDARD.encode(value));
     }
 
+    pub fn merge(&mut self, other: &Self) {
+        self.values.extend(other.values.iter().cloned());
+    }
+
     /// The text as it is, as JSON escapes it, and as Go's JSON does.
     fn add_quotations(&mut self, text: &str) {
         let quoted = Value::from(text).to_string();

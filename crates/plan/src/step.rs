@@ -1,6 +1,5 @@
 //! The steps that dialects lower to and the executor runs.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -46,6 +45,7 @@ pub struct Apply {
     pub when: When,
     pub recreate: Recreate,
     pub check: Check,
+    pub drift: Drift,
     /// JSON pointers to fields that are set on creation and then left to others.
     pub ignore: Vec<String>,
     /// Set when the object is itself a unit or a source.
@@ -60,6 +60,7 @@ impl Apply {
             when: When::Always,
             recreate: Recreate::Never,
             check: Check::Full,
+            drift: Drift::Repair,
             ignore: Vec::new(),
             nested: None,
         }
@@ -81,6 +82,14 @@ pub enum When {
     IfAbsent,
     /// Wanted, so never pruned, but not written.
     Never,
+}
+
+/// What to do when an object that has been applied is no longer as wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Drift {
+    Repair,
+    Report,
+    Ignore,
 }
 
 /// What to do when the server accepts the object as new but not as a change.
@@ -154,6 +163,8 @@ impl From<&Desired> for Target {
 pub enum Until {
     /// Blocks until all are healthy; fails when one fails or the time is up.
     Healthy(Duration),
+    /// Blocks until the Jobs and Pods among them have run to their end, even if the run is superseded meanwhile.
+    Finished(Duration),
     /// Blocks until those that are being deleted have gone; fails when the time is up.
     Gone(Duration),
     /// Never blocks: reports health as it is now, and wakes the unit whenever it changes.
@@ -166,38 +177,4 @@ pub enum Coverage {
     Applied,
     /// The user named the targets, so each counts whoever writes it.
     Named,
-}
-
-/// A label or annotation that counts in any letter case.
-#[derive(Clone, Copy, Debug)]
-pub struct Flag {
-    pub key: &'static str,
-    pub value: &'static str,
-}
-
-impl Flag {
-    pub fn any_on(flags: &[Self], object: &Object) -> bool {
-        flags.iter().any(|flag| {
-            let values = [object.label(flag.key), object.annotation(flag.key)];
-            values.into_iter().flatten().any(|value| value.eq_ignore_ascii_case(flag.value))
-        })
-    }
-}
-
-/// How a dialect signs objects, and which of its users' flags on them the executor honours.
-#[derive(Clone, Debug, Default)]
-pub struct Conventions {
-    pub field_manager: &'static str,
-    /// Added to each object. One that has lost them is not deleted.
-    pub owner_labels: BTreeMap<&'static str, String>,
-    /// On a live object: neither write nor delete it.
-    pub hands_off: &'static [Flag],
-    /// On a live or desired object: never delete it.
-    pub keep: &'static [Flag],
-    /// On a live or desired object: recreate it when it cannot be changed, even if it holds data.
-    pub recreate: &'static [Flag],
-    /// On a live or desired object: leave alone the fields that people added by hand.
-    pub merge: &'static [Flag],
-    /// Prefixes of the labels and annotations that are instructions to the dialect, and so are never drift.
-    pub control_prefixes: &'static [&'static str],
 }

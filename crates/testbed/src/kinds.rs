@@ -4,6 +4,7 @@
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Kind<'a>(pub &'a str, pub &'a str);
 
+pub const BUCKET: Kind = Kind("source.toolkit.fluxcd.io/v1", "Bucket");
 pub const CLUSTER_ROLE: Kind = Kind("rbac.authorization.k8s.io/v1", "ClusterRole");
 pub const CONFIG_MAP: Kind = Kind("v1", "ConfigMap");
 pub const CRD: Kind = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition");
@@ -11,6 +12,8 @@ pub const DAEMON_SET: Kind = Kind("apps/v1", "DaemonSet");
 pub const DEPLOYMENT: Kind = Kind("apps/v1", "Deployment");
 pub const EVENT: Kind = Kind("v1", "Event");
 pub const GIT_REPOSITORY: Kind = Kind("source.toolkit.fluxcd.io/v1", "GitRepository");
+pub const HELM_CHART: Kind = Kind("source.toolkit.fluxcd.io/v1", "HelmChart");
+pub const HELM_RELEASE: Kind = Kind("helm.toolkit.fluxcd.io/v2", "HelmRelease");
 pub const JOB: Kind = Kind("batch/v1", "Job");
 pub const KUSTOMIZATION: Kind = Kind("kustomize.toolkit.fluxcd.io/v1", "Kustomization");
 pub const NAMESPACE: Kind = Kind("v1", "Namespace");

@@ -5,8 +5,8 @@
 
 #![expect(clippy::expect_used, clippy::panic, reason = "a fixture that fails has to fail the test")]
 
-pub mod chaos;
 mod bucket;
+pub mod chaos;
 mod chart_server;
 mod cluster;
 mod forward_proxy;

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::decode::non_empty;
-use crate::{KUSTOMIZATION, LocalRef, SecretKeyRef, Selector};
+use crate::{LocalRef, SecretKeyRef, Selector, ServedKind};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum DeletionPolicy {
@@ -34,9 +34,9 @@ pub struct Dependency {
 }
 
 impl Dependency {
-    /// The dependency as seen from a Kustomization in `own_namespace`.
-    pub fn id(&self, own_namespace: &str) -> ObjectId {
-        KUSTOMIZATION.id(self.namespace.as_deref().unwrap_or(own_namespace), &self.name)
+    /// The dependency as seen from a resource of this kind in `own_namespace`.
+    pub fn id(&self, kind: &ServedKind, own_namespace: &str) -> ObjectId {
+        kind.id(self.namespace.as_deref().unwrap_or(own_namespace), &self.name)
     }
 }
 

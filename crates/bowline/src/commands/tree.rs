@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::globals::Globals;
-use crate::kinds::{ARTIFACTS, GENERATORS, KUSTOMIZATIONS, Kind};
+use crate::kinds::{ARTIFACTS, GENERATORS, HELM_RELEASES, KUSTOMIZATIONS, Kind};
 use crate::operands::One;
 use crate::output::{self, Format};
 use crate::resource::Resource;
@@ -35,6 +35,9 @@ enum Root {
     /// The objects of a Kustomization and of those nested in it
     #[command(visible_aliases = KUSTOMIZATIONS.word.aliases)]
     Kustomization(One),
+    /// The objects of a HelmRelease and of the units nested in it
+    #[command(visible_aliases = HELM_RELEASES.word.aliases)]
+    Helmrelease(One),
     /// The kinds of artifact
     #[command(subcommand, visible_aliases = ARTIFACTS.aliases)]
     Artifact(ArtifactRoot),
@@ -54,6 +57,7 @@ struct Node {
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let (kind, One { name }) = match &args.root {
+        Root::Helmrelease(one) => (&HELM_RELEASES, one),
         Root::Kustomization(one) => (&KUSTOMIZATIONS, one),
         Root::Artifact(ArtifactRoot::Generator(one)) => (&GENERATORS, one),
     };

@@ -11,6 +11,7 @@ mod dependencies;
 mod drift;
 mod git_repository;
 mod health;
+mod helm;
 mod kustomization_spec;
 mod promises;
 mod remote;

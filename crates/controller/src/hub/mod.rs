@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use bowline_api::KUSTOMIZATION;
+use bowline_api::{HELM_RELEASE, KUSTOMIZATION, ServedKind};
 use bowline_dialects::flux::FeatureGates;
 use bowline_engine::Engine;
 use bowline_manifest::{Object, ObjectId};
@@ -22,7 +22,7 @@ use crate::mailbox::Mailbox;
 use crate::mirror::Change;
 use crate::schedule::Backoff;
 use crate::source::{Driver, Offer};
-use crate::{Options, Tenancy, kustomization};
+use crate::{Options, Tenancy, helm_release, kustomization};
 
 /// Enough that a few servers which hang do not keep the other sources waiting.
 const PARALLEL_FETCHES: usize = 16;
@@ -86,6 +86,10 @@ impl Hub {
 
     pub(crate) fn resource(&self, id: &ObjectId) -> Option<Arc<Object>> {
         self.state.lock().resources.get(id).cloned()
+    }
+
+    pub(crate) fn resources_of(&self, kind: &ServedKind) -> Vec<ObjectId> {
+        self.state.lock().resources.keys().filter(|id| id.is(kind.group, kind.kind)).cloned().collect()
     }
 
     /// As `resource`, and `waiter` is woken when that next changes.
@@ -169,7 +173,9 @@ impl Hub {
                 state.notify_consumers(id, Mailbox::wake);
                 state.end_wait_for_check(id);
             } else {
-                let described = resource.as_deref().map(|it| kustomization::describe(&self.tenancy, it));
+                let describe =
+                    if id.kind == HELM_RELEASE.kind { helm_release::describe } else { kustomization::describe };
+                let described = resource.as_deref().map(|it| describe(&self.tenancy, it));
                 match described.as_ref().and_then(|it| it.lineage.as_ref()) {
                     Some(lineage) => state.feeds.insert(id.clone(), vec![lineage.source.clone()]),
                     None => state.feeds.remove(id),
@@ -196,6 +202,9 @@ impl Hub {
             Some(driver) => Box::pin(supervise(driver.work, self.clone(), id.clone(), mailbox.clone())),
             None if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
                 Box::pin(supervise(kustomization::work, self.clone(), id.clone(), mailbox.clone()))
+            }
+            None if id.is(HELM_RELEASE.group, HELM_RELEASE.kind) => {
+                Box::pin(supervise(helm_release::work, self.clone(), id.clone(), mailbox.clone()))
             }
             None => return None,
         };

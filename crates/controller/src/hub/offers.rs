@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use bowline_api::KUSTOMIZATION;
+use bowline_api::{KUSTOMIZATION, ServedKind};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::registry::{Edition, Incarnation};
 use jiff::Timestamp;
@@ -69,7 +69,7 @@ impl Hub {
             state.notify_consumers(source, Mailbox::supersede);
         } else if was_pending || previous.and_then(origin_revision) != origin_revision(offer) {
             // The files are the same, which is no news to a unit. Sources pass on what they stand for.
-            state.wake_all(state.consumers(source).filter(|id| !id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind)));
+            state.wake_all(state.consumers(source).filter(|id| ServedKind::of(id).is_some_and(ServedKind::is_source)));
         }
         state.wake_all(behind.iter());
         state.end_wait_for_check(source);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use bowline_api::KustomizationSpec;
-use bowline_api::names::REQUESTED_AT;
 use bowline_dialects::Event;
 use bowline_dialects::flux::{self, Decision, Problem, RenderError, Verdict};
 use bowline_engine::{Render, RenderRequest};
@@ -13,24 +12,23 @@ use bowline_plan::registry::{Activity, Attempt, Incarnation};
 use serde_json::json;
 
 use super::rollout::Prepared;
-use super::{COMPONENT, Context, Worker, decryption, dependencies};
+use super::{COMPONENT, Context, Worker, decryption};
 use crate::source::Snapshot;
 use crate::status::{Finalizer, write_finalizer};
+use crate::unit::dependencies;
 
 impl Worker {
     pub(super) async fn deploy(&mut self, context: &Context<'_>, decision: Decision) {
-        let finalizer = write_finalizer(&self.hub, context.resource, Finalizer::Add, COMPONENT).await;
-        let handled = context.resource.json()["status"]["lastHandledReconcileAt"].as_str();
-        let request = context.resource.annotation(REQUESTED_AT).filter(|request| Some(*request) != handled);
-        request.into_iter().for_each(|request| self.pacing.note_request(request));
+        let finalizer = write_finalizer(&self.task.hub, context.resource, Finalizer::Add, COMPONENT).await;
+        self.task.note_request(context.resource);
 
         let lineage = context
             .reading
             .spec
             .as_ref()
-            .and_then(|spec| super::lineage(&self.hub.tenancy, context.resource, spec).ok());
-        lineage.iter().for_each(|lineage| self.unit.revive(context.resource.uid(), lineage));
-        let source = lineage.as_ref().map(|lineage| self.hub.files_for(&self.id, &lineage.source));
+            .and_then(|spec| super::lineage(&self.task.hub.tenancy, context.resource, spec).ok());
+        lineage.iter().for_each(|lineage| self.task.unit.revive(context.resource.uid(), lineage));
+        let source = lineage.as_ref().map(|lineage| self.task.hub.files_for(&self.task.id, &lineage.source));
         let snapshot = source.as_ref().and_then(|source| source.as_ref().ok()).cloned();
         let prepared = match (&context.reading.spec, &lineage, &snapshot) {
             (Some(spec), Some(lineage), Some(snapshot)) => {
@@ -43,33 +41,36 @@ impl Worker {
         let verdict = match (&context.reading.settings, source, prepared) {
             _ if decision == Decision::Rest => Verdict::Suspended,
             (Err(refusal), ..) => Verdict::Refused(refusal.clone()),
-            _ if let Some(error) = self.unit.access_error() => Verdict::Stopped(Problem::Other, error.to_string()),
+            _ if let Some(error) = self.task.unit.access_error() => Verdict::Stopped(Problem::Other, error.to_string()),
             (_, _, Some(Ok(prepared))) => match finalizer {
                 Ok(()) => return self.roll_out(context, &prepared).await,
-                Err(error) if error.is_conflict() => return self.pacing.retry(),
+                Err(error) if error.is_conflict() => return self.task.pacing.retry(),
                 Err(error) => Verdict::Stopped(Problem::Other, format!("cannot add the finalizer: {error}")),
             },
             (_, Some(Ok(snapshot)), Some(Err(error))) => self.explain(context, &snapshot, error).await,
             (_, Some(Err(Some(cause))), None) => Verdict::Stopped(Problem::Source, cause),
             // After a restart, the status stands until the source has had its first chance.
-            _ if self.has_reported_on(context) => return,
+            _ if self.task.has_reported_on(context.resource) => return,
             _ => Verdict::Progressing("Waiting for the source's first fetch".into()),
         };
         match (&verdict, &context.reading.spec) {
             (Verdict::Stopped(..), Some(spec)) => {
-                self.pacing.set_interval(spec.retry_interval());
-                self.pacing.retry();
+                self.task.pacing.set_interval(spec.retry_interval());
+                self.task.pacing.retry();
             }
             // Its siblings are waiting to learn what it wants.
-            (Verdict::Suspended, _) if self.unit.access_error().is_some() => self.pacing.retry(),
-            _ => self.pacing.stop_interval(),
+            (Verdict::Suspended, _) if self.task.unit.access_error().is_some() => self.task.pacing.retry(),
+            _ => self.task.pacing.stop_interval(),
         }
         self.report(context, revision, verdict).await;
     }
 
     /// A dependency often makes what a render needs, so one that is not ready is the better explanation of a failure.
     async fn explain(&self, context: &Context<'_>, snapshot: &Snapshot, error: RenderError) -> Verdict<'static> {
-        match (dependencies::check(&self.hub, &self.unit, context, &snapshot.edition).await, error) {
+        match (
+            dependencies::check(&self.task, context.resource, context.requirements(), Some(&snapshot.edition)).await,
+            error,
+        ) {
             (Err(blocked), _) => Verdict::Stopped(blocked.problem, blocked.message),
             (Ok(()), RenderError::Path(problem)) => Verdict::Stopped(Problem::Source, problem.to_string()),
             (Ok(()), RenderError::Build(problem)) => Verdict::Stopped(Problem::Build, problem.to_string()),
@@ -86,16 +87,16 @@ impl Worker {
         decision: Decision,
     ) -> Result<Prepared<'a>, RenderError> {
         // A refused resource renders nothing, yet its siblings must learn whether its inputs have changed.
-        let is_refused = context.reading.settings.is_err() || self.unit.access_error().is_some();
+        let is_refused = context.reading.settings.is_err() || self.task.unit.access_error().is_some();
         let request = RenderRequest {
             tree: snapshot.artifact.tree.clone(),
             spec: Digest::of_json(&json!([flux::render_inputs(context.resource), is_refused])),
             folder: TreePath::parse(&lineage.path).unwrap_or_default(),
-            depth: self.pacing.depth(),
+            depth: self.task.pacing.depth(),
         };
-        let (namespace, owned_spec) = (self.id.namespace.clone(), spec.clone());
-        let age_secret = self.hub.tenancy.age_secret.clone();
-        let render = self.renders.render(&self.unit, request, move |host| match is_refused {
+        let (namespace, owned_spec) = (self.task.id.namespace.clone(), spec.clone());
+        let age_secret = self.task.hub.tenancy.age_secret.clone();
+        let render = self.renders.render(&self.task.unit, request, move |host| match is_refused {
             true => Err(refused()),
             false => decryption::render(&namespace, &owned_spec, age_secret.as_ref(), host)
                 .map(|rendered| (rendered.objects, rendered.warnings)),
@@ -104,7 +105,9 @@ impl Worker {
 
         let lowered = render.objects.as_ref().ok().zip(context.reading.settings.as_ref().ok());
         let graph = lowered.map(|(objects, settings)| {
-            flux::lower(spec, settings, objects, &self.unit.ledger(), |namespace| self.hub.is_watched(namespace))
+            flux::lower(spec, settings, objects, &self.task.unit.ledger(), |namespace| {
+                self.task.hub.is_watched(namespace)
+            })
         });
         let attempt = Attempt {
             incarnation: Incarnation::of(context.resource),
@@ -113,11 +116,15 @@ impl Worker {
             sightings: render.sightings.clone(),
         };
         let activity = if decision == Decision::Deploy { Activity::Deploying } else { Activity::Idle };
-        self.unit.claim(attempt, render.inputs, graph.as_ref().map(|graph| (graph, render.digest)), activity).await;
+        self.task
+            .unit
+            .claim(attempt, render.inputs, graph.as_ref().map(|graph| (graph, render.digest)), activity)
+            .await;
 
-        let previous = self.last_render.replace(render.clone());
-        if decision == Decision::Deploy && previous.is_none_or(|previous| previous.inputs != render.inputs) {
-            self.record(Some(context.resource), Some(&snapshot.edition.revision), warnings(spec, &render)).await;
+        self.task.secrets = render.secrets.clone();
+        let previous = self.last_inputs.replace(render.inputs);
+        if decision == Decision::Deploy && previous != Some(render.inputs) {
+            self.task.record(Some(context.resource), Some(&snapshot.edition.revision), warnings(spec, &render)).await;
         }
         match (graph, &render.objects) {
             (Some(graph), _) => Ok(Prepared { spec, snapshot, graph, digest: render.digest }),

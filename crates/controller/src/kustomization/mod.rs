@@ -1,52 +1,41 @@
-//! The task of one Kustomization. It outlives the resource for as long as the ledger has something in it.
+//! The task of one Kustomization.
 
 mod decryption;
-mod dependencies;
 mod deploy;
-mod pacing;
 mod remove;
 mod rollout;
 
 use std::sync::Arc;
 
 use bowline_api::names::REQUESTED_AT;
-use bowline_api::{KUSTOMIZATION, KustomizationSpec, KustomizationStatus, Spec};
+use bowline_api::{Finalization, KUSTOMIZATION, KustomizationSpec, KustomizationStatus, Spec};
 use bowline_dialects::Event;
-use bowline_dialects::flux::{self, Decision, Pass, Problem, Refusal, RenderError, Settings, Verdict};
-use bowline_engine::{Depth, Render, RenderCache, RunOptions, Traces, Unit};
+use bowline_dialects::flux::{self, Decision, Pass, Problem, Refusal, RenderError, Requirement, Settings, Verdict};
+use bowline_engine::{Depth, RenderCache, RunOptions};
 use bowline_manifest::{Digest, Object};
-use bowline_plan::apply::content;
-use bowline_plan::registry::{Incarnation, Phase, UnitResource};
-use bowline_plan::{Access, Guards, Lineage, OwnerMark, Redactor, Target, UnitId, marks};
+use bowline_plan::registry::UnitResource;
+use bowline_plan::{Access, Disposal, Lineage, UnitId};
 use jiff::Timestamp;
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use self::pacing::Pacing;
 use crate::Tenancy;
-use crate::events::{self, Subject};
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
-use crate::status::{has_finalizer, write_status};
+use crate::status::has_finalizer;
+use crate::unit::{self, DEFAULT_TIMEOUT, Intent, Signature, Task};
 
 const COMPONENT: &str = "kustomize-controller";
-const STATUS_MANAGER: &str = "gotk-kustomize-controller";
+const SIGNATURE: Signature =
+    Signature { kind: &KUSTOMIZATION, component: COMPONENT, status_manager: "gotk-kustomize-controller" };
 
 pub(crate) fn describe(tenancy: &Tenancy, resource: &Object) -> UnitResource {
-    let spec = KustomizationSpec::decode(resource).ok();
-    let created = resource.json()["metadata"]["creationTimestamp"].as_str().and_then(|time| time.parse().ok());
+    let described = unit::describe(resource);
+    let Ok(spec) = KustomizationSpec::decode(resource) else { return described };
     UnitResource {
-        incarnation: Incarnation::of(resource),
-        created: created.unwrap_or_default(),
-        lineage: spec.as_ref().and_then(|spec| lineage(tenancy, resource, spec).ok()),
-        kubeconfig: spec.as_ref().and_then(|spec| access(tenancy, spec)?.kubeconfig),
-        parent: OwnerMark::read(resource).map(|mark| mark.unit),
-        depends_on: spec.as_ref().map(|spec| flux::dependencies(resource, spec)).unwrap_or_default(),
-        phase: match flux::decide(resource, spec.as_ref()) {
-            Decision::Deploy => Phase::Active,
-            Decision::Rest => Phase::Suspended,
-            Decision::Remove(_) => Phase::Terminating,
-        },
+        lineage: lineage(tenancy, resource, &spec).ok(),
+        kubeconfig: access(tenancy, &spec).and_then(|access| access.kubeconfig),
+        depends_on: flux::dependencies(resource, &spec),
+        ..described
     }
 }
 
@@ -61,41 +50,13 @@ fn access(tenancy: &Tenancy, spec: &KustomizationSpec) -> Option<Access> {
 }
 
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
-    let mut worker = Worker {
-        unit: hub.engine.unit(&id),
-        renders: RenderCache::default(),
-        last_render: None,
-        reading: None,
-        pacing: Pacing::default(),
-        written: None,
-        hub: hub.clone(),
-        id: id.clone(),
-    };
-    let mut seen = None;
-    loop {
-        let (mail, interrupt) = mailbox.receive(worker.pacing.due()).await;
-        let resource = hub.resource(&id);
-        let is_ledger_news = mail.ledger.is_some_and(|version| worker.unit.notice_ledger(version.as_deref()));
-        // The watch reports the task's own writes too, and those call for nothing.
-        let premises = resource.as_deref().map(premises);
-        let is_echo =
-            seen == Some(premises) && resource.as_ref().map(|it| &it.json()["status"]) == worker.written.as_ref();
-        if mail.is_woken || is_ledger_news || !is_echo {
-            (seen, worker.written) = (Some(premises), resource.as_ref().map(|it| it.json()["status"].clone()));
-            worker.pass(resource.as_deref(), interrupt).await;
-        }
-        if resource.is_none() && worker.unit.is_finished() && hub.dismiss(&id) {
-            return;
-        }
+    let task = Task::new(&SIGNATURE, hub, id, mailbox);
+    let mut worker = Worker { task, renders: RenderCache::default(), last_inputs: None, reading: None };
+    while let Some((resource, interrupt)) = worker.task.next_pass().await {
+        worker.pass(resource.as_deref(), interrupt).await;
+        worker.task.end_pass().await;
     }
 }
-
-fn premises(resource: &Object) -> Digest {
-    Digest::of_parts([resource.uid(), &content(resource).to_string()])
-}
-
-/// A state of the spec, and of the annotation that adds dependencies to it.
-type Intent = (Incarnation, Option<String>);
 
 /// A resource's spec, decoded and compiled once for as long as it does not change.
 struct Reading {
@@ -105,15 +66,11 @@ struct Reading {
 }
 
 struct Worker {
-    hub: Arc<Hub>,
-    id: UnitId,
-    unit: Unit,
+    task: Task,
     renders: RenderCache<RenderError>,
-    last_render: Option<Arc<Render<RenderError>>>,
+    /// What the last render read.
+    last_inputs: Option<Digest>,
     reading: Option<Arc<Reading>>,
-    pacing: Pacing,
-    /// The status as the last pass left it.
-    written: Option<Value>,
 }
 
 /// What stays the same throughout one pass over an existing resource.
@@ -125,24 +82,25 @@ struct Context<'a> {
 
 impl Context<'_> {
     fn options(&self, depth: Depth) -> RunOptions {
-        RunOptions {
-            depth,
-            guards: if marks::is_guard_off(self.resource) { Guards::Off } else { Guards::On },
-            approval: self.resource.annotation(marks::APPROVE).map(str::to_owned),
-            interrupt: self.interrupt.clone(),
-            patience: self.reading.spec.as_ref().map_or(remove::DEFAULT_TIMEOUT, |spec| spec.timeout()),
-        }
+        unit::run_options(self.resource, &self.interrupt, depth, self.timeout())
+    }
+
+    fn timeout(&self) -> std::time::Duration {
+        self.reading.spec.as_ref().map_or(DEFAULT_TIMEOUT, |spec| spec.timeout())
+    }
+
+    fn requirements(&self) -> &[Requirement] {
+        self.reading.settings.as_ref().map_or(&[], |settings| &settings.requirements)
     }
 }
 
 impl Worker {
     async fn pass(&mut self, resource: Option<&Object>, interrupt: CancellationToken) {
-        self.pacing.begin();
         let context =
             resource.map(|resource| Context { resource, reading: self.read(resource), interrupt: interrupt.clone() });
-        let access = context.as_ref().and_then(|it| access(&self.hub.tenancy, it.reading.spec.as_deref()?));
-        let traces = context.as_ref().and_then(|context| self.traces(context, access.is_some()));
-        let opened = self.unit.open(access, traces.as_ref()).await;
+        let access = context.as_ref().and_then(|it| access(&self.task.hub.tenancy, it.reading.spec.as_deref()?));
+        let traces = resource.and_then(|it| self.task.traces(it, access.is_some(), flux::owner_labels(&self.task.id)));
+        let opened = self.task.unit.open(access, traces.as_ref()).await;
         match (&context, opened) {
             (None, Ok(())) => self.sweep(interrupt).await,
             (Some(context), Ok(())) => match flux::decide(context.resource, context.reading.spec.as_deref()) {
@@ -151,29 +109,32 @@ impl Worker {
                 decision => self.deploy(context, decision).await,
             },
             (context, Err(error)) => {
-                self.pacing.retry();
+                self.task.pacing.retry();
                 match context {
                     Some(context) => {
                         self.report(context, None, Verdict::Stopped(Problem::Other, error.to_string())).await
                     }
-                    None => self.log_failure(&error),
+                    None => self.task.log_failure(&error),
                 }
             }
         }
-        if let Err(error) = self.unit.close().await {
-            self.log_failure(&error);
-            self.pacing.retry();
-        }
-        self.pacing.end();
+    }
+
+    async fn sweep(&mut self, interrupt: CancellationToken) {
+        let swept = self.task.sweep(interrupt, |ledger, timeout| {
+            let deletes = ledger.retirement == Some(Disposal::Delete);
+            flux::lower_removal(ledger, if deletes { Finalization::Delete } else { Finalization::Orphan }, timeout)
+        });
+        swept.await;
     }
 
     fn read(&mut self, resource: &Object) -> Arc<Reading> {
-        let of = (Incarnation::of(resource), resource.annotation(marks::DEPENDS_ON).map(str::to_owned));
+        let of = unit::intent(resource);
         let known = self.reading.take().filter(|reading| reading.of == of);
         let reading = known.unwrap_or_else(|| {
             let spec = KustomizationSpec::decode(resource).map(Arc::new);
             let settings = spec.clone().map_err(Refusal::from).and_then(|spec| {
-                lineage(&self.hub.tenancy, resource, &spec)?;
+                lineage(&self.task.hub.tenancy, resource, &spec)?;
                 Settings::compile(resource, &spec)
             });
             Arc::new(Reading { of, spec: spec.ok(), settings })
@@ -181,76 +142,33 @@ impl Worker {
         self.reading.insert(reading).clone()
     }
 
-    /// What to rebuild a missing ledger from, if the resource shows that some controller has worked on it.
-    fn traces(&self, context: &Context<'_>, has_access: bool) -> Option<Traces> {
-        if self.unit.is_open() {
-            return None;
-        }
-        let status = KustomizationSpec::decode_status(context.resource).unwrap_or_default();
-        // An inventory is of no use without knowing which cluster it is about, and who may look there.
-        let entries = status.inventory.iter().flat_map(|inventory| &inventory.entries).filter(|_| has_access);
-        let target = |entry: &bowline_api::InventoryEntry| {
-            Some(Target { id: entry.object_id().ok()?, version: Some(entry.version.clone()) })
-        };
-        let inventory: Vec<_> = entries.filter_map(target).collect();
-        (has_finalizer(context.resource) || !inventory.is_empty())
-            .then(|| Traces { inventory, owner_labels: flux::owner_labels(&self.id) })
-    }
-
     fn status(&self, context: &Context<'_>) -> KustomizationStatus {
-        let latest = self.hub.resource(&self.id).filter(|latest| latest.uid() == context.resource.uid());
-        KustomizationSpec::decode_status(latest.as_deref().unwrap_or(context.resource)).unwrap_or_default()
+        self.task.status(context.resource)
     }
 
     /// The status and events that a verdict makes. All text that leaves the task comes from here, less secret values.
     fn derive(
         &self,
-        context: Option<&Context<'_>>,
+        context: &Context<'_>,
         revision: Option<&str>,
         verdict: Verdict<'_>,
     ) -> (KustomizationStatus, Vec<Event>) {
         let pass = Pass {
-            unit: &self.id,
-            generation: context.and_then(|context| context.resource.generation()).unwrap_or(0),
-            request: context.and_then(|context| context.resource.annotation(REQUESTED_AT)),
-            is_scheduled: self.pacing.is_scheduled(),
+            unit: &self.task.id,
+            generation: context.resource.generation().unwrap_or(0),
+            request: context.resource.annotation(REQUESTED_AT),
+            is_scheduled: self.task.pacing.is_scheduled(),
             now: Timestamp::now(),
-            secrets: &self.secrets(),
+            secrets: &self.task.secrets,
             revision,
             verdict,
         };
-        flux::report(&context.map(|context| self.status(context)).unwrap_or_default(), &pass)
-    }
-
-    fn secrets(&self) -> Redactor {
-        self.last_render.as_ref().map(|render| render.secrets.clone()).unwrap_or_default()
+        flux::report(&self.status(context), &pass)
     }
 
     async fn report(&mut self, context: &Context<'_>, revision: Option<&str>, verdict: Verdict<'_>) {
-        let (status, events) = self.derive(Some(context), revision, verdict);
-        match write_status(&self.hub, context.resource, &status, STATUS_MANAGER).await {
-            Ok(written) => self.written = written.map(|it| it.json()["status"].clone()).or(self.written.take()),
-            Err(error) => {
-                self.log_failure(&format!("cannot write the status: {error}"));
-                self.pacing.retry();
-            }
-        }
-        self.record(Some(context.resource), revision, events).await;
-    }
-
-    async fn record(&self, resource: Option<&Object>, revision: Option<&str>, events: Vec<Event>) {
-        let subject = Subject {
-            kind: &KUSTOMIZATION,
-            id: &self.id,
-            uid: resource.map(Object::uid),
-            revision,
-            component: COMPONENT,
-        };
-        events::record(self.hub.engine.cluster(), &subject, events).await;
-    }
-
-    fn log_failure(&self, cause: &dyn std::fmt::Display) {
-        let message = self.secrets().redact(&cause.to_string());
-        tracing::warn!(kind = self.id.kind, namespace = self.id.namespace, name = self.id.name, "{message}");
+        let (status, events) = self.derive(context, revision, verdict);
+        self.task.write_status(context.resource, &status).await;
+        self.task.record(Some(context.resource), revision, events).await;
     }
 }

@@ -132,6 +132,11 @@ impl Snapshot {
         self.record.metadata.get(ORIGIN_REVISION).map(String::as_str)
     }
 
+    /// The artifact as it was fetched, if it is served that way.
+    pub(crate) fn verbatim(&self) -> Option<Bytes> {
+        self.fetched.verbatim.clone()
+    }
+
     /// What the artifact's URL serves. Blocks.
     pub(crate) fn pack(&self) -> io::Result<Bytes> {
         if let Some(bytes) = &self.fetched.verbatim {

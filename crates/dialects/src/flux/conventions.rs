@@ -31,6 +31,7 @@ pub(super) fn conventions(unit: &UnitId) -> Conventions {
         recreate: &[FORCE],
         merge: const { &[ssa("Merge")] },
         control_prefixes: &["kustomize.toolkit.fluxcd.io/", "reconcile.fluxcd.io/"],
+        ..Conventions::default()
     }
 }
 

@@ -8,10 +8,16 @@ use std::str::FromStr;
 pub enum Gate {
     /// A dependency with a `readyExpr` must be Ready as well.
     AdditiveCelDependencyCheck,
+    /// A HelmRelease without a strategy is retried, not remediated.
+    DefaultToRetryOnFailure,
+    /// A chart's version does not get the digest of its artifact.
+    DisableChartDigestTracking,
     /// A changed ConfigMap or Secret takes effect at the interval, not at once.
     DisableConfigWatchers,
     /// Units may name an `ExternalArtifact` as their source.
     ExternalArtifact,
+    /// Post-renderers do not see hooks, and a chart's unknown fields are dropped.
+    UseHelm3Defaults,
 }
 
 #[derive(Clone, Copy)]
@@ -23,7 +29,7 @@ enum Support {
     Only(bool, &'static str),
 }
 
-const NO_HELM: &str = "this release does not serve HelmReleases";
+const PER_RELEASE: &str = "set spec.driftDetection on each HelmRelease";
 
 const GATES: [(&str, Support); 20] = [
     ("AdditiveCELDependencyCheck", Support::Honoured(Gate::AdditiveCelDependencyCheck)),
@@ -31,11 +37,11 @@ const GATES: [(&str, Support); 20] = [
     ("AllowDNSLookups", Support::Only(false, "templates never use the network")),
     ("CacheSecretsAndConfigMaps", Support::Immaterial),
     ("CancelHealthCheckOnNewRevision", Support::Only(true, "a new revision never waits for the health of the last")),
-    ("CorrectDrift", Support::Only(false, NO_HELM)),
-    ("DefaultToRetryOnFailure", Support::Only(false, NO_HELM)),
-    ("DetectDrift", Support::Only(false, NO_HELM)),
+    ("CorrectDrift", Support::Only(false, PER_RELEASE)),
+    ("DefaultToRetryOnFailure", Support::Honoured(Gate::DefaultToRetryOnFailure)),
+    ("DetectDrift", Support::Only(false, PER_RELEASE)),
     ("DirectSourceFetch", Support::Immaterial),
-    ("DisableChartDigestTracking", Support::Only(false, NO_HELM)),
+    ("DisableChartDigestTracking", Support::Honoured(Gate::DisableChartDigestTracking)),
     ("DisableConfigWatchers", Support::Honoured(Gate::DisableConfigWatchers)),
     ("DisableFailFastBehavior", Support::Only(false, "an object that has failed is always reported at once")),
     ("DisableStatusPollerCache", Support::Immaterial),
@@ -45,7 +51,7 @@ const GATES: [(&str, Support); 20] = [
     ("OOMWatch", Support::Immaterial),
     ("ObjectLevelWorkloadIdentity", Support::Only(false, "this release has no workload identity")),
     ("StrictPostBuildSubstitutions", Support::Only(true, "an unset variable is never blanked silently")),
-    ("UseHelm3Defaults", Support::Only(false, NO_HELM)),
+    ("UseHelm3Defaults", Support::Honoured(Gate::UseHelm3Defaults)),
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bowline_api::{Finalization, KUSTOMIZATION, KustomizationSpec, ObjectRef, ServedKind, Spec};
+use bowline_api::helm::HelmReleaseSpec;
+use bowline_api::{Finalization, HELM_RELEASE, KUSTOMIZATION, KustomizationSpec, ObjectRef, ServedKind, Spec};
 use bowline_manifest::{ObjectId, split_api_version};
 use bowline_plan::health::HealthRules;
 use bowline_plan::{
@@ -16,7 +17,7 @@ use super::Settings;
 use super::conventions::{HANDS_OFF, IF_NOT_PRESENT, conventions, lineage};
 
 /// How long definitions may take to be served, and custom resources to go before what serves them does.
-const STAGE_WAIT: Duration = Duration::from_secs(60);
+pub(crate) const STAGE_WAIT: Duration = Duration::from_secs(60);
 
 const EARLY_KINDS: [&str; 13] = [
     "ClusterRoleBinding",
@@ -82,7 +83,7 @@ impl DeleteStage {
 }
 
 fn is_unit(id: &ObjectId) -> bool {
-    id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) || id.is("helm.toolkit.fluxcd.io", "HelmRelease")
+    id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) || id.is(HELM_RELEASE.group, HELM_RELEASE.kind)
 }
 
 /// `is_watched` says whether this controller serves the resources of a namespace.
@@ -111,8 +112,8 @@ pub fn lower(
 
     let wanted: HashSet<_> = objects.iter().map(|desired| &desired.id).collect();
     let disposal = if spec.prune { Disposal::Delete } else { Disposal::Orphan };
-    let pruned =
-        prune(&mut graph, ledger, |id| !wanted.contains(id), disposal, spec.timeout(), vec![Edge::Success(done)]);
+    let unwanted = ledger.entries.keys().filter(|id| !wanted.contains(id)).map(|id| (id, disposal));
+    let pruned = prune(&mut graph, ledger, unwanted, spec.timeout(), vec![Edge::Success(done)]);
 
     let (mut targets, coverage): (Vec<_>, _) = match spec.wait {
         true => (objects.iter().map(|desired| Target::from(&**desired)).collect(), Coverage::Applied),
@@ -129,7 +130,7 @@ pub fn lower(
 pub fn lower_removal(ledger: &Ledger, finalization: Finalization, timeout: Duration) -> Graph {
     let mut graph = Graph::new(conventions(&ledger.unit), HealthRules::default());
     let disposal = if finalization == Finalization::Orphan { Disposal::Orphan } else { Disposal::Delete };
-    let pruned = prune(&mut graph, ledger, |_| true, disposal, timeout, Vec::new());
+    let pruned = prune(&mut graph, ledger, ledger.entries.keys().map(|id| (id, disposal)), timeout, Vec::new());
     if finalization == Finalization::DeleteAndWait {
         let others = ledger.entries.keys().filter(|id| !ledger.is_own_resource(id));
         graph.add(await_gone(others, timeout), pruned);
@@ -138,30 +139,31 @@ pub fn lower_removal(ledger: &Ledger, finalization: Finalization, timeout: Durat
 }
 
 /// Adds the deletions, and returns the edges that hold once they have all been made.
-fn prune(
+pub(crate) fn prune<'a>(
     graph: &mut Graph,
     ledger: &Ledger,
-    is_unwanted: impl Fn(&ObjectId) -> bool,
-    disposal: Disposal,
+    unwanted: impl Iterator<Item = (&'a ObjectId, Disposal)>,
     timeout: Duration,
     mut edges: Vec<Edge>,
 ) -> Vec<Edge> {
     let mut stages = BTreeMap::<_, Vec<_>>::new();
     let mut last_that_deletes = None;
-    for (id, entry) in ledger.entries.iter().filter(|(id, _)| is_unwanted(id)) {
-        stages.entry(DeleteStage::of(id)).or_default().push(id);
-        if entry.approved || !matches!(entry.state, State::Orphan { .. }) {
+    for (id, disposal) in unwanted {
+        stages.entry(DeleteStage::of(id)).or_default().push((id, disposal));
+        if ledger.entries.get(id).is_some_and(|entry| entry.approved || !matches!(entry.state, State::Orphan { .. })) {
             last_that_deletes = last_that_deletes.max(Some(DeleteStage::of(id)));
         }
     }
     for (stage, members) in stages {
-        let steps =
-            members.iter().map(|id| Step::Delete(Delete { id: (*id).clone(), cause: Cause::Unwanted(disposal) }));
+        let steps = members
+            .iter()
+            .map(|&(id, disposal)| Step::Delete(Delete { id: id.clone(), cause: Cause::Unwanted(disposal) }));
         let deleted = graph.add_stage(steps, &edges);
         edges = vec![Edge::Success(deleted)];
         if stage <= DeleteStage::CustomResources && Some(stage) < last_that_deletes {
             let limit = if stage == DeleteStage::Units { timeout } else { timeout.min(STAGE_WAIT) };
-            let gone = await_gone(members.into_iter().filter(|id| !ledger.is_own_resource(id)), limit);
+            let gone =
+                await_gone(members.into_iter().map(|(id, _)| id).filter(|id| !ledger.is_own_resource(id)), limit);
             // One object that is stuck is reported, and does not keep the rest for ever.
             edges.push(Edge::After(graph.add(gone, [Edge::Success(deleted)])));
         }
@@ -169,7 +171,7 @@ fn prune(
     edges
 }
 
-fn await_gone<'a>(ids: impl Iterator<Item = &'a ObjectId>, limit: Duration) -> Step {
+pub(crate) fn await_gone<'a>(ids: impl Iterator<Item = &'a ObjectId>, limit: Duration) -> Step {
     let targets = ids.map(|id| Target { id: id.clone(), version: None }).collect();
     Step::Await(Await { targets, until: Until::Gone(limit) })
 }
@@ -180,9 +182,7 @@ fn apply(
     settings: &Settings,
     is_watched: impl Fn(&str) -> bool,
 ) -> Apply {
-    let (id, object) = (&desired.id, &desired.object);
-    let rules = settings.ignore.iter().filter(|(selector, _)| selector.as_ref().is_none_or(|it| it.matches(object)));
-    let ignore: Vec<_> = rules.flat_map(|(_, paths)| paths.iter().cloned()).collect();
+    let (object, ignore) = (&desired.object, settings.ignored.of(&desired.object));
     let when = if Flag::any_on(HANDS_OFF, object) {
         When::Never
     } else if Flag::any_on(IF_NOT_PRESENT, object) || ignore.iter().any(String::is_empty) {
@@ -190,15 +190,19 @@ fn apply(
     } else {
         When::Always
     };
-    let nested = if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) && is_watched(&id.namespace) {
-        Some(Nested::Unit(KustomizationSpec::decode(object).ok().map(|spec| lineage(&id.namespace, &spec))))
-    } else if ServedKind::of(id).is_some_and(ServedKind::is_source) && is_watched(&id.namespace) {
-        Some(Nested::Source)
-    } else {
-        is_unit(id).then_some(Nested::Elsewhere)
-    };
     let recreate = if spec.force { Recreate::Guarded } else { Recreate::Never };
-    Apply { when, recreate, ignore, nested, ..Apply::new(desired.clone()) }
+    Apply { when, recreate, ignore, nested: nested(desired, is_watched), ..Apply::new(desired.clone()) }
+}
+
+pub(crate) fn nested(Desired { id, object, .. }: &Desired, is_watched: impl Fn(&str) -> bool) -> Option<Nested> {
+    match ServedKind::of(id).filter(|_| is_watched(&id.namespace)) {
+        Some(kind) if kind.is_source() => Some(Nested::Source),
+        Some(&HELM_RELEASE) => {
+            Some(Nested::Unit(HelmReleaseSpec::decode(object).ok().and_then(|it| crate::helm::lineage(id, &it))))
+        }
+        Some(_) => Some(Nested::Unit(KustomizationSpec::decode(object).ok().map(|it| lineage(&id.namespace, &it)))),
+        None => is_unit(id).then_some(Nested::Elsewhere),
+    }
 }
 
 fn health_target(check: &ObjectRef) -> Target {

@@ -2,26 +2,21 @@
 
 use std::time::Duration;
 
-use bowline_api::ConditionStatus::{self, False, True, Unknown};
-use bowline_api::names::condition::{CONTESTED, HEALTHY, PAUSED, READY, RECONCILING, STALLED};
-use bowline_api::names::reason::{
-    DELETION_HELD, DEPENDENCY_NOT_READY, HEALTH_CHECK_FAILED, OWNERSHIP_CONFLICT, PROGRESSING, PRUNE_FAILED, RETRYING,
-};
-use bowline_api::{HistoryEntry, Inventory, InventoryEntry, KustomizationStatus};
+use bowline_api::ConditionStatus::{True, Unknown};
+use bowline_api::names::condition::{READY, RECONCILING, STALLED};
+use bowline_api::names::reason::{DELETION_HELD, DEPENDENCY_NOT_READY, PROGRESSING, PRUNE_FAILED, RETRYING};
+use bowline_api::{HistoryEntry, KustomizationStatus};
 use bowline_manifest::Digest;
-use bowline_plan::health::Health;
-use bowline_plan::{Outcome, Phase, Redactor, Target, UnitId};
+use bowline_plan::{Outcome, Redactor, UnitId};
 use jiff::Timestamp;
 
 use super::Refusal;
+use crate::findings::{self, FAILED, Findings, Summary, redacted};
 use crate::{Conditions, Event, wording};
 
 const SUCCEEDED: &str = "ReconciliationSucceeded";
-const FAILED: &str = "ReconciliationFailed";
 
 const HISTORY_LENGTH: usize = 5;
-/// The resource must stay under the store's limit on an object. The ledger always has the whole list.
-const INVENTORY_BYTES: usize = 600 << 10;
 
 pub struct Pass<'a> {
     pub unit: &'a UnitId,
@@ -71,51 +66,38 @@ pub struct Ran<'a> {
     pub advice: Vec<String>,
 }
 
-/// The Ready condition.
-struct Summary {
-    status: ConditionStatus,
-    reason: &'static str,
-    message: String,
-}
-
-impl Summary {
-    fn failed(reason: &'static str, message: String) -> Self {
-        Self { status: False, reason, message }
-    }
-}
-
 pub fn report(previous: &KustomizationStatus, pass: &Pass<'_>) -> (KustomizationStatus, Vec<Event>) {
     let mut status = previous.clone();
     let mut conditions = Conditions::new(&previous.conditions, pass.generation, pass.now);
     let mut events = Vec::new();
     let ready = match &pass.verdict {
         Verdict::Suspended => {
-            // As in Flux, suspending a deployed unit does not stop its dependents. Its conditions keep their generation.
-            let ready = Conditions::find(&previous.conditions, READY).filter(|ready| ready.status != Unknown);
-            if ready.is_some_and(|ready| ready.observed_generation <= previous.observed_generation) {
-                status.observed_generation = Some(pass.generation);
-            }
+            status.observed_generation = findings::generation_when_suspended(
+                &previous.conditions,
+                previous.observed_generation,
+                pass.generation,
+            );
             status.last_handled_reconcile_at = pass.request.map(str::to_owned).or(status.last_handled_reconcile_at);
             return (status, events);
         }
         Verdict::Refused(Refusal { reason, message }) => Summary::failed(reason, message.clone()),
-        Verdict::Progressing(message) => Summary { status: Unknown, reason: PROGRESSING, message: message.clone() },
+        Verdict::Progressing(message) => Summary::progressing(message.clone()),
         Verdict::Stopped(problem, message) => Summary::failed(problem.reason(), message.clone()),
         Verdict::Ran(ran) => summarise(pass, ran),
         Verdict::Removed(outcome) => Summary::failed(PRUNE_FAILED, wording::lines(&outcome.failures)),
     };
-    let ready = Summary { message: wording::abridged(&pass.secrets.redact(&ready.message)), ..ready };
+    let ready = ready.without(pass.secrets);
 
     let is_stalled = matches!(pass.verdict, Verdict::Refused(_) | Verdict::Stopped(Problem::DependencyCycle, _));
-    let is_deployed = matches!(&pass.verdict, Verdict::Ran(ran) if ran.is_deployed());
+    let is_deployed = matches!(&pass.verdict, Verdict::Ran(ran) if ran.findings(pass).is_deployed());
     if is_stalled {
-        conditions.set(STALLED, True, ready.reason, &ready.message);
+        conditions.set(STALLED, True, &ready.reason, &ready.message);
     } else if ready.status == Unknown {
         conditions.set(RECONCILING, True, PROGRESSING, &ready.message);
     } else if !is_deployed {
         conditions.set(RECONCILING, True, RETRYING, "The last attempt failed and will be repeated");
     }
-    conditions.set(READY, ready.status, ready.reason, &ready.message);
+    conditions.set(READY, ready.status, &ready.reason, &ready.message);
     if is_stalled || is_deployed {
         status.observed_generation = Some(pass.generation);
     }
@@ -136,18 +118,19 @@ pub fn report(previous: &KustomizationStatus, pass: &Pass<'_>) -> (Kustomization
     }
     match &pass.verdict {
         Verdict::Ran(ran) => {
-            describe_run(&mut conditions, ran, pass.secrets);
+            ran.findings(pass).describe(&mut conditions, pass.secrets, "spec.ignore");
             events = wording::change_events(&ran.outcome.changes, PROGRESSING);
-            status.inventory = Some(inventory(&ran.outcome.inventory));
+            status.inventory = Some(findings::inventory(&ran.outcome.inventory));
             if ready.status != Unknown {
-                remember(&mut status.history, pass, ran, ready.reason);
+                remember(&mut status.history, pass, ran, &ready.reason);
             }
         }
-        Verdict::Removed(outcome) => events = removal_events(pass.unit, outcome),
+        Verdict::Removed(outcome) => events = removal_events(pass.unit, outcome, pass.secrets),
         _ => {}
     }
     status.conditions = conditions.finish();
-    events.extend(condition_events(previous, &status, pass));
+    let is_waiting = matches!(pass.verdict, Verdict::Stopped(Problem::Dependency, _));
+    events.extend(findings::condition_events(&previous.conditions, &status.conditions, pass.is_scheduled, is_waiting));
     (status, redacted(events, pass.secrets))
 }
 
@@ -156,12 +139,8 @@ pub fn interrupted_events(outcome: &Outcome, secrets: &Redactor) -> Vec<Event> {
     redacted(wording::change_events(&outcome.changes, PROGRESSING), secrets)
 }
 
-fn redacted(events: Vec<Event>, secrets: &Redactor) -> Vec<Event> {
-    events.into_iter().map(|event| Event { message: secrets.redact(&event.message), ..event }).collect()
-}
-
 impl Problem {
-    fn reason(self) -> &'static str {
+    pub fn reason(self) -> &'static str {
         match self {
             Self::Source => "ArtifactFailed",
             Self::Build => "BuildFailed",
@@ -173,100 +152,27 @@ impl Problem {
 }
 
 impl Ran<'_> {
-    fn unhealthy(&self) -> &[(bowline_manifest::ObjectId, Health)] {
-        self.outcome.unhealthy.as_deref().unwrap_or_default()
-    }
-
-    fn has_failed_health(&self) -> bool {
-        let has_failed = |(_, health): &(_, Health)| matches!(health, Health::Failed(_));
-        !self.unhealthy().is_empty() && (!self.may_become_healthy || self.unhealthy().iter().any(has_failed))
-    }
-
-    /// Everything that could be applied was, and is healthy.
-    fn is_deployed(&self) -> bool {
-        self.outcome.completed && self.unhealthy().is_empty()
+    fn findings<'a>(&'a self, pass: &'a Pass<'_>) -> Findings<'a> {
+        Findings {
+            may_become_healthy: self.may_become_healthy,
+            ..Findings::new(pass.unit, self.outcome, pass.now, self.timeout)
+        }
     }
 }
 
-/// The gravest problem gives the reason, and the message lists them all.
 fn summarise(pass: &Pass<'_>, ran: &Ran<'_>) -> Summary {
-    let (outcome, revision) = (ran.outcome, pass.revision.unwrap_or_default());
-    let mut problems = Vec::new();
-    if !outcome.completed {
-        let is_about_deletion = |failure: &bowline_plan::Failure| {
-            failure.phase == Phase::Delete
-                || outcome.terminating.iter().any(|it| Some(&it.object) == failure.object.as_ref())
-        };
-        let reason = if outcome.failures.iter().any(is_about_deletion) { PRUNE_FAILED } else { FAILED };
-        let is_untouched = outcome.failures.iter().all(|failure| failure.phase == Phase::Preflight);
-        let preface = if is_untouched { "dry-run failed, so nothing was changed:\n" } else { "" };
-        problems.push((reason, format!("{preface}{}", wording::lines(&outcome.failures))));
-    }
-    if ran.has_failed_health() {
-        problems.push((HEALTH_CHECK_FAILED, format!("health check failed:\n{}", wording::unhealthy(ran.unhealthy()))));
-    }
-    let is_overdue =
-        |since: Timestamp| Duration::try_from(pass.now.duration_since(since)).is_ok_and(|it| it >= ran.timeout);
-    let stuck: Vec<_> = outcome.terminating.iter().filter(|object| is_overdue(object.since)).collect();
-    if outcome.completed && !stuck.is_empty() {
-        problems.push((PRUNE_FAILED, wording::stuck(stuck)));
-    }
-    if !outcome.conflicts.is_empty() {
-        problems.push((OWNERSHIP_CONFLICT, wording::lines(&outcome.conflicts)));
-    }
-    if !outcome.holds.is_empty() {
-        problems.push((DELETION_HELD, wording::holds(pass.unit, outcome, &ran.advice)));
-    }
-
-    if let Some((reason, _)) = problems.first() {
-        return Summary::failed(reason, problems.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n"));
-    }
-    if !ran.unhealthy().is_empty() {
-        let message =
-            format!("Running health checks for revision {revision}:\n{}", wording::unhealthy(ran.unhealthy()));
-        return Summary { status: Unknown, reason: PROGRESSING, message };
-    }
-    let mut message = format!("Applied revision: {revision}");
-    let left = (outcome.left_behind, "left in another cluster");
-    for (count, state) in [(outcome.paused.len(), "paused"), (outcome.contested.len(), "contested"), left] {
-        if count > 0 {
-            message += &format!("; {count} {state}");
-        }
-    }
-    Summary { status: True, reason: SUCCEEDED, message }
-}
-
-fn describe_run(conditions: &mut Conditions<'_>, ran: &Ran<'_>, secrets: &Redactor) {
-    let mut set =
-        |type_, status, reason, message: String| conditions.set(type_, status, reason, &secrets.redact(&message));
-    match &ran.outcome.unhealthy {
-        None => {}
-        Some(unhealthy) if unhealthy.is_empty() => set(HEALTHY, True, "Succeeded", "Health check passed".into()),
-        Some(unhealthy) if ran.has_failed_health() => {
-            set(HEALTHY, False, HEALTH_CHECK_FAILED, wording::unhealthy(unhealthy))
-        }
-        Some(unhealthy) => set(HEALTHY, Unknown, PROGRESSING, wording::unhealthy(unhealthy)),
-    }
-    if !ran.outcome.paused.is_empty() {
-        let pauses =
-            ran.outcome.paused.iter().map(|(id, until)| format!("{id} is not kept equal to Git until {until}"));
-        set(PAUSED, True, "PausedByHand", wording::lines(pauses));
-    }
-    if !ran.outcome.contested.is_empty() {
-        let advice = "Repairs are slowing down. Remove the fields from the manifest, or list them in spec.ignore.";
-        set(CONTESTED, True, "FieldContested", format!("{}\n{advice}", wording::lines(&ran.outcome.contested)));
-    }
-}
-
-fn inventory(targets: &[Target]) -> Inventory {
-    const ENTRY_OVERHEAD: usize = r#"{"id":"","v":""},"#.len();
-    let mut room = INVENTORY_BYTES;
-    let entries =
-        targets.iter().map(|target| InventoryEntry::new(&target.id, target.version.as_deref().unwrap_or_default()));
-    let fits = |entry: &InventoryEntry| {
-        room.checked_sub(entry.id.len() + entry.version.len() + ENTRY_OVERHEAD).inspect(|left| room = *left).is_some()
-    };
-    Inventory { entries: entries.take_while(fits).collect() }
+    let (findings, revision) = (ran.findings(pass), pass.revision.unwrap_or_default());
+    findings.problems(&ran.advice).unwrap_or_else(|| match findings.unhealthy() {
+        [] => Summary {
+            status: True,
+            reason: SUCCEEDED.into(),
+            message: format!("Applied revision: {revision}{}", findings.remarks()),
+        },
+        unhealthy => Summary::progressing(format!(
+            "Running health checks for revision {revision}:\n{}",
+            wording::unhealthy(unhealthy)
+        )),
+    })
 }
 
 /// A pass that only confirms the last one, at no one's request, is not history.
@@ -292,28 +198,12 @@ fn remember(history: &mut Vec<HistoryEntry>, pass: &Pass<'_>, ran: &Ran<'_>, rea
     history.truncate(HISTORY_LENGTH);
 }
 
-fn removal_events(unit: &UnitId, outcome: &Outcome) -> Vec<Event> {
-    let mut events = wording::change_events(&outcome.changes, PROGRESSING);
-    events
-        .extend((!outcome.holds.is_empty()).then(|| Event::warning(DELETION_HELD, wording::holds(unit, outcome, &[]))));
-    events
+/// What to tell of a run that deletes a unit's objects.
+pub fn removal_events(unit: &UnitId, outcome: &Outcome, secrets: &Redactor) -> Vec<Event> {
+    let events = wording::change_events(&outcome.changes, PROGRESSING).into_iter().chain(hold_event(unit, outcome));
+    redacted(events.collect(), secrets)
 }
 
-/// A condition is announced when it changes, and a failure again at each scheduled pass.
-fn condition_events(previous: &KustomizationStatus, status: &KustomizationStatus, pass: &Pass<'_>) -> Vec<Event> {
-    let announce = |type_: &str| {
-        let (before, now) =
-            (Conditions::find(&previous.conditions, type_), Conditions::find(&status.conditions, type_)?);
-        let is_new =
-            before.is_none_or(|it| (it.status, &it.reason, &it.message) != (now.status, &now.reason, &now.message));
-        match (type_, now.status, &pass.verdict) {
-            _ if now.message.is_empty() || !(is_new || (pass.is_scheduled && type_ == READY)) => None,
-            (_, Unknown, _) => None,
-            (READY, True, _) | (_, _, Verdict::Stopped(Problem::Dependency, _)) => {
-                Some(Event::normal(&now.reason, &now.message))
-            }
-            _ => Some(Event::warning(&now.reason, &now.message)),
-        }
-    };
-    [READY, PAUSED, CONTESTED].into_iter().filter_map(announce).collect()
+pub fn hold_event(unit: &UnitId, outcome: &Outcome) -> Option<Event> {
+    (!outcome.holds.is_empty()).then(|| Event::warning(DELETION_HELD, wording::holds(unit, outcome, &[])))
 }

@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bowline_cluster::Cluster;
-use bowline_manifest::{Answer, Digest, Entry, Files, Host, Object, ObjectId, RemoteGit, Tree, TreePath};
+use bowline_manifest::{
+    Answer, Digest, Entry, Files, Host, Object, ObjectId, Query, RemoteGit, Tree, TreePath, split_api_version,
+};
 use bowline_plan::apply::content;
 use bowline_plan::health::HealthRules;
 use bowline_plan::{Redactor, Target, UnitId};
 use bytes::Bytes;
+use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
 use crate::tracker::{Channel, Interest, Lens};
@@ -83,6 +86,8 @@ pub(super) struct RecordingHost {
     pub(super) unit: UnitId,
     /// The controller's cluster, as the unit's account.
     pub(super) home: Result<Cluster, AccessError>,
+    /// The cluster that the unit deploys to, as its account.
+    pub(super) target: Result<Cluster, AccessError>,
     pub(super) tree: Arc<Tree>,
     pub(super) runtime: Handle,
     pub(super) reads: RefCell<Reads>,
@@ -165,6 +170,16 @@ impl Host for RecordingHost {
         }
     }
 
+    /// Nothing wakes the unit when the answer changes, so what was made of it is not kept.
+    fn query(&self, query: &Query) -> Answer<Value> {
+        self.reads.borrow_mut().incomplete = true;
+        match self.target.as_ref().map(|cluster| self.runtime.block_on(answer(cluster, query))) {
+            Ok(Ok(found)) => found.into(),
+            Ok(Err(error)) => Answer::Failed(error.to_string()),
+            Err(error) => Answer::Failed(error.to_string()),
+        }
+    }
+
     fn lookup_keys(&self, id: &ObjectId) -> Answer<Object> {
         self.read_object(self.engine.cluster(), id)
     }
@@ -172,4 +187,23 @@ impl Host for RecordingHost {
     fn mark_secret(&self, value: &str) {
         self.reads.borrow_mut().secrets.add(value);
     }
+}
+
+async fn answer(cluster: &Cluster, query: &Query) -> Result<Option<Value>, bowline_cluster::Error> {
+    let (group, version) = split_api_version(&query.api_version);
+    let id = ObjectId::new(group, &query.kind, &query.namespace, &query.name);
+    if !query.name.is_empty() {
+        return match cluster.get_as(version, &id).await {
+            // The server has no such path either, and so answers 404.
+            Err(bowline_cluster::Error::BadName(_)) => Ok(None),
+            live => Ok(live?.map(Object::into_json)),
+        };
+    }
+    let namespace = Some(query.namespace.as_str()).filter(|namespace| !namespace.is_empty());
+    let items =
+        cluster.list(&bowline_cluster::Query::new(id.group_kind()).version(version).namespace(namespace)).await?;
+    let items: Vec<_> = items.into_iter().map(Object::into_json).collect();
+    Ok(Some(
+        json!({"apiVersion": query.api_version, "kind": format!("{}List", query.kind), "metadata": {}, "items": items}),
+    ))
 }

@@ -15,7 +15,7 @@ pub(super) struct Identified {
 }
 
 pub(super) async fn identify(cluster: &Cluster, objects: Vec<Object>) -> Result<Identified, Diagnostic> {
-    let scopes = scopes(cluster, &objects).await?;
+    let scopes = scopes(cluster, objects.iter().collect()).await?;
     let mut seen = HashMap::new();
     let mut identified = Vec::with_capacity(objects.len());
     for mut object in objects {
@@ -39,7 +39,10 @@ pub(super) async fn identify(cluster: &Cluster, objects: Vec<Object>) -> Result<
     Ok(Identified { objects: identified, provisional: scopes.values().any(Option::is_none) })
 }
 
-async fn scopes(cluster: &Cluster, objects: &[Object]) -> Result<HashMap<GroupKind, Option<Scope>>, Diagnostic> {
+pub(super) async fn scopes(
+    cluster: &Cluster,
+    objects: Vec<&Object>,
+) -> Result<HashMap<GroupKind, Option<Scope>>, Diagnostic> {
     let defined = objects.iter().filter_map(|object| {
         let scope = if object.json()["spec"]["scope"] == "Cluster" { Scope::Cluster } else { Scope::Namespaced };
         Some((crd_kind(object)?, scope))

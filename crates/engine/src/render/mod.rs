@@ -2,6 +2,7 @@
 
 mod host;
 mod identify;
+mod memo;
 
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};
@@ -13,6 +14,7 @@ use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use self::host::{Reads, RecordingHost};
+pub use self::memo::Computed;
 use crate::{ConfigWatch, Depth, Unit};
 
 /// Address space, not memory. The renderers' depth limits keep them far below it.
@@ -39,8 +41,8 @@ pub struct Render<E> {
     pub sightings: Sightings,
 }
 
-struct Cached<E> {
-    render: Arc<Render<E>>,
+struct Cached<T> {
+    result: Arc<T>,
     reads: Reads,
     spec: Digest,
     /// The cluster whose kinds settled the objects' identities.
@@ -49,14 +51,17 @@ struct Cached<E> {
     tree: Weak<Tree>,
 }
 
-/// One unit's last render.
-pub struct RenderCache<E>(Option<Cached<E>>);
+/// The last result of some work on a render thread, with all that the work read.
+pub struct Memo<T>(Option<Cached<T>>);
 
-impl<E> Default for RenderCache<E> {
+impl<T> Default for Memo<T> {
     fn default() -> Self {
         Self(None)
     }
 }
+
+/// One unit's last render.
+pub type RenderCache<E> = Memo<Render<E>>;
 
 impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
     pub async fn render(
@@ -65,7 +70,7 @@ impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
         request: RenderRequest,
         render: impl FnOnce(&dyn Host) -> Result<(Vec<Object>, Vec<Diagnostic>), E> + Send + 'static,
     ) -> Arc<Render<E>> {
-        if let Some(render) = self.reuse(unit, &request) {
+        if let Some(render) = self.recall(unit, &request, |render| render.objects.is_ok()) {
             return render;
         }
         let (result, mut reads) = on_render_thread(unit, request.tree.clone(), render).await;
@@ -93,23 +98,30 @@ impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
             objects,
             warnings,
         });
+        self.keep(unit, &request, reads, render)
+    }
+}
+
+impl<T> Memo<T> {
+    fn keep(&mut self, unit: &Unit, request: &RenderRequest, reads: Reads, result: Arc<T>) -> Arc<T> {
         let tree = Arc::downgrade(&request.tree);
         self.0 = (!reads.incomplete).then(|| Cached {
-            render: render.clone(),
+            result: result.clone(),
             reads,
             spec: request.spec,
             cluster: unit.ledger().cluster.clone(),
             tree,
         });
-        render
+        result
     }
 
-    fn reuse(&mut self, unit: &Unit, request: &RenderRequest) -> Option<Arc<Render<E>>> {
+    /// Work that did not succeed has not read all that it would have, so it holds for no other tree.
+    fn recall(&mut self, unit: &Unit, request: &RenderRequest, has_succeeded: fn(&T) -> bool) -> Option<Arc<T>> {
         let cached =
             self.0.as_mut().filter(|cached| cached.spec == request.spec && cached.cluster == unit.ledger().cluster)?;
         let reads = &cached.reads;
         let same_tree = std::ptr::eq(cached.tree.as_ptr(), Arc::as_ptr(&request.tree));
-        let files_hold = same_tree || (cached.render.objects.is_ok() && reads.files_unchanged_in(&request.tree));
+        let files_hold = same_tree || (has_succeeded(&cached.result) && reads.files_unchanged_in(&request.tree));
         let remote_holds = !reads.remote || (same_tree && request.depth == Depth::Changes);
         // A watch says nothing of an object that it does not select, nor of an account's right to read one.
         let is_vouched_for =
@@ -119,7 +131,7 @@ impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
             !(reads.has_lookups() && request.depth >= reread_at) && reads.lookups_unchanged(&unit.engine, &unit.id);
         (files_hold && remote_holds && lookups_hold).then(|| {
             cached.tree = Arc::downgrade(&request.tree);
-            cached.render.clone()
+            cached.result.clone()
         })
     }
 }
@@ -131,11 +143,11 @@ async fn on_render_thread<T: Send + 'static, E: From<Diagnostic> + Send + 'stati
     render: impl FnOnce(&dyn Host) -> Result<T, E> + Send + 'static,
 ) -> (Result<T, E>, Reads) {
     let slot = unit.engine.0.render_slots.clone().acquire_owned().await;
-    let home = unit.home().cloned().map_err(Clone::clone);
+    let [home, target] = [unit.home(), unit.target()].map(|cluster| cluster.cloned().map_err(Clone::clone));
     let (engine, unit, runtime) = (unit.engine.clone(), unit.id.clone(), Handle::current());
     let (sender, receiver) = oneshot::channel();
     let started = std::thread::Builder::new().name("render".into()).stack_size(STACK_BYTES).spawn(move || {
-        let host = RecordingHost { engine, unit, home, tree, runtime, reads: RefCell::default() };
+        let host = RecordingHost { engine, unit, home, target, tree, runtime, reads: RefCell::default() };
         let result = render(&host);
         drop(slot);
         let _ = sender.send((result, host.reads.into_inner()));

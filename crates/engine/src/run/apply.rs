@@ -10,7 +10,7 @@ use bowline_plan::{Action, Apply, Contest, Nested, OwnerMark, Phase, Role, Targe
 use jiff::Timestamp;
 
 use super::examine::{Candidate, Reason};
-use super::preflight::{Attempt, Plan};
+use super::preflight::{Attempt, Plan, intend};
 use super::prerequisites::advise;
 use super::rehearse::{Rehearsed, Update};
 use super::{Presence, RACES, Run, Stop, failure, look_again};
@@ -65,6 +65,7 @@ impl Run<'_> {
             };
             match miss {
                 Miss::Stop(stop) => return Err(stop),
+                Miss::Refused(error) if self.drops_more(step, &error) => {}
                 Miss::Raced if races.next().is_some() => {}
                 Miss::Raced => return Err(fail("it keeps changing while it is being written".into())),
                 Miss::Refused(error) => match pauses.next().filter(|_| may_settle(&error)) {
@@ -89,6 +90,13 @@ impl Run<'_> {
                 self.create(step, candidate, action).await?;
             }
             (Rehearsed::Update(update), Some(live)) => self.update(step, candidate, live, *update).await?,
+            (Rehearsed::Mark, Some(live)) => {
+                self.record_intent(step, candidate).await?;
+                let marked = self.mark(live, &candidate.mark).await?;
+                self.account.edit(|ledger| ledger.own(step, &self.graph.conventions, marked.uid()));
+                // Whether it has drifted is still to be seen.
+                return Err(Miss::Raced);
+            }
             (Rehearsed::Recreate, Some(live)) => {
                 if self.make_way(step, live).await? {
                     let (mark, claim) =
@@ -150,7 +158,7 @@ impl Run<'_> {
 
     async fn record_intent(&self, step: &Apply, candidate: &Candidate) -> Result<(), Stop> {
         if let Some(nonce) = self.intent(step, candidate) {
-            self.account.edit(|ledger| ledger.intend(step, nonce));
+            self.account.edit(|ledger| intend(ledger, step, nonce, candidate.live.is_some()));
             self.account.save().await?;
         }
         Ok(())
@@ -199,14 +207,14 @@ impl Run<'_> {
     fn leave(&self, step: &Apply, reason: Reason, live: Option<&Object>) {
         let id = &step.desired.id;
         let has_entry = self.account.read(|ledger| ledger.entries.contains_key(id));
-        let will_return = live.is_none() && matches!(reason, Reason::Expired | Reason::Contested);
+        let will_return = live.is_none() && matches!(reason, Reason::Expired | Reason::Contested | Reason::Drifted);
         if has_entry && !will_return {
             self.account.edit(|ledger| ledger.leave(step, &self.graph.conventions, live));
         }
         self.lens(&Target::from(&*step.desired), Channel::Managed).verify(None);
         let mut outcome = self.outcome.lock();
         let presence = match reason {
-            Reason::Shared | Reason::Contested | Reason::Expired => Presence::Managed,
+            Reason::Shared | Reason::Contested | Reason::Expired | Reason::Drifted => Presence::Managed,
             Reason::Excluded => Presence::Exempt,
             Reason::Paused(until) => {
                 outcome.paused.push((id.clone(), until));

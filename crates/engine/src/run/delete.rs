@@ -114,7 +114,7 @@ impl Run<'_> {
             if self.judge(obstacles, |review| judge(review, live.as_ref())) != fate {
                 continue;
             }
-            let deletion = match self.cluster().delete_unchanged(object).await {
+            let deletion = match self.cluster().delete_unchanged(object, self.graph.conventions.propagation).await {
                 Err(error) if error.is_conflict() => None,
                 Err(error) if error.is_denied() && self.gives_up_on(id, &error) => {
                     return Ok((Fate::Orphan(OrphanReason::NoCredentials), live));

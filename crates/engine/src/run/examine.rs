@@ -4,7 +4,7 @@ use bowline_cluster::Error;
 use bowline_manifest::{Digest, Object};
 use bowline_plan::health::Health;
 use bowline_plan::registry::{Standing, UNIT_ELSEWHERE};
-use bowline_plan::{Apply, Conflict, Flag, OwnerMark, Phase, State, Target, UnitId, When, marks};
+use bowline_plan::{Apply, Conflict, Flag, OwnerMark, Phase, Role, State, Target, UnitId, When, marks};
 use jiff::Timestamp;
 
 use super::{CLAIMS_WAIT, Depth, Run, Stop, failure};
@@ -27,6 +27,8 @@ pub(super) enum Reason {
     Conflict(Box<Conflict>),
     /// Repairs are backing off from a fight.
     Contested,
+    /// The step does not repair drift.
+    Drifted,
 }
 
 pub(super) struct Candidate {
@@ -55,7 +57,11 @@ impl Candidate {
 impl Run<'_> {
     /// Stands for everything that decides whether an unchanged live object needs a write.
     pub(super) fn expectation(step: &Apply) -> Digest {
-        Digest::of_parts([step.desired.digest.as_ref()].into_iter().chain(step.ignore.iter().map(String::as_bytes)))
+        Digest::of_parts(
+            [step.desired.digest.as_ref(), &[step.drift as u8]]
+                .into_iter()
+                .chain(step.ignore.iter().map(String::as_bytes)),
+        )
     }
 
     pub(super) fn is_current(&self, step: &Apply) -> bool {
@@ -109,9 +115,22 @@ impl Run<'_> {
                     continue;
                 }
             };
+            if let Some(cause) = live.as_ref().and_then(|live| self.reason_not_to_adopt(step, live)) {
+                return Err(Stop::Failed(failure(phase, &step.desired.object, cause)));
+            }
             let mark = self.mark_for(step, live.as_ref(), &claim);
             return Ok(Examined::Candidate(Box::new(Candidate { live, mark, claim })));
         }
+    }
+
+    fn reason_not_to_adopt(&self, step: &Apply, live: &Object) -> Option<String> {
+        let conventions = &self.graph.conventions;
+        let is_ours = OwnerMark::read(live).is_some_and(|mark| mark.unit == self.unit);
+        let required = conventions.managed_annotations.iter();
+        let mut required =
+            required.filter(|_| conventions.adopts_only_annotated && step.role == Role::Managed && !is_ours);
+        let (key, value) = required.find(|(key, value)| live.annotation(key) != Some(value))?;
+        Some(format!("it exists, and taking ownership is turned off; to hand it over, annotate it with {key}={value}"))
     }
 
     fn reason_to_leave(&self, step: &Apply, live: Option<&Object>) -> Option<Reason> {

@@ -4,6 +4,7 @@ mod apply;
 mod delete;
 mod examine;
 mod look;
+mod observe;
 mod preflight;
 mod prerequisites;
 mod prune;
@@ -120,6 +121,8 @@ pub(crate) struct Run<'a> {
     applied: Mutex<BTreeMap<ObjectId, (Presence, Target)>>,
     /// Deleted and not yet gone.
     terminating: Mutex<BTreeMap<ObjectId, Object>>,
+    /// The fields that the server does not know, where they are dropped.
+    unknown: Mutex<HashMap<ObjectId, Vec<String>>>,
     review: OnceCell<Result<prune::Verdicts, Option<Failure>>>,
     swapped: OnceCell<()>,
     looks: look::Cache,
@@ -144,6 +147,7 @@ impl<'a> Run<'a> {
             outcome: Mutex::default(),
             applied: Mutex::default(),
             terminating: Mutex::default(),
+            unknown: Mutex::default(),
             review: OnceCell::new(),
             swapped: OnceCell::new(),
             looks: look::Cache::default(),
@@ -234,7 +238,7 @@ impl<'a> Run<'a> {
             look_again(&mut outcome, due);
         }
 
-        let owned = ledger.entries.iter().filter(|(_, entry)| entry.state.is_in_force());
+        let owned = ledger.entries.iter().filter(|(_, entry)| entry.state.is_in_force() && entry.role == Role::Managed);
         let mut inventory: BTreeMap<_, _> = owned
             .map(|(id, entry)| (id.clone(), Target { id: id.clone(), version: Some(entry.version.clone()) }))
             .collect();
@@ -245,6 +249,7 @@ impl<'a> Run<'a> {
         // Steps finish in any order, and a status must not change when nothing else has.
         outcome.failures.sort_by(|a, b| a.object.cmp(&b.object));
         outcome.conflicts.sort_by(|a, b| a.object.cmp(&b.object));
+        outcome.drifted.sort_by(|a, b| a.object.cmp(&b.object));
         outcome.paused.sort();
         outcome
     }

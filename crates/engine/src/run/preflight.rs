@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bowline_cluster::Error;
 use bowline_manifest::Object;
-use bowline_plan::{Apply, Cause, Nonce, Phase, State, Step, StepId};
+use bowline_plan::{Apply, Cause, Ledger, Nonce, Phase, State, Step, StepId};
 
 use super::examine::{Candidate, Examined, Reason};
 use super::prerequisites::Changing;
@@ -55,7 +55,8 @@ impl Run<'_> {
         for ((id, step, _), result) in pending.into_iter().zip(decided) {
             match result {
                 Ok((plan, intent)) => {
-                    intents.extend(intent.map(|nonce| (step, nonce)));
+                    let exists = !matches!(plan, Plan::Rehearsed(_, Rehearsed::Create));
+                    intents.extend(intent.map(|nonce| (step, nonce, exists)));
                     plans.insert(id, plan);
                 }
                 Err(stop) => stops.push(stop),
@@ -66,7 +67,9 @@ impl Run<'_> {
             return Err(Stop::Reported);
         }
         if !intents.is_empty() {
-            self.account.edit(|ledger| intents.into_iter().for_each(|(step, nonce)| ledger.intend(step, nonce)));
+            self.account.edit(|ledger| {
+                intents.into_iter().for_each(|(step, nonce, exists)| intend(ledger, step, nonce, exists))
+            });
         }
         // Claims and intents both: neither may be lost once anything has been written.
         if !changing.is_empty() {
@@ -77,13 +80,16 @@ impl Run<'_> {
 
     /// Examines and rehearses one object, again if it changes in between.
     pub(super) async fn attempt(&self, step: &Apply, phase: Phase) -> Result<Attempt, Stop> {
-        for _ in 0..RACES {
+        let mut races = 0..RACES;
+        loop {
             let candidate = match self.examine(step, phase).await? {
                 Examined::Left(reason, live) => return Ok(Attempt::Planned(Plan::Left(reason, live))),
                 Examined::Candidate(candidate) => candidate,
             };
             match self.rehearse(step, &candidate).await {
-                Ok(Rehearsed::Raced) => {}
+                Ok(Rehearsed::Raced) if races.next().is_some() => {}
+                Ok(Rehearsed::Raced) => break,
+                Err(error) if self.drops_more(step, &error) => {}
                 Ok(rehearsed) => return Ok(Attempt::Planned(Plan::Rehearsed(candidate, rehearsed))),
                 Err(error) => return Ok(Attempt::Refused(candidate, error)),
             }
@@ -115,7 +121,7 @@ impl Run<'_> {
         match attempt? {
             Attempt::Planned(plan) => {
                 let intent = match &plan {
-                    Plan::Rehearsed(candidate, Rehearsed::Create | Rehearsed::Update(_)) => {
+                    Plan::Rehearsed(candidate, Rehearsed::Create | Rehearsed::Update(_) | Rehearsed::Mark) => {
                         self.intent(step, candidate)
                     }
                     _ => None,
@@ -143,6 +149,13 @@ impl Run<'_> {
         let is_proven =
             self.account.read(|ledger| ledger.entries.get(&step.desired.id).is_some_and(|it| proves(&it.state)));
         (candidate.is_holder() && !is_proven).then(|| candidate.mark.nonce.clone())
+    }
+}
+
+pub(super) fn intend(ledger: &mut Ledger, step: &Apply, nonce: Nonce, exists: bool) {
+    ledger.intend(step, nonce);
+    if exists {
+        ledger.inherit(&step.desired.id);
     }
 }
 

@@ -6,7 +6,7 @@ use bowline_cluster::{Error, Refusal};
 use bowline_manifest::{GroupKind, Object, ObjectId};
 use bowline_plan::apply::check_against_definition;
 use bowline_plan::guards::crd_kind;
-use bowline_plan::{Apply, Check, Nested, Phase};
+use bowline_plan::{Apply, Check, Nested, Phase, UnknownFields};
 
 use super::examine::Candidate;
 use super::rehearse::refuses_change;
@@ -66,7 +66,8 @@ impl Run<'_> {
     ) -> Result<(), String> {
         let (id, object) = (&step.desired.id, &step.desired.object);
         if let Some(definition) = changing.definitions.get(&id.group_kind()) {
-            return check_against_definition(object, definition);
+            let is_lenient = self.graph.conventions.unknown_fields == UnknownFields::Drop;
+            return if is_lenient { Ok(()) } else { check_against_definition(object, definition) };
         }
         let is_excused = match error {
             Error::UnknownKind { served, .. } => {

@@ -2,9 +2,9 @@
 
 use bowline_cluster::{Error, Query, Refusal};
 use bowline_manifest::{GroupKind, Object};
-use bowline_plan::apply::{Managers, content, payload, scaled_workload};
+use bowline_plan::apply::{Managers, content, payload, scaled_workload, unknown_fields, without_fields};
 use bowline_plan::registry::Dispute;
-use bowline_plan::{Action, Apply, Contest, Flag, OwnerMark, Recreate, changed_fields};
+use bowline_plan::{Action, Apply, Contest, Flag, OwnerMark, Recreate, UnknownFields, changed_fields};
 use jiff::Timestamp;
 
 use super::examine::{Candidate, Claim, Reason};
@@ -13,11 +13,16 @@ use super::{Depth, Run};
 /// An apply with this version can only create. The server does not document that, so a test pins it.
 const CREATE_ONLY: &str = "1";
 
+/// The managers under which units of any dialect write. An object that changes hands keeps no field of the last.
+const UNIT_MANAGERS: [&str; 2] = ["helm-controller", "kustomize-controller"];
+
 pub(super) enum Rehearsed {
     Unchanged,
     Left(Reason),
     Create,
     Update(Box<Update>),
+    /// The object is taken as it is.
+    Mark,
     /// The server takes the object as new, and not as a change.
     Recreate,
     /// The live object's field owners must be restated at the new API version first.
@@ -37,16 +42,39 @@ pub(super) struct Update {
 
 impl Run<'_> {
     pub(super) fn payload(&self, step: &Apply, candidate: &Candidate) -> Object {
-        payload(step, &self.graph.conventions, candidate.live.as_ref(), &candidate.mark, candidate.is_holder())
+        let conventions = &self.graph.conventions;
+        self.known_part(payload(step, conventions, candidate.live.as_ref(), &candidate.mark, candidate.is_holder()))
+    }
+
+    fn known_part(&self, object: Object) -> Object {
+        match self.unknown.lock().get(&object.id()) {
+            Some(paths) => without_fields(object, paths),
+            None => object,
+        }
+    }
+
+    /// Whether the refusal names unknown fields that have not been dropped yet, and will be from now on.
+    pub(super) fn drops_more(&self, step: &Apply, error: &Error) -> bool {
+        let refusal = error.refusal().filter(|_| self.graph.conventions.unknown_fields == UnknownFields::Drop);
+        let Some(refusal) = refusal else { return false };
+        let mut unknown = self.unknown.lock();
+        let dropped = unknown.entry(step.desired.id.clone()).or_default();
+        let more: Vec<_> =
+            unknown_fields(&refusal.message).map(str::to_owned).filter(|it| !dropped.contains(it)).collect();
+        dropped.extend_from_slice(&more);
+        !more.is_empty()
     }
 
     pub(super) fn creation(&self, step: &Apply, mark: &OwnerMark) -> Object {
-        let mut object = payload(step, &self.graph.conventions, None, mark, true);
+        let mut object = self.known_part(payload(step, &self.graph.conventions, None, mark, true));
         object.set_metadata("resourceVersion", Some(CREATE_ONLY.into()));
         object
     }
 
     pub(super) async fn rehearse(&self, step: &Apply, candidate: &Candidate) -> Result<Rehearsed, Error> {
+        if self.only_observes(step, candidate) {
+            return self.observe(step, candidate).await;
+        }
         let dry_run = self.write().dry_run();
         let Some(live) = &candidate.live else {
             if self.was_applied(step) && !self.may_repair(Contest::over_existence(&step.desired.id)) {
@@ -122,7 +150,8 @@ impl Run<'_> {
             managers.release_replicas();
         }
         let without_undoing = managers.clone();
-        let by_hand = managers.undo_hand_edits(live, &step.desired.object, conventions, &step.ignore);
+        let predecessor = if matches!(candidate.claim, Claim::Successor(_)) { &UNIT_MANAGERS[..] } else { &[] };
+        let by_hand = managers.undo_hand_edits(live, &step.desired.object, conventions, &step.ignore, predecessor);
         if !is_changed && managers == before {
             return Ok(Rehearsed::Unchanged);
         }

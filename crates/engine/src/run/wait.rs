@@ -21,6 +21,7 @@ impl Run<'_> {
     pub(super) async fn wait(&self, step: &Await) -> Result<(), Stop> {
         match step.until {
             Until::Healthy(limit) => self.await_healthy(&step.targets, limit).await,
+            Until::Finished(limit) => self.await_finished(&step.targets, limit).await,
             Until::Gone(limit) => self.await_gone(&step.targets, limit).await,
             Until::Followed(coverage) => {
                 let unhealthy = self.unhealthy(&step.targets, coverage, self.options.depth).await?;
@@ -46,6 +47,39 @@ impl Run<'_> {
                 Some(_) => {}
             }
         }
+    }
+
+    /// Cutting this short would let the next run delete a migration half-way through.
+    async fn await_finished(&self, targets: &[Target], limit: Duration) -> Result<(), Stop> {
+        let mut clock = self.clock(Instant::now() + limit);
+        for target in targets.iter().filter(|target| target.id.is("batch", "Job") || target.id.is("", "Pod")) {
+            let fail = |cause| stop_at(Phase::Await, &target.id, cause);
+            loop {
+                match self.progress(target).await.map_err(|error| fail(error.to_string()))? {
+                    Health::Current => break,
+                    Health::Failed(reason) => return Err(fail(format!("it failed: {reason}"))),
+                    Health::InProgress(reason) if !clock.tick().await => {
+                        return Err(fail(format!("it has not finished after {limit:?}: {reason}")));
+                    }
+                    Health::InProgress(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// How far a Job or a Pod is from its end. To be healthy, a Pod need only be running.
+    async fn progress(&self, target: &Target) -> Result<Health, Error> {
+        if target.id.kind != "Pod" {
+            return self.health(target, Coverage::Applied, Depth::Changes).await;
+        }
+        let pod = self.read(target, Channel::Managed).await?;
+        Ok(match pod.as_ref().map(|pod| pod.json()["status"]["phase"].as_str().unwrap_or("Pending")) {
+            Some("Succeeded") => Health::Current,
+            Some("Failed") => Health::Failed("its phase is Failed".into()),
+            Some(phase) => Health::InProgress(format!("its phase is {phase}")),
+            None => Health::Failed("it was deleted after it was applied".into()),
+        })
     }
 
     /// The time allowed runs from each object's deletion, so one that is stuck does not delay every later run.

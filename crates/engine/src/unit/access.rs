@@ -28,6 +28,11 @@ impl Unit {
         self.link.as_ref().map(|link| &link.home)
     }
 
+    /// The cluster that the unit deploys to, as its account. It is for reading: only a run writes there.
+    pub fn target(&self) -> Result<&Cluster, &AccessError> {
+        self.link.as_ref().map(|link| &link.cluster)
+    }
+
     pub(super) async fn connect(&mut self, access: Access) {
         let home = &self.engine.0.home;
         let mut site = self.link.as_ref().ok().map(|link| link.site.clone());

@@ -139,6 +139,15 @@ impl Unit {
         Ok(())
     }
 
+    /// Enters what another tool has deployed for the unit, if the ledger lacks it, as if the ledger had been lost.
+    pub async fn take_in(&mut self, traces: &Traces) -> Result<(), Error> {
+        let (Ok(link), ledger) = (&self.link, self.ledger()) else { return Ok(()) };
+        let found =
+            recovery::read_inventory(&link.cluster, &self.id, traces, |id| ledger.entries.contains_key(id)).await?;
+        self.account.edit(|ledger| found.iter().for_each(|live| ledger.recover(live)));
+        Ok(())
+    }
+
     /// Notes that the unit's resource exists, and what it deploys.
     pub fn revive(&mut self, uid: &str, lineage: &Lineage) {
         let is_known = |it: &Ledger| (it.resource.as_deref(), it.lineage.as_ref()) == (Some(uid), Some(lineage));

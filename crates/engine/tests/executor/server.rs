@@ -79,7 +79,7 @@ fn only_the_resource_version_keeps_a_delete_from_taking_a_relabelled_object() {
         || site.wait(site.cluster.apply(&site.object(&config_map("pinned", "red")), Write::by("pin"))).unwrap();
     let read = create();
     site.admin.patch(CONFIG_MAP, &site.namespace, "pinned", json!({"metadata": {"labels": {"owner": "other"}}}));
-    assert!(site.wait(site.cluster.delete_unchanged(&read)).unwrap_err().is_conflict());
+    assert!(site.wait(site.cluster.delete_unchanged(&read, Default::default())).unwrap_err().is_conflict());
     assert!(site.find(CONFIG_MAP, "pinned").is_some());
     assert_eq!(site.wait(site.cluster.delete(&read)), Ok(Deletion::Gone));
 

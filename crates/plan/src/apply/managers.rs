@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::fields::{self, Field, FieldSet, field};
 use super::payload::content;
-use crate::{Conventions, Flag, marks};
+use crate::{Conventions, Flag, HandEditPolicy, marks};
 
 /// Tools that deploy objects. When Bowline adopts an object, they stop co-owning the fields that Git sets.
 const PREDECESSORS: [&str; 7] =
@@ -94,24 +94,27 @@ impl Managers {
     }
 
     /// Moves what was added by hand to the unit's manager, so that its next apply removes what Git does not set.
-    /// Returns the fields that were moved, if any.
+    /// So it does with the fields of former managers, and of a `predecessor`. Returns the fields that were moved, if any.
     pub fn undo_hand_edits(
         &mut self,
         live: &Object,
         desired: &Object,
         conventions: &Conventions,
         ignored: &[String],
+        predecessor: &[&str],
     ) -> Option<HandEdits> {
-        if Flag::any_on(conventions.merge, live) || Flag::any_on(conventions.merge, desired) {
-            return None;
-        }
+        let undoes = conventions.hand_edits == HandEditPolicy::Undo
+            && ![live, desired].iter().any(|object| Flag::any_on(conventions.merge, object));
         let name = conventions.field_manager;
+        let is_former = |it: &Manager| {
+            conventions.former_managers.iter().chain(predecessor).any(|former| it.name() == *former)
+                || (undoes && it.name() == name)
+        };
+        let gives_up = |it: &&mut Manager| {
+            (undoes && it.is_by_hand()) || (it.is_on_main_resource() && !it.is_applier(name) && is_former(it))
+        };
         let mut taken = FieldSet::new();
-        for manager in self
-            .0
-            .iter_mut()
-            .filter(|it| it.is_by_hand() || (it.name() == name && it.is_on_main_resource() && !it.applies()))
-        {
+        for manager in self.0.iter_mut().filter(gives_up) {
             let stays = |it: &&Field| is_precious(live, it, conventions) || fields::is_within(live.json(), it, ignored);
             let staying: FieldSet = manager.fields.iter().filter(stays).cloned().collect();
             let goes = |it: &Field| !staying.contains(it) && !fields::has_members_below(&staying, it);

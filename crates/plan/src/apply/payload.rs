@@ -4,7 +4,7 @@ use bowline_manifest::{Object, ObjectId, split_api_version};
 use serde_json::Value;
 
 use super::Managers;
-use crate::{Apply, Conventions, OwnerMark};
+use crate::{Apply, Conventions, OwnerMark, Role};
 
 /// What the server maintains. A manifest exported from a cluster may carry these, and must not send them back.
 const SERVER_METADATA: [&str; 6] =
@@ -28,6 +28,17 @@ pub fn payload(
     for (key, own) in &conventions.owner_labels {
         if let Some(value) = if is_holder { Some(own.as_str()) } else { live.and_then(|live| live.label(key)) } {
             object.set_label(key, value);
+        }
+    }
+    if step.role == Role::Managed {
+        let value = |own: &'_ String, current: Option<&str>| {
+            if is_holder { Some(own.clone()) } else { current.map(str::to_owned) }
+        };
+        for (key, own) in &conventions.managed_labels {
+            value(own, live.and_then(|it| it.label(key))).iter().for_each(|value| object.set_label(key, value));
+        }
+        for (key, own) in &conventions.managed_annotations {
+            value(own, live.and_then(|it| it.annotation(key))).iter().for_each(|it| object.set_annotation(key, it));
         }
     }
     mark.stamp(&mut object);

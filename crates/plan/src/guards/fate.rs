@@ -6,7 +6,7 @@ use super::is_bound_claim;
 use crate::marks::is_guard_off;
 use crate::{
     Conventions, Disposal, Doubt, Entry, Flag, Hold, Installation, Ledger, Obstacle, OrphanReason, OwnerMark, Registry,
-    Sample, State, UnitId,
+    Role, Sample, State, UnitId,
 };
 
 const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
@@ -39,6 +39,8 @@ pub enum Scrutiny {
 pub enum Guards {
     #[default]
     On,
+    /// The deletions undo a failure, so their number is no sign of a mistake.
+    Undoing,
     Off,
 }
 
@@ -65,7 +67,11 @@ impl Review<'_> {
         let to = self.ledger.claims.objects.len();
         // What has moved, expired or gone by itself is no part of the loss.
         let from = leaving.iter().filter_map(size_before).max().unwrap_or(0).min(to + leaving.len());
-        if self.ledger.retirement.is_none() && from >= SHRINK_GUARD_FROM && to * 2 < from {
+        if self.ledger.retirement.is_none()
+            && self.guards != Guards::Undoing
+            && from >= SHRINK_GUARD_FROM
+            && to * 2 < from
+        {
             for index in leaving {
                 if matches!(&fates[index], Fate::Delete(_) | Fate::Hold(Hold::Volume)) {
                     fates[index] = Fate::Hold(Hold::Shrink { from, to });
@@ -78,6 +84,10 @@ impl Review<'_> {
     /// Judges one unwanted object that is in the ledger.
     pub fn judge(&self, id: &ObjectId, disposal: Disposal, live: Option<&Object>) -> Fate {
         let (Some(entry), Some(live)) = (self.ledger.entries.get(id), live) else { return Fate::Gone };
+        // While its kind was unknown it was given a namespace that it cannot have. It is wanted under its true name.
+        if self.ledger.claims.objects.contains_key(&live.id()) && live.id() != *id {
+            return Fate::Gone;
+        }
         if let Some(fate) = self.if_not_ours(entry, live) {
             return fate;
         }
@@ -159,6 +169,9 @@ impl Review<'_> {
         match (&entry.state, disposal) {
             (State::Orphan { reason, .. }, _) => Some(*reason),
             _ if entry.keep || Flag::any_on(self.conventions.keep, live) => Some(OrphanReason::Protected),
+            (_, Disposal::Orphan) if entry.role == Role::Hook && self.ledger.retirement != Some(Disposal::Orphan) => {
+                Some(OrphanReason::Hook)
+            }
             (_, Disposal::Orphan) if self.ledger.retirement.is_some() => Some(OrphanReason::UnitDeleted),
             (_, Disposal::Orphan) => Some(OrphanReason::PruneOff),
             // A rebuilt ledger also has objects that another tool applied, which never had the mark.
@@ -189,7 +202,7 @@ impl Review<'_> {
     }
 
     fn is_guarded(&self, live: &Object) -> bool {
-        self.guards == Guards::On && !is_guard_off(live)
+        self.guards != Guards::Off && !is_guard_off(live)
     }
 }
 

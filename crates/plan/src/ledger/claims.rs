@@ -46,6 +46,9 @@ pub struct Claim {
     pub origin: Option<String>,
     /// In seconds: when the change that made this claim reached the cluster. The older of two claims is the senior.
     pub since: i64,
+    /// For a nested unit: when the revision arrived that last changed its declaration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Timestamp>,
     /// The manifest itself is not stored, so these two are known only once this process has rendered the unit.
     #[serde(skip)]
     pub(crate) desired: Option<Arc<Desired>>,
@@ -91,6 +94,10 @@ impl Ledger {
             when: step.when,
             origin: step.desired.origin(),
             since: self.claims.objects.get(&step.desired.id).map_or(since, |claim| claim.since),
+            changed: matches!(step.nested, Some(Nested::Unit(_))).then(|| {
+                let unchanged = self.claims.objects.get(&step.desired.id).filter(|it| it.digest == step.desired.digest);
+                unchanged.and_then(|claim| claim.changed).or(occasion.arrived).unwrap_or(occasion.now)
+            }),
             desired: Some(step.desired.clone()),
             nested: step.nested.clone(),
         };

@@ -34,6 +34,9 @@ pub struct Entry {
     /// The manifest asked never to be deleted, whether or not the live object still says so.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub keep: bool,
+    /// The object existed before the unit first wrote it, so undoing a failed change does not delete it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherited: bool,
     /// A person asked for this held or orphaned object to be deleted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub approved: bool,
@@ -52,6 +55,7 @@ impl Entry {
             doubt: None,
             failure: None,
             keep: false,
+            inherited: false,
             approved: false,
         }
     }
@@ -135,6 +139,7 @@ pub enum OrphanReason {
     PruneOff,
     UnitDeleted,
     Protected,
+    Hook,
     Replaced,
     Unmarked,
     System,
@@ -148,6 +153,7 @@ impl fmt::Display for OrphanReason {
         f.write_str(match self {
             Self::PruneOff => "it left the source while pruning was off",
             Self::UnitDeleted => "its unit was deleted without its objects",
+            Self::Hook => "it is a hook, or came with a chart's CRDs or as its namespace, and Helm never deletes those",
             Self::Protected => "it is marked not to be pruned",
             Self::Replaced => "it is not the object that the unit made: it has another UID",
             Self::Unmarked => "it no longer carries the unit's marks",

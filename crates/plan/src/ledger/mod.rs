@@ -87,7 +87,7 @@ impl Ledger {
     /// Enters an object that was found in the cluster after the ledger was lost.
     pub fn recover(&mut self, live: &Object) {
         let entry = Entry::new(live.version(), Role::Managed, State::Owned { uid: live.uid().to_owned() });
-        self.entries.insert(live.id(), Entry { doubt: Some(Doubt::LedgerLost), ..entry });
+        self.entries.insert(live.id(), Entry { doubt: Some(Doubt::LedgerLost), inherited: true, ..entry });
     }
 
     /// The unit's resource exists, again perhaps. The same source and path inherit what the deleted unit still owned.
@@ -152,6 +152,11 @@ impl Ledger {
         self.entries.insert(id.clone(), Entry { origin: step.desired.origin(), digest, revision, ..entry });
     }
 
+    /// Notes that an intended object exists already.
+    pub fn inherit(&mut self, id: &ObjectId) {
+        self.entries.get_mut(id).into_iter().for_each(|entry| entry.inherited = true);
+    }
+
     /// Notes that the object with this UID carries the unit's marks and is as the step wants it.
     pub fn own(&mut self, step: &Apply, conventions: &Conventions, uid: &str) {
         let desired = &step.desired;
@@ -161,6 +166,7 @@ impl Ledger {
             origin: desired.origin(),
             revision: unchanged.map_or_else(|| Some(self.claims.revision.clone()), |entry| entry.revision.clone()),
             keep: Flag::any_on(conventions.keep, &desired.object),
+            inherited: self.entries.get(&desired.id).is_some_and(|entry| entry.inherited),
             failure: self
                 .entries
                 .get(&desired.id)
@@ -182,7 +188,7 @@ impl Ledger {
             Some(live) => {
                 entry.state = State::Owned { uid: live.uid().to_owned() };
                 entry.keep = Flag::any_on(conventions.keep, &step.desired.object);
-                (entry.doubt, entry.approved) = (None, false);
+                (entry.role, entry.doubt, entry.approved) = (step.role, None, false);
             }
             None => drop(self.entries.remove(&step.desired.id)),
         }

@@ -11,6 +11,8 @@ use super::sources::Lag;
 use super::{Member, Phase, Registry, Sightings, UNIT_ELSEWHERE};
 use crate::{Departure, Entry, Ledger, State, UnitId};
 
+const MADE_BY_ITS_UNIT: &str = "HelmChart";
+
 /// A unit whose claims for the newest revision are not known.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Obstacle {
@@ -91,8 +93,12 @@ impl Registry {
         let origins = self.origins_claimed_by(unit);
         let parent = self.resource(unit).and_then(|resource| resource.parent.as_ref());
         let is_retired = self.ledger(unit).is_some_and(|ledger| ledger.retirement.is_some());
-        let is_related =
-            |declarer| Some(declarer) == parent || !self.origins_claimed_by(declarer).is_disjoint(&origins);
+        // A commit to what declares the unit can change what it wants, whatever it follows itself.
+        let inherited = parent.map(|parent| self.origins_claimed_by(parent)).unwrap_or_default();
+        let is_related = |declarer: &UnitId| {
+            Some(declarer) == parent
+                || self.origins_claimed_by(declarer).iter().any(|it| origins.contains(it) || inherited.contains(it))
+        };
 
         let mut obstacles = Vec::new();
         for (id, member) in &self.members {
@@ -102,8 +108,10 @@ impl Registry {
                 obstacles.push(Obstacle::behind(id, &lag));
             } else if source.is_some_and(|source| !self.origins_of(source).is_disjoint(&origins)) {
                 obstacles.extend(self.obstacle(id, member));
-            } else if let Some(declarer) = declarer.filter(|declarer| is_related(*declarer)) {
-                obstacles.extend(self.newcomer(id, member, declarer));
+            } else if declarer.is_some_and(is_related) {
+                obstacles.extend(self.redeclared(id, member));
+            } else if source.is_some_and(|source| !self.origins_of(source).is_disjoint(&inherited)) {
+                obstacles.extend(self.cousin(unit, id, member));
             }
         }
         for Awaited { subject, parent: announcer, stuck_since } in self.awaited() {
@@ -135,7 +143,13 @@ impl Registry {
 
     /// Notes that `unit` cannot render from `origin`, and wakes its siblings if that is news.
     pub(super) fn note_breakage(&mut self, unit: &UnitId, origin: Digest) {
-        let Some(since) = self.ledger(unit).map(|ledger| ledger.claims.inputs_since) else { return };
+        let own = self.ledger(unit).map(|ledger| (origin, ledger.claims.inputs_since));
+        let parent = self.resource(unit).and_then(|resource| self.ledger(resource.parent.as_ref()?)?.claims.origin);
+        let declared = parent.filter(|parent| *parent != origin).zip(self.declaration_changed(unit));
+        own.into_iter().chain(declared).for_each(|(origin, since)| self.note_breakage_since(unit, origin, since));
+    }
+
+    fn note_breakage_since(&mut self, unit: &UnitId, origin: Digest, since: Timestamp) {
         if self.breakages.get(&origin).is_none_or(|known| *known < since) {
             self.breakages.insert(origin, since);
             let siblings =
@@ -223,14 +237,26 @@ impl Registry {
         self.sources.get(&member.resource.as_ref()?.lineage.as_ref()?.source)?.resource.origin
     }
 
-    /// A unit that a revision creates is waited for whatever origin it follows, until it has first rendered that.
-    fn newcomer(&self, unit: &UnitId, member: &Member, parent: &UnitId) -> Option<Obstacle> {
-        if member.ledger.as_ref().and_then(|ledger| ledger.claims.origin) == self.followed_by(member) {
+    /// A unit that a revision creates or changes is waited for whatever origin it follows, until it has rendered that.
+    fn redeclared(&self, unit: &UnitId, member: &Member) -> Option<Obstacle> {
+        let incarnation = &member.resource.as_ref()?.incarnation;
+        if member.attempt.as_ref().is_some_and(|it| it.succeeded && it.incarnation == *incarnation) {
             return None;
         }
         let obstacle = self.obstacle(unit, member)?;
-        let declared = Timestamp::from_second(self.ledger(parent)?.claims.objects.get(unit)?.since).ok();
-        Some(Obstacle { stuck_since: obstacle.stuck_since.and(declared), ..obstacle })
+        let changed = self.declaration_changed(unit).unwrap_or_default();
+        Some(Obstacle { stuck_since: obstacle.stuck_since.map(|_| changed), ..obstacle })
+    }
+
+    /// A sibling of the unit's parent. It can be stuck on a move from the unit only since the revision that changed both.
+    fn cousin(&self, unit: &UnitId, cousin: &UnitId, member: &Member) -> Option<Obstacle> {
+        let (obstacle, changed) = (self.obstacle(cousin, member)?, self.declaration_changed(unit));
+        let stuck_since = obstacle.stuck_since.map(|since| changed.filter(|it| *it == since).unwrap_or_default());
+        Some(Obstacle { stuck_since, ..obstacle })
+    }
+
+    fn declaration_changed(&self, unit: &UnitId) -> Option<Timestamp> {
+        self.ledger(self.resource(unit)?.parent.as_ref()?)?.claims.objects.get(unit)?.changed
     }
 
     fn obstacle(&self, unit: &UnitId, member: &Member) -> Option<Obstacle> {
@@ -238,9 +264,14 @@ impl Registry {
         if let Some(lag) = self.lag(source) {
             return Some(Obstacle::behind(unit, &lag));
         }
-        let source = self.sources.get(source).filter(|source| source.resource.origin.is_some())?;
+        // A release makes its own chart, so one that is missing is on its way unless the release has given up.
+        let edition = match self.sources.get(source) {
+            Some(source) => source.resource.origin.map(|_| source.edition.as_ref())?,
+            None if source.kind == MADE_BY_ITS_UNIT => None,
+            None => return None,
+        };
         let (cause, stuck_since) = match &member.attempt {
-            Some(it) if Some(&it.edition) == source.edition.as_ref() && it.incarnation == resource.incarnation => {
+            Some(it) if edition.is_none_or(|own| it.edition == *own) && it.incarnation == resource.incarnation => {
                 let since = member.ledger.as_ref().filter(|_| !it.succeeded)?.claims.inputs_since;
                 (Cause::CannotRender(it.sightings.clone()), Some(since))
             }

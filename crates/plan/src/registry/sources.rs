@@ -194,7 +194,9 @@ impl Registry {
 
     /// The origins whose new revisions reach the files of `id`.
     pub(super) fn origins_of(&self, id: &ObjectId) -> BTreeSet<Digest> {
-        self.followed(id).into_iter().filter_map(|(_, source)| source.resource.origin).collect()
+        // An index only lists versions: no revision of it moves an object from one chart to another.
+        let sources = self.followed(id).into_iter().filter(|(id, _)| id.kind != "HelmRepository");
+        sources.filter_map(|(_, source)| source.resource.origin).collect()
     }
 
     /// The source `id`, those that it is made from, and the Secrets of them all.

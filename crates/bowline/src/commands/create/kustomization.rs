@@ -92,7 +92,7 @@ impl Args {
 }
 
 /// A name may contain dots and a namespace may not, so the last dot divides them.
-fn split_namespace(text: &str) -> (String, Option<String>) {
+pub(super) fn split_namespace(text: &str) -> (String, Option<String>) {
     text.rsplit_once('.').map_or((text.to_owned(), None), |(name, namespace)| (name.into(), Some(namespace.into())))
 }
 
@@ -123,7 +123,7 @@ fn health_check(text: &str) -> Result<ObjectRef, String> {
     }
 }
 
-fn dependency(text: &str) -> Result<Dependency, String> {
+pub(super) fn dependency(text: &str) -> Result<Dependency, String> {
     let (target, ready_expr) = text.split_once('@').map_or((text, None), |(target, expr)| (target, Some(expr.into())));
     let (namespace, name) = target.split_once('/').map_or((None, target), |(namespace, name)| (Some(namespace), name));
     Ok(Dependency { name: object_name(name)?, namespace: namespace.map(namespace_name).transpose()?, ready_expr })

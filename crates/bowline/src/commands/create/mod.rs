@@ -1,5 +1,6 @@
 //! `bowline create`
 
+mod helm_release;
 mod kustomization;
 mod secret;
 mod source_bucket;
@@ -18,7 +19,7 @@ use serde_json::{Value, json};
 
 use crate::flags::Misuse;
 use crate::globals::Globals;
-use crate::kinds::{KUSTOMIZATIONS, Kind, SOURCES};
+use crate::kinds::{HELM_RELEASES, KUSTOMIZATIONS, Kind, SOURCES};
 use crate::resource::Resource;
 use crate::session::Session;
 use crate::{output, wait};
@@ -52,6 +53,9 @@ enum What {
     /// Create or update a Kustomization
     #[command(visible_aliases = KUSTOMIZATIONS.word.aliases)]
     Kustomization(kustomization::Args),
+    /// Create or update a HelmRelease
+    #[command(visible_aliases = HELM_RELEASES.word.aliases)]
+    Helmrelease(helm_release::Args),
     /// Create or update a Secret with credentials
     #[command(subcommand)]
     Secret(secret::Secret),
@@ -112,6 +116,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         What::Source { kind: Source::Helm(helm), fetch_timeout } => helm.draft(args.interval, *fetch_timeout)?,
         What::Source { kind: Source::Chart(chart), fetch_timeout } => chart.draft(args.interval, *fetch_timeout)?,
         What::Kustomization(kustomization) => kustomization.draft(args.interval)?,
+        What::Helmrelease(release) => release.draft(args.interval)?,
         What::Tenant(tenant) => return tenant.run(args, globals),
         What::Secret(secret) => return secret.run(args, globals),
     };

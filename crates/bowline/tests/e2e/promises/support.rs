@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::world_with;
 
-pub(super) const GUARD_OFF: &str = "annotations: {bowline.dev/guard: 'off'}";
+pub(crate) const GUARD_OFF: &str = "annotations: {bowline.dev/guard: 'off'}";
 
 /// For tests that need a second cluster, or that stake what every other test needs, such as the CRDs.
 pub(crate) fn second_cluster() -> &'static Cluster {
@@ -20,23 +20,23 @@ pub(crate) fn second_cluster() -> &'static Cluster {
 }
 
 #[track_caller]
-pub(super) fn world_apart() -> World {
+pub(crate) fn world_apart() -> World {
     world_with(WorldOptions { cluster: Some(second_cluster()), ..WorldOptions::default() })
 }
 
 #[track_caller]
-pub(super) fn proxied_world() -> World {
+pub(crate) fn proxied_world() -> World {
     world_with(WorldOptions { proxy: true, ..WorldOptions::default() })
 }
 
 /// How messages name an object in the world's namespace.
-pub(super) fn id(world: &World, kind: Kind, name: &str) -> String {
+pub(crate) fn id(world: &World, kind: Kind, name: &str) -> String {
     format!("{}/{}/{name}", kind.1, world.namespace)
 }
 
 /// The UID of an object that exists and is not being deleted.
 #[track_caller]
-pub(super) fn uid(world: &World, kind: Kind, name: &str) -> String {
+pub(crate) fn uid(world: &World, kind: Kind, name: &str) -> String {
     let object = world.get(kind, name);
     assert!(!object.is_deleting(), "{} {name} is being deleted", kind.1);
     object.uid().to_owned()
@@ -49,17 +49,17 @@ pub(crate) fn value_of(world: &World, config_map: &str) -> String {
 
 /// The Kustomization that an object's label names.
 #[track_caller]
-pub(super) fn owner(world: &World, kind: Kind, name: &str) -> String {
+pub(crate) fn owner(world: &World, kind: Kind, name: &str) -> String {
     world.get(kind, name).label("kustomize.toolkit.fluxcd.io/name").to_owned()
 }
 
 #[track_caller]
-pub(super) fn assert_gone(world: &World, kind: Kind, name: &str) {
+pub(crate) fn assert_gone(world: &World, kind: Kind, name: &str) {
     assert!(world.find(kind, name).is_none(), "{} {name} still exists", kind.1);
 }
 
 #[track_caller]
-pub(super) fn annotate(world: &World, kind: Kind, name: &str, key: &str, value: impl Into<Value>) {
+pub(crate) fn annotate(world: &World, kind: Kind, name: &str, key: &str, value: impl Into<Value>) {
     world.patch(kind, name, json!({"metadata": {"annotations": {key: value.into()}}}));
 }
 
@@ -86,12 +86,12 @@ pub(crate) fn deploy_folders(world: &World, units: &[&str]) {
 
 /// Pushes, and waits for the Kustomization to hold a deletion at that revision. Returns what it says.
 #[track_caller]
-pub(super) fn push_and_hold(world: &World, unit: &str, parts: &[&str]) -> String {
+pub(crate) fn push_and_hold(world: &World, unit: &str, parts: &[&str]) -> String {
     let held = Expect::not_ready("DeletionHeld").revision(&world.push("Remove"));
     ready_message(&world.wait_for(KUSTOMIZATION, unit, parts.iter().fold(held, |held, part| held.message(part))))
 }
 
-pub(super) fn ready_message(unit: &Value) -> String {
+pub(crate) fn ready_message(unit: &Value) -> String {
     unit.condition("Ready").text("/message").to_owned()
 }
 
@@ -108,12 +108,12 @@ pub(crate) fn delete_unit(world: &World, unit: &str) {
     world.wait_gone(KUSTOMIZATION, unit);
 }
 
-pub(super) fn events(world: &World, reason: &str) -> Vec<Value> {
+pub(crate) fn events(world: &World, reason: &str) -> Vec<Value> {
     world.list(EVENT).into_iter().filter(|event| event["reason"] == reason).collect()
 }
 
 #[track_caller]
-pub(super) fn wait_for_reason(world: &World, reason: &str, part: &str) -> Value {
+pub(crate) fn wait_for_reason(world: &World, reason: &str, part: &str) -> Value {
     eventually(&format!("a {reason} event that says {part:?}"), || {
         let events = events(world, reason);
         let found = events.iter().find(|event| event.text("/message").contains(part)).cloned();
@@ -128,7 +128,7 @@ pub(crate) fn ledger_secret(world: &World, unit: &str) -> Option<Value> {
 
 /// Waits until the stored ledger has the object as `owned`, `held`, `orphan` or `deleting`, or `""` for no entry.
 #[track_caller]
-pub(super) fn wait_for_entry(world: &World, unit: &str, object: &str, state: &str) {
+pub(crate) fn wait_for_entry(world: &World, unit: &str, object: &str, state: &str) {
     let stored_state = || {
         let packed = BASE64_STANDARD.decode(ledger_secret(world, unit)?.text("/data/ledger")).unwrap();
         let stored: Value = serde_json::from_reader(GzDecoder::new(&packed[..])).unwrap();
@@ -140,16 +140,16 @@ pub(super) fn wait_for_entry(world: &World, unit: &str, object: &str, state: &st
 }
 
 /// ConfigMaps named `PREFIX-0` and so on.
-pub(super) fn config_maps(prefix: &str, count: usize) -> String {
+pub(crate) fn config_maps(prefix: &str, count: usize) -> String {
     (0..count).map(|index| config_map(&format!("{prefix}-{index}"), "red")).collect()
 }
 
-pub(super) fn in_namespace(manifest: &str, namespace: &str) -> String {
+pub(crate) fn in_namespace(manifest: &str, namespace: &str) -> String {
     with_metadata(manifest, &format!("namespace: {namespace}"))
 }
 
 /// A workload's manifest with a line added to its spec.
-pub(super) fn with_spec(manifest: &str, line: &str) -> String {
+pub(crate) fn with_spec(manifest: &str, line: &str) -> String {
     manifest.replacen("\nspec:\n", &format!("\nspec:\n  {line}\n"), 1)
 }
 
@@ -170,7 +170,7 @@ spec:
 }
 
 /// A PersistentVolume whose storage class has its name, so that no other test's claim binds it.
-pub(super) fn volume(name: &str) -> String {
+pub(crate) fn volume(name: &str) -> String {
     format!(
         "apiVersion: v1
 kind: PersistentVolume

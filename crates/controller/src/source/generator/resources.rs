@@ -91,7 +91,7 @@ pub(super) async fn prune(
             && !live.is_terminating()
     });
     for live in &unwanted {
-        let deleted = hub.engine.cluster().delete_unchanged(live).await;
+        let deleted = hub.engine.cluster().delete_unchanged(live, Default::default()).await;
         deleted.map_err(|error| format!("cannot delete {}: {error}", live.id()))?;
     }
     Ok(unwanted)

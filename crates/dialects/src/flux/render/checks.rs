@@ -62,7 +62,7 @@ fn ciphertext(object: &Object, decrypted: &[String]) -> Option<String> {
     in_text.or_else(in_base64).map(|field| format!("holds SOPS ciphertext in {field}"))
 }
 
-pub(super) fn require_identities(objects: &[Object]) -> Result<(), Diagnostic> {
+pub(crate) fn require_identities<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Result<(), Diagnostic> {
     let mut seen = HashMap::new();
     for object in objects {
         let refuse = |message, hint| Err(Diagnostic::new(message).at(object.origin().cloned()).with_hint(hint));

@@ -1,6 +1,6 @@
 //! What a Kustomization's spec changes in the kustomization at its path.
 
-use bowline_api::{Image, KustomizationSpec};
+use bowline_api::{Image, Json6902Patch, KustomizationSpec, Patch};
 use bowline_kustomize::RootKustomization;
 use bowline_manifest::{Diagnostic, Files, TreePath};
 use serde_json::{Value, json};
@@ -21,16 +21,7 @@ pub(super) fn apply(
     if !spec.build_metadata.is_empty() {
         kustomization.set("buildMetadata", &json!(spec.build_metadata));
     }
-    for patch in &spec.patches {
-        kustomization.push("patches", &json!(patch));
-    }
-    for patch in &spec.patches_strategic_merge {
-        kustomization.push("patchesStrategicMerge", &patch.to_string().into());
-    }
-    for patch in &spec.patches_json6902 {
-        kustomization
-            .push("patchesJson6902", &json!({"patch": json!(patch.patch).to_string(), "target": patch.target}));
-    }
+    add_patches(kustomization, &spec.patches, &spec.patches_strategic_merge, &spec.patches_json6902);
     for component in &spec.components {
         require_local(component)?;
         if !spec.ignore_missing_components || stat(files, &child(directory, component)?)?.is_some() {
@@ -39,6 +30,24 @@ pub(super) fn apply(
     }
     spec.images.iter().for_each(|image| merge_image(kustomization, image));
     Ok(())
+}
+
+pub(crate) fn add_patches(
+    kustomization: &mut RootKustomization,
+    patches: &[Patch],
+    merges: &[Value],
+    operations: &[Json6902Patch],
+) {
+    for patch in patches {
+        kustomization.push("patches", &json!(patch));
+    }
+    for patch in merges {
+        kustomization.push("patchesStrategicMerge", &patch.to_string().into());
+    }
+    for patch in operations {
+        kustomization
+            .push("patchesJson6902", &json!({"patch": json!(patch.patch).to_string(), "target": patch.target}));
+    }
 }
 
 fn require_local(component: &str) -> Result<(), Diagnostic> {

@@ -14,6 +14,10 @@ mod variables;
 use bowline_api::KustomizationSpec;
 use bowline_manifest::{Diagnostic, Host, Object};
 
+pub(crate) use self::checks::require_identities;
+pub(crate) use self::edits::add_patches;
+pub(crate) use self::normalize::finish as normalize;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rendered {
     /// In the order read, each with its origin. Each has an `apiVersion`, a name and an identity of its own.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::text_fields::{TextField, TextFields, is_built_in};
 
-pub(super) fn finish(object: Object, common: Option<&CommonMetadata>) -> Result<Object, Diagnostic> {
+pub(crate) fn finish(object: Object, common: Option<&CommonMetadata>) -> Result<Object, Diagnostic> {
     let (id, origin) = (object.id(), object.origin().cloned());
     // To an apply, a role's `rules: null` and no `rules` at all are different things.
     let is_typed = is_built_in(&object) && !matches!(id.kind.as_str(), "Role" | "ClusterRole");

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bowline_api::{KUSTOMIZATION, ServedKind};
+use bowline_api::{HELM_RELEASE, ServedKind};
 use bowline_cluster::Scope;
 use bowline_dialects::flux::{self, Gate, Problem, Requirement, Subject};
 use bowline_engine::Unit;
@@ -11,15 +11,15 @@ use bowline_plan::health::Health;
 use bowline_plan::registry::{Edition, Phase, UNIT_ELSEWHERE};
 use bowline_plan::{Graph, Outcome, UnitId};
 
-use super::Context;
+use super::Task;
 use crate::hub::Hub;
 use crate::source::Offer;
 
-pub(super) struct Blocked {
-    pub(super) problem: Problem,
-    pub(super) message: String,
+pub(crate) struct Blocked {
+    pub(crate) problem: Problem,
+    pub(crate) message: String,
     /// Nothing will wake the unit when the cause has gone.
-    pub(super) needs_polling: bool,
+    pub(crate) needs_polling: bool,
 }
 
 impl Blocked {
@@ -32,32 +32,29 @@ impl Blocked {
     }
 }
 
-fn requirements<'a>(context: &'a Context<'_>) -> &'a [Requirement] {
-    context.reading.settings.as_ref().map_or(&[], |settings| &settings.requirements)
-}
-
 /// Expressions may break a cycle on purpose, as when two units each wait for a label on the other.
-pub(super) fn check_for_cycle(hub: &Arc<Hub>, context: &Context<'_>) -> Result<(), Blocked> {
-    let is_plain = requirements(context).iter().any(|requirement| requirement.test.is_none());
-    if is_plain { refuse_cycle(hub, &context.resource.id()) } else { Ok(()) }
+pub(crate) fn check_for_cycle(task: &Task, requirements: &[Requirement]) -> Result<(), Blocked> {
+    let is_plain = requirements.iter().any(|requirement| requirement.test.is_none());
+    if is_plain { refuse_cycle(&task.hub, &task.id) } else { Ok(()) }
 }
 
-pub(super) async fn check(
-    hub: &Arc<Hub>,
-    unit: &Unit,
-    context: &Context<'_>,
-    edition: &Edition,
+/// `edition` is what the unit of `resource` is about to roll out.
+pub(crate) async fn check(
+    task: &Task,
+    resource: &Object,
+    requirements: &[Requirement],
+    edition: Option<&Edition>,
 ) -> Result<(), Blocked> {
-    let id = context.resource.id();
-    check_for_cycle(hub, context)?;
-    for requirement in requirements(context) {
+    let Task { hub, unit, id, .. } = task;
+    check_for_cycle(task, requirements)?;
+    for requirement in requirements {
         let result = match &requirement.subject {
-            Subject::Known(subject) => check_served(hub, unit, context.resource, subject, requirement, edition).await,
+            Subject::Known(subject) => check_served(hub, unit, resource, subject, requirement, edition).await,
             Subject::Other { kind, namespace, name } => {
                 check_other(hub, unit, kind, namespace.as_deref().unwrap_or(&id.namespace), name).await
             }
         };
-        result.or_else(|blocked| refuse_cycle(hub, &id).and(Err(blocked)))?;
+        result.or_else(|blocked| refuse_cycle(hub, id).and(Err(blocked)))?;
     }
     Ok(())
 }
@@ -90,10 +87,10 @@ async fn check_served(
     own: &Object,
     id: &ObjectId,
     requirement: &Requirement,
-    edition: &Edition,
+    edition: Option<&Edition>,
 ) -> Result<(), Blocked> {
-    // Flux's clients know a Kustomization here as `namespace/name`.
-    let name = if id.kind == KUSTOMIZATION.kind { format!("{}/{}", id.namespace, id.name) } else { id.to_string() };
+    // Flux's clients know a dependency of the unit's own kind as `namespace/name`.
+    let name = if id.kind == own.kind() { format!("{}/{}", id.namespace, id.name) } else { id.to_string() };
     let blocked = |why: &str| Blocked { needs_polling: !hub.is_watched(&id.namespace), ..Blocked::on(&name, why) };
     // Anyone may wait for a unit to be ready. An expression can ask about all of it, so that takes the right to read it.
     if requirement.test.is_some() && !unit.ledger().may_name(id) {
@@ -120,7 +117,11 @@ async fn check_served(
         Some(Ok(false)) => return Err(blocked("is not ready according to its readyExpr")),
         Some(Err(error)) => return Err(blocked(&format!("cannot be judged by its readyExpr: {error}"))),
         _ if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
-        _ if is_behind(hub, &own.id(), &resource, Some(edition)) => return Err(blocked("revision is not up to date")),
+        _ if is_behind(hub, &own.id(), &resource, edition) => return Err(blocked("revision is not up to date")),
+        // A release has no revision in common with its dependents, so the commit is known by what declares it.
+        _ if id.kind == HELM_RELEASE.kind && !hub.engine.read(|registry| registry.is_rolled_out(id)) => {
+            return Err(blocked("revision is not up to date").polling());
+        }
         _ => {}
     }
     hub.stop_waiting(&own.id(), id);
@@ -140,6 +141,10 @@ fn is_behind(hub: &Hub, waiter: &UnitId, resource: &Object, edition: Option<&Edi
     }
     let Some(Offer::Files(own)) = source.and_then(|source| hub.offer(source)) else { return false };
     let is_suspended = unit.is_some_and(|unit| unit.phase == Phase::Suspended);
+    if id.kind == HELM_RELEASE.kind {
+        let digest = status["lastAttemptedRevisionDigest"].as_str().filter(|it| own.edition.revision.ends_with(it));
+        return digest.is_none() && status["lastAttemptedRevision"] != own.edition.revision && !is_suspended;
+    }
     match edition.filter(|edition| edition.origin == own.edition.origin) {
         Some(edition) => *reported != edition.revision,
         None => *reported != own.edition.revision && !is_suspended,
@@ -171,7 +176,7 @@ async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: 
 
 /// Judges the nested units and sources that a unit waits for as it would a dependency. One that is Ready at the revision
 /// before is not healthy yet, though its own status cannot show that, and one that only holds a deletion is.
-pub(super) fn judge_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &mut Outcome) {
+pub(crate) fn judge_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &mut Outcome) {
     let is_at_home = hub.engine.read(|registry| registry.is_at_home(unit));
     let Some(unhealthy) = outcome.unhealthy.as_mut().filter(|_| is_at_home) else { return };
     for id in graph.followed().filter(|id| ServedKind::of(id).is_some() && !graph.health.is_custom(&id.group_kind())) {
@@ -188,4 +193,9 @@ pub(super) fn judge_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &
             _ => {}
         }
     }
+}
+
+/// Whether this is a nested unit or source that has started a rollout of its own, and so has not failed.
+pub(crate) fn is_busy_child((id, health): &(ObjectId, Health)) -> bool {
+    id.group.ends_with(".fluxcd.io") && matches!(health, Health::InProgress(_))
 }

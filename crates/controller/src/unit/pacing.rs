@@ -11,14 +11,14 @@ use crate::schedule::{self, Backoff};
 
 /// What is being rolled out.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Rollout {
-    pub(super) of: Intent,
-    pub(super) revision: String,
-    pub(super) objects: Digest,
+pub(crate) struct Rollout {
+    pub(crate) of: Intent,
+    pub(crate) revision: String,
+    pub(crate) objects: Digest,
 }
 
 #[derive(Default)]
-pub(super) struct Pacing {
+pub(crate) struct Pacing {
     due: Option<Instant>,
     backoff: Backoff,
     needs_retry: bool,
@@ -37,18 +37,18 @@ pub(super) struct Pacing {
 }
 
 impl Pacing {
-    pub(super) fn due(&self) -> Option<Instant> {
+    pub(crate) fn due(&self) -> Option<Instant> {
         self.due
     }
 
-    pub(super) fn begin(&mut self) {
+    pub(crate) fn begin(&mut self) {
         (self.due, self.needs_retry, self.is_scheduled) = (None, false, false);
         if self.interval_end.take_if(|end| *end <= Instant::now()).is_some() {
             (self.depth, self.is_scheduled, self.interval_start) = (self.depth.max(Depth::Interval), true, None);
         }
     }
 
-    pub(super) fn end(&mut self) {
+    pub(crate) fn end(&mut self) {
         if self.needs_retry {
             let retry = self.backoff.next_retry();
             self.look_again(Some(retry));
@@ -59,25 +59,25 @@ impl Pacing {
     }
 
     /// Notes a request for a run that the status does not show as handled.
-    pub(super) fn note_request(&mut self, request: &str) {
+    pub(crate) fn note_request(&mut self, request: &str) {
         if self.request.as_deref() != Some(request) {
             (self.request, self.depth, self.is_scheduled) = (Some(request.to_owned()), Depth::Everything, true);
         }
     }
 
-    pub(super) fn depth(&self) -> Depth {
+    pub(crate) fn depth(&self) -> Depth {
         self.depth
     }
 
-    pub(super) fn is_scheduled(&self) -> bool {
+    pub(crate) fn is_scheduled(&self) -> bool {
         self.is_scheduled
     }
 
-    pub(super) fn admitted(&self) -> Option<&Rollout> {
+    pub(crate) fn admitted(&self) -> Option<&Rollout> {
         self.admitted.as_ref()
     }
 
-    pub(super) fn admit(&mut self, rollout: Rollout) {
+    pub(crate) fn admit(&mut self, rollout: Rollout) {
         self.is_scheduled |= self.finished.as_ref() != Some(&rollout);
         if self.admitted.replace(rollout.clone()) != Some(rollout) {
             self.backoff.reset();
@@ -85,38 +85,38 @@ impl Pacing {
     }
 
     /// Notes a run that was not interrupted, and returns the rollout of the one before it.
-    pub(super) fn ran(&mut self, rollout: Rollout) -> Option<Rollout> {
+    pub(crate) fn ran(&mut self, rollout: Rollout) -> Option<Rollout> {
         self.depth = Depth::Changes;
         self.finished.replace(rollout)
     }
 
     /// Sets the length of the interval that is running.
-    pub(super) fn set_interval(&mut self, interval: Duration) {
+    pub(crate) fn set_interval(&mut self, interval: Duration) {
         self.interval_end = schedule::after(*self.interval_start.get_or_insert_with(Instant::now), interval);
     }
 
-    pub(super) fn stop_interval(&mut self) {
+    pub(crate) fn stop_interval(&mut self) {
         (self.interval_start, self.interval_end, self.admitted, self.finished) = (None, None, None, None);
     }
 
-    pub(super) fn retry(&mut self) {
+    pub(crate) fn retry(&mut self) {
         self.needs_retry = true;
     }
 
-    pub(super) fn look_again(&mut self, at: Option<Instant>) {
+    pub(crate) fn look_again(&mut self, at: Option<Instant>) {
         self.due = self.due.into_iter().chain(at).min();
     }
 
-    pub(super) fn start_health_wait(&mut self, timeout: Duration) {
+    pub(crate) fn start_health_wait(&mut self, timeout: Duration) {
         self.health_deadline = Instant::now().checked_add(timeout);
     }
 
-    pub(super) fn end_health_wait(&mut self) {
+    pub(crate) fn end_health_wait(&mut self) {
         self.health_deadline = None;
     }
 
     /// Whether the wait for health is still running. If so, a pass is due when it ends.
-    pub(super) fn is_waiting_for_health(&mut self) -> bool {
+    pub(crate) fn is_waiting_for_health(&mut self) -> bool {
         let deadline = self.health_deadline.filter(|deadline| *deadline > Instant::now());
         self.look_again(deadline);
         deadline.is_some()

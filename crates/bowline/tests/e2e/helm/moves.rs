@@ -1,0 +1,84 @@
+//! Objects and releases that change hands.
+
+use bowline_testbed::Expect;
+use bowline_testbed::kinds::*;
+use bowline_testbed::manifests::config_map;
+
+use super::*;
+use crate::promises::support::{uid, value_of};
+
+/// The name of the unit, of either kind, that holds a ConfigMap.
+fn holder(config_map: &Value) -> &str {
+    config_map.annotation("bowline.dev/owner").split(';').nth(1).unwrap().rsplit('/').next().unwrap()
+}
+
+#[test]
+fn an_object_moves_between_a_kustomization_and_a_chart_in_either_direction() {
+    let (world, moving) = (charted_world(), config_map("moving", "red"));
+    let declare = |manifests: &str| world.repo.write("root/app.yaml", manifest(&world, "app", manifests, ""));
+    let arrives_in = |unit: &str, before: &str| {
+        let revision = world.push("Move it");
+        let moved = world.wait(CONFIG_MAP, "moving", |it| holder(it) == unit);
+        world.wait_for(KUSTOMIZATION, "plain", Expect::ready().revision(&revision));
+        assert_eq!(moved.uid(), before);
+        world.get(CONFIG_MAP, "moving")["metadata"]["labels"].clone()
+    };
+    world.repo.write("plain/stays.yaml", config_map("stays", "red")).write("plain/moving.yaml", &moving);
+    world.repo.write("root/plain.yaml", world.kustomization_manifest("plain", "path: ./plain"));
+    world.deploy("root", "{path: ./root, wait: true}");
+    let before = uid(&world, CONFIG_MAP, "moving");
+
+    // First into a release that the commit creates, then into one whose values it changes.
+    for _ in 0..2 {
+        declare(&moving).remove("plain/moving.yaml");
+        assert!(arrives_in("app", &before)["kustomize.toolkit.fluxcd.io/name"].is_null());
+        declare("").write("plain/moving.yaml", &moving);
+        assert!(arrives_in("plain", &before)["app.kubernetes.io/managed-by"].is_null());
+    }
+
+    declare("{{ fail `broken` }}").remove("plain/moving.yaml");
+    let revision = world.push("Move it into a release that cannot render");
+    world.wait_for(
+        KUSTOMIZATION,
+        "plain",
+        Expect::not_ready("DeletionHeld").message("cannot be rendered").revision(&revision),
+    );
+    declare(&moving);
+    arrives_in("app", &before);
+}
+
+#[test]
+fn renaming_the_resource_keeps_its_release() {
+    let world = charted_world();
+    let manifests = config_map("main", "red") + &hook(&config_map("uninstalled", "x"), "pre-delete", "");
+    world.repo.write("root/app.yaml", manifest(&world, "old", &manifests, "releaseName: web"));
+    world.deploy("root", "{path: ./root, wait: true}");
+    let before = uid(&world, CONFIG_MAP, "main");
+
+    world.repo.write("root/app.yaml", manifest(&world, "app", &manifests, "releaseName: web"));
+    world.roll_out("root");
+    world.wait_gone(HELM_RELEASE, "old");
+    expect(&world, Expect::ready());
+    let main = world.get(CONFIG_MAP, "main");
+    assert_eq!((main.uid(), holder(&main)), (before.as_str(), "app"));
+    assert!(statuses(&world, "web") == ["superseded", "deployed"] && world.find(CONFIG_MAP, "uninstalled").is_none());
+}
+
+#[test]
+fn two_resources_do_not_fight_over_a_release_and_two_releases_share_an_object() {
+    let world = charted_world();
+    release(&world, &config_map("main", "red"), "");
+    world.apply(&manifest(&world, "rival", &config_map("main", "blue"), "releaseName: app"));
+    world.wait_for(HELM_RELEASE, "rival", Expect::not_ready("OwnershipConflict").message("another releaseName"));
+    world.delete(HELM_RELEASE, "rival");
+    world.wait_gone(HELM_RELEASE, "rival");
+    assert!(value_of(&world, "main") == "red" && statuses(&world, "app") == ["deployed"]);
+
+    let before = uid(&world, CONFIG_MAP, "main");
+    world.apply(&manifest(&world, "sharer", &config_map("main", "red"), ""));
+    world.wait_for(HELM_RELEASE, "sharer", Expect::ready());
+    delete_release(&world);
+    let handed =
+        world.wait(CONFIG_MAP, "main", |it| it["metadata"]["annotations"]["meta.helm.sh/release-name"] == "sharer");
+    assert_eq!(handed.uid(), before);
+}

@@ -1,0 +1,319 @@
+//! Helm's actions: each runs its graph, records how that ended, and notes it in the status.
+
+use std::sync::Arc;
+
+use bowline_api::helm::CrdPolicy;
+use bowline_dialects::Event;
+use bowline_dialects::helm::{self, Change, Contents, Done, Operation, Progress, Record, Release, Status, Verdict};
+use bowline_engine::{Depth, RunOptions};
+use bowline_manifest::ObjectId;
+use bowline_plan::{Graph, Guards, Outcome, Phase};
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::history::History;
+use super::reconcile::Aim;
+use super::{Context, Worker, stopped};
+
+/// A revision to release.
+struct Revision<'a> {
+    operation: Operation,
+    record: Record,
+    contents: &'a Contents,
+    former: Option<&'a Contents>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum End {
+    Succeeded,
+    Failed,
+    Interrupted,
+}
+
+impl Worker {
+    pub(super) async fn release(
+        &mut self,
+        aim: Aim<'_>,
+        history: &History,
+        operation: Operation,
+        progress: &mut Progress,
+    ) -> Result<(), Verdict> {
+        let settings = aim.context.settings;
+        let (record, contents) = self.wanted(operation)?;
+        let former = match Release::reported(&progress.status).filter(|_| operation == Operation::Reinstall) {
+            Some(release) if self.may_read_history(&release).await => Some(self.history(&release).await?),
+            _ => None,
+        };
+        let former = former.filter(|it| {
+            self.namesakes(aim.context, &it.release, it.newest.as_ref().and_then(|it| it.unit())).next().is_none()
+        });
+        let former_contents = match former.as_ref().and_then(|former| former.newest.as_ref()) {
+            Some(newest) => Some(self.contents(newest).await?),
+            None => None,
+        };
+        let revision = Revision {
+            operation,
+            record: Arc::unwrap_or_clone(record),
+            contents: &contents,
+            former: former_contents.as_deref(),
+        };
+        let end = self.change(aim.context, revision, progress).await?;
+        if operation == Operation::Reinstall {
+            if let Some(former) = former.filter(|former| !former.release.is_stored_with(&settings.release)) {
+                // The new release stands either way, and must not be made again for the sake of old records.
+                if let Err(Verdict::Stopped(_, cause)) = self.close_history(settings, &former).await {
+                    progress.events.push(Event::warning("UninstallFailed", format!("{}: {cause}", former.release)));
+                }
+            }
+            progress.forget_release();
+        }
+        if end == End::Failed && operation == Operation::Upgrade && settings.spec.upgrade.cleanup_on_fail {
+            let last_good = match history.newest.clone().filter(|newest| newest.status().is_good()) {
+                Some(newest) => Some(newest),
+                None => self.last_good(settings, history).await?,
+            };
+            if let Some(last_good) = last_good {
+                let standing = self.contents(&last_good).await?;
+                self.claim_less(aim, Some(&standing), Some(&standing)).await?;
+                self.clean_up(aim.context, progress).await;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn roll_back(
+        &mut self,
+        aim: Aim<'_>,
+        history: &History,
+        progress: &mut Progress,
+    ) -> Result<(), Verdict> {
+        let settings = aim.context.settings;
+        let Some((target, newest)) = self.last_good(settings, history).await?.zip(history.newest.as_ref()) else {
+            let message = "there is no revision to roll back to that passed its tests; correct the chart or its values";
+            return Err(Verdict::Stopped("MissingRollbackTarget", message.into()));
+        };
+        let contents = self.contents(&target).await?;
+        self.claim_less(aim, Some(&contents), Some(&contents)).await?;
+        let record = target.restored(&self.task.id, newest.version.saturating_add(1), Timestamp::now());
+        let revision = Revision { operation: Operation::Rollback, record, contents: &contents, former: None };
+        if self.change(aim.context, revision, progress).await? == End::Failed && settings.spec.rollback.cleanup_on_fail
+        {
+            let (_, wanted) = self.wanted(Operation::Rollback)?;
+            self.claim(aim, Some(&wanted), &[], true).await;
+            self.clean_up(aim.context, progress).await;
+        }
+        Ok(())
+    }
+
+    /// Releases one revision. It is an error, and no failure of the release, if nothing of it was written.
+    async fn change(
+        &mut self,
+        context: Context<'_>,
+        revision: Revision<'_>,
+        progress: &mut Progress,
+    ) -> Result<End, Verdict> {
+        let (settings, Revision { operation, record, contents, former }) = (context.settings, revision);
+        let refuse = |cause: String| helm::not_attempted(operation, &cause);
+        let secret = self.encode(&settings.release, record.clone()).await.map_err(|error| refuse(error.to_string()))?;
+        let creates_namespace = settings.spec.install.create_namespace
+            && !self.exists(&ObjectId::new("", "Namespace", "", &settings.release.namespace)).await;
+        let stale = self.stale_definitions(context, operation, contents).await;
+        let change = Change { operation, contents, record: secret, former, creates_namespace };
+        let graph = self.lower(settings, |lowering| lowering.change(change));
+
+        progress.begin(operation);
+        let (started, guards) =
+            (Instant::now(), if operation == Operation::Rollback { Guards::Undoing } else { Guards::On });
+        let outcome = self.act(context, &graph, (operation.word(), guards), progress).await;
+        let cause = [helm::failure(&outcome, &self.task.secrets)]
+            .into_iter()
+            .chain(stale.clone())
+            .collect::<Vec<_>>()
+            .join("\n");
+        if !outcome.completed {
+            let newest = self.history(&settings.release).await?.newest;
+            match newest.is_some_and(|it| it.version == record.version && it.unit() == Some(&self.task.id)) {
+                true if outcome.interrupted => return Ok(End::Interrupted),
+                true => self.failed_at = Some(Timestamp::now()),
+                false if outcome.interrupted => return Err(self.superseded()),
+                false => return Err(refuse(cause)),
+            }
+        }
+        let failure = (!outcome.completed).then_some(cause.as_str());
+        let record = record.concluded(operation, failure);
+        progress.events.extend(stale.into_iter().map(|message| Event::warning("StaleDefinition", message)));
+        progress.end(settings, Done::Change(operation, started.elapsed()), &record, failure);
+        self.unwritten = Some(record.clone());
+        self.file(&settings.release, vec![record], &[]).await?;
+        self.unwritten = None;
+        Ok(if outcome.completed { End::Succeeded } else { End::Failed })
+    }
+
+    pub(super) async fn unlock(
+        &mut self,
+        history: &History,
+        newest: &Record,
+        progress: &mut Progress,
+    ) -> Result<(), Verdict> {
+        let known = self.unwritten.clone().filter(|record| record.version == newest.version && newest.is_ours());
+        if known.is_none() {
+            let message = format!("Revision {} was left unfinished, and is marked as failed", newest.version);
+            progress.events.push(Event::normal("PendingRelease", message));
+        }
+        self.file(&history.release, vec![known.unwrap_or_else(|| newest.clone().unlocked())], &[]).await?;
+        self.unwritten = None;
+        Ok(())
+    }
+
+    pub(super) async fn test(
+        &mut self,
+        context: Context<'_>,
+        newest: &Arc<Record>,
+        progress: &mut Progress,
+    ) -> Result<(), Verdict> {
+        let (settings, contents, started) = (context.settings, self.contents(newest).await?, Timestamp::now());
+        let graph = self.lower(settings, |lowering| lowering.test(&contents));
+        let outcome = self.act(context, &graph, ("test", Guards::On), progress).await;
+        let cause = helm::failure(&outcome, &self.task.secrets);
+        if outcome.interrupted {
+            return Err(self.superseded());
+        }
+        if outcome.failures.iter().any(|failure| matches!(failure.phase, Phase::Preflight | Phase::Ledger)) {
+            return Err(Verdict::Stopped("TestFailed", format!("the tests could not be run: {cause}")));
+        }
+        let record = Record::clone(newest).tested(settings, &contents, &outcome, [started, Timestamp::now()]);
+        self.file(&settings.release, vec![record], &[]).await?;
+        self.failed_at = (!outcome.completed).then(Timestamp::now);
+        progress.end(settings, Done::Test, newest, (!outcome.completed).then_some(&cause));
+        Ok(())
+    }
+
+    pub(super) async fn uninstall_as_remedy(
+        &mut self,
+        aim: Aim<'_>,
+        history: &History,
+        newest: &Arc<Record>,
+        progress: &mut Progress,
+    ) -> Result<(), Verdict> {
+        let settings = aim.context.settings;
+        let last_good = match self.last_good(settings, history).await? {
+            Some(record) => Some(self.contents(&record).await?),
+            None => None,
+        };
+        self.claim_less(aim, None, last_good.as_deref()).await?;
+        let outcome = self.uninstall(aim.context, Some(history), Guards::Undoing, progress).await?;
+        progress.end(settings, Done::Uninstall, newest, None);
+        progress.forget_release();
+        self.task.retry_if_unsettled(&outcome);
+        Ok(())
+    }
+
+    /// Deletes what the unit does not claim, between the hooks of the newest revision, and then closes the history.
+    pub(super) async fn uninstall(
+        &mut self,
+        context: Context<'_>,
+        history: Option<&History>,
+        guards: Guards,
+        progress: &mut Progress,
+    ) -> Result<Outcome, Verdict> {
+        let newest = history.and_then(|it| it.newest.clone()).filter(|newest| newest.status() != Status::Uninstalled);
+        let (mut contents, mut secret) = (None, None);
+        // Nothing can be created in a namespace that is being deleted, and the records go with it.
+        if let Some((history, newest)) = history.zip(newest)
+            && !self.is_going(&history.release).await
+        {
+            contents = Some(self.contents(&newest).await?);
+            if newest.status() != Status::Uninstalling {
+                let record = Arc::unwrap_or_clone(newest).with_status(Status::Uninstalling, "Deletion in progress");
+                secret = Some(self.encode(&history.release, record).await.map_err(stopped)?);
+            }
+        }
+        let graph = self.lower(context.settings, |lowering| lowering.uninstall(contents.as_deref(), secret));
+        let outcome = self.act(context, &graph, ("uninstall", guards), progress).await;
+        if outcome.interrupted {
+            return Err(self.superseded());
+        }
+        // What is slow to go stays in the ledger, and a hook that fails afterwards has nothing left to protect.
+        let is_harmless = |id: &ObjectId, phase| {
+            (phase == Phase::Await && outcome.terminating.iter().any(|it| it.object == *id))
+                || (phase != Phase::Preflight && contents.as_ref().is_some_and(|it| it.is_last_hook(id)))
+        };
+        let cause = helm::failure(&outcome, &self.task.secrets);
+        if !outcome.failures.iter().all(|it| it.object.as_ref().is_some_and(|id| is_harmless(id, it.phase))) {
+            self.task.retry_if_unsettled(&outcome);
+            let advice =
+                if contents.is_some() { "\nTo go on without its hooks, set spec.uninstall.disableHooks" } else { "" };
+            return Err(Verdict::Stopped("UninstallFailed", format!("Helm uninstall failed: {cause}{advice}")));
+        }
+        progress.events.extend((!outcome.completed).then(|| Event::warning("UninstallFailed", cause)));
+        if let Some(history) = history.filter(|_| contents.is_some() || !context.settings.spec.uninstall.keep_history) {
+            self.close_history(context.settings, history).await?;
+        }
+        Ok(outcome)
+    }
+
+    /// Deletes what a failed operation made, now that the unit no longer claims it.
+    async fn clean_up(&mut self, context: Context<'_>, progress: &mut Progress) {
+        let graph = helm::lower_leftovers(&self.task.unit.ledger(), context.settings.spec.timeout(None));
+        let outcome = self.act(context, &graph, ("cleanup", Guards::Undoing), progress).await;
+        let cause = helm::failure(&outcome, &self.task.secrets);
+        progress.events.extend((!outcome.failures.is_empty()).then(|| Event::warning("PruneFailed", cause)));
+    }
+
+    /// Runs the graph of an action. It reads every object, since Helm's actions take nothing on trust.
+    async fn act(
+        &mut self,
+        context: Context<'_>,
+        graph: &Graph,
+        (action, guards): (&str, Guards),
+        progress: &mut Progress,
+    ) -> Outcome {
+        let running = Verdict::Progressing(format!("Running '{action}' action"));
+        // The failures so far must be on record before anything else is done about them.
+        if !progress.events.is_empty() {
+            self.report(context.resource, progress, Some(&running)).await;
+        }
+        let announcement = Some(self.derive(context.resource, progress, &running).0);
+        let options = context.options(Depth::Everything);
+        let options =
+            RunOptions { guards: if options.guards == Guards::Off { Guards::Off } else { guards }, ..options };
+        let outcome = self.task.execute(context.resource, graph, &options, announcement).await;
+        progress.events.extend(helm::change_events(&outcome, &self.task.secrets));
+        outcome
+    }
+
+    /// What to say of the chart's CRDs that the cluster has in an older form, and that the policy leaves alone.
+    async fn stale_definitions(&self, context: Context<'_>, operation: Operation, contents: &Contents) -> Vec<String> {
+        let (spec, mut stale) = (&context.settings.spec, Vec::new());
+        let policy = if operation == Operation::Upgrade { spec.upgrade.common.crds } else { spec.install.common.crds };
+        for wanted in contents.definitions().iter().filter(|_| policy != Some(CrdPolicy::CreateReplace)) {
+            stale.extend(self.read_live(&wanted.id).await.and_then(|live| helm::staleness(&wanted.object, &live)));
+        }
+        stale
+    }
+
+    async fn is_going(&self, release: &Release) -> bool {
+        for name in [&release.namespace, &release.storage_namespace] {
+            let Ok(cluster) = self.task.unit.target() else { return false };
+            let namespace = cluster.get(&ObjectId::new("", "Namespace", "", name)).await;
+            if namespace.is_ok_and(|live| live.is_none_or(|live| live.is_terminating())) {
+                return true;
+            }
+        }
+        false
+    }
+
+    async fn exists(&self, id: &ObjectId) -> bool {
+        self.read_live(id).await.is_some()
+    }
+
+    /// For a hint only: what cannot be read is left for the run to find.
+    async fn read_live(&self, id: &ObjectId) -> Option<bowline_manifest::Object> {
+        self.task.unit.target().ok()?.get(id).await.ok().flatten()
+    }
+
+    pub(super) fn superseded(&mut self) -> Verdict {
+        self.task.pacing.retry();
+        Verdict::Progressing("A newer chart or spec has arrived".into())
+    }
+}

@@ -1,0 +1,193 @@
+//! Reading and writing a release's records, as the unit's account in the unit's cluster.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use bowline_cluster::Query;
+use bowline_dialects::helm::{self, Contents, Record, Release, Revision, Settings, Status, Unplaced, Verdict};
+use bowline_engine::{RunOptions, Traces};
+use bowline_manifest::{Diagnostic, GroupKind, Object, ObjectId};
+use bowline_plan::{Guards, Target};
+use jiff::Timestamp;
+
+use super::{Worker, stopped};
+
+const DEFAULT_MAX_HISTORY: u32 = 5;
+
+pub(super) struct History {
+    pub(super) release: Release,
+    /// Oldest first.
+    pub(super) revisions: Vec<Revision>,
+    pub(super) newest: Option<Arc<Record>>,
+}
+
+/// The newest record and its objects, which cost far more to read than to keep.
+#[derive(Default)]
+pub(super) struct Shelf {
+    record: Option<((ObjectId, Revision), Arc<Record>)>,
+    contents: Option<(Arc<Record>, Arc<Contents>)>,
+}
+
+fn records(release: &Release) -> Query {
+    let query = Query::new(GroupKind::new("", "Secret")).namespace(release.storage_namespace.as_str());
+    query.labels(release.selector().as_str()).metadata_only()
+}
+
+impl Worker {
+    pub(super) async fn history(&mut self, release: &Release) -> Result<History, Verdict> {
+        let secrets = self.task.unit.target().map_err(stopped)?.list(&records(release)).await;
+        let secrets = secrets.map_err(|error| stopped(format!("cannot list the records of the release: {error}")))?;
+        let revision = |secret: &Object| Revision::of(secret).filter(|it| release.record_id(it.number) == secret.id());
+        let mut revisions: Vec<_> = secrets.iter().filter_map(revision).collect();
+        revisions.sort_by_key(|revision| revision.number);
+
+        let key = revisions.last().map(|newest| (release.record_id(newest.number), newest.clone()));
+        if key.as_ref() != self.shelf.record.as_ref().map(|(key, _)| key) {
+            self.shelf.record = match key {
+                Some(key) => Some((key.clone(), self.read_record(release, key.1.number).await?)),
+                None => None,
+            };
+        }
+        let newest = self.shelf.record.as_ref().map(|(_, record)| record.clone());
+        Ok(History { release: release.clone(), revisions, newest })
+    }
+
+    /// False if the unit has no client, or has lost the right. The engine then decides what becomes of its objects.
+    pub(super) async fn may_read_history(&self, release: &Release) -> bool {
+        let Ok(cluster) = self.task.unit.target() else { return false };
+        !cluster.list(&records(release)).await.is_err_and(|error| error.is_denied())
+    }
+
+    async fn read_record(&self, release: &Release, number: u32) -> Result<Arc<Record>, Verdict> {
+        let id = release.record_id(number);
+        let secret = self.task.unit.target().map_err(stopped)?.get(&id).await;
+        let secret = secret.map_err(|error| stopped(format!("cannot read {id}: {error}")))?;
+        let secret = secret.ok_or_else(|| stopped(format!("{id} was deleted while it was being read")))?;
+        self.aside(move || Record::decode(&secret).map(Arc::new)).await.map_err(stopped)
+    }
+
+    /// The newest revision before the newest of all that was released in full and did not fail its tests.
+    pub(super) async fn last_good(
+        &self,
+        settings: &Settings,
+        history: &History,
+    ) -> Result<Option<Arc<Record>>, Verdict> {
+        for revision in history.revisions.iter().rev().skip(1).filter(|revision| revision.status.is_good()) {
+            let record = self.read_record(&history.release, revision.number).await?;
+            if !record.has_failed_tests(settings) {
+                return Ok(Some(record));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) async fn contents(&mut self, record: &Arc<Record>) -> Result<Arc<Contents>, Verdict> {
+        if let Some((_, contents)) = self.shelf.contents.as_ref().filter(|(of, _)| Arc::ptr_eq(of, record)) {
+            return Ok(contents.clone());
+        }
+        let unreadable =
+            |error| stopped(format!("the manifest of revision {} cannot be used: {error}", record.version));
+        let stored = record.clone();
+        let unplaced = self.aside(move || Unplaced::of(&stored)).await.map_err(unreadable)?;
+        let scopes = self.task.unit.namespaced_kinds(unplaced.all()).await.map_err(stopped)?;
+        let contents = Arc::new(unplaced.place(record.namespace(), &scopes).map_err(unreadable)?);
+        self.shelf.contents = Some((record.clone(), contents.clone()));
+        Ok(contents)
+    }
+
+    /// Enters the objects of a release that the unit has never worked on in its ledger, so that none is forgotten.
+    pub(super) async fn take_in(&mut self, settings: &Settings, history: &History) -> Result<(), Verdict> {
+        let is_fresh = self.task.unit.ledger().claims.revision.is_empty();
+        let is_foreign = |it: &Arc<Record>| is_fresh && it.unit().is_none() && it.status() != Status::Uninstalled;
+        let Some(newest) = history.newest.clone().filter(is_foreign) else { return Ok(()) };
+        let earlier = if newest.status().is_good() { None } else { self.last_good(settings, history).await? };
+        let mut ids = HashSet::new();
+        for record in earlier.iter().chain([&newest]) {
+            ids.extend(self.contents(record).await?.object_ids().cloned());
+        }
+        let inventory = ids.into_iter().map(|id| Target { id, version: None }).collect();
+        let owner_labels = [(helm::MANAGED_BY_HELM.0, helm::MANAGED_BY_HELM.1.to_owned())].into();
+        self.task.unit.take_in(&Traces { inventory, owner_labels }).await.map_err(stopped)
+    }
+
+    pub(super) async fn encode(&self, release: &Release, record: Record) -> Result<Object, Diagnostic> {
+        let release = release.clone();
+        self.aside(move || record.encode(&release, Timestamp::now())).await
+    }
+
+    /// Writes records in order, and then deletes revisions.
+    pub(super) async fn file(
+        &mut self,
+        release: &Release,
+        records: Vec<Record>,
+        deleted: &[u32],
+    ) -> Result<(), Verdict> {
+        if records.is_empty() && deleted.is_empty() {
+            return Ok(());
+        }
+        let mut written = Vec::new();
+        for record in records {
+            written.push(self.encode(release, record).await.map_err(stopped)?);
+        }
+        let deleted = deleted.iter().map(|number| release.record_id(*number)).collect();
+        // What has happened must be recorded even if the pass has been superseded, and a record holds no workload.
+        let options = RunOptions { guards: Guards::Off, ..RunOptions::default() };
+        let outcome = self.task.unit.execute(&helm::bookkeeping(&self.task.id, written, deleted), &options).await;
+        match outcome.completed {
+            true => Ok(()),
+            false => Err(stopped(format!(
+                "cannot write the release's records: {}",
+                helm::failure(&outcome, &self.task.secrets)
+            ))),
+        }
+    }
+
+    /// Leaves one revision deployed, and no more of them than the spec allows. One to roll back to is kept while it may
+    /// be needed.
+    pub(super) async fn tidy(
+        &mut self,
+        settings: &Settings,
+        history: &History,
+        is_settled: bool,
+    ) -> Result<(), Verdict> {
+        let (Some(newest), Some((_, earlier))) = (&history.newest, history.revisions.split_last()) else {
+            return Ok(());
+        };
+        let limit = settings.spec.max_history.unwrap_or(DEFAULT_MAX_HISTORY) as usize;
+        let excess = if limit == 0 { 0 } else { history.revisions.len().saturating_sub(limit) };
+        let fallback = earlier.iter().rfind(|revision| revision.status.is_good()).filter(|_| !is_settled);
+        let expendable = earlier.iter().filter(|revision| Some(*revision) != fallback);
+        let deleted: Vec<_> = expendable.take(excess).map(|revision| revision.number).collect();
+
+        let mut superseded = Vec::new();
+        for revision in earlier.iter().filter(|it| it.status == Status::Deployed && !deleted.contains(&it.number)) {
+            if newest.status() == Status::Deployed {
+                let record = self.read_record(&history.release, revision.number).await?;
+                superseded.push(Arc::unwrap_or_clone(record).with_status(Status::Superseded, ""));
+            }
+        }
+        self.file(&history.release, superseded, &deleted).await
+    }
+
+    /// Deletes the records of a release that has been uninstalled, or keeps them and says so in the newest.
+    pub(super) async fn close_history(&mut self, settings: &Settings, history: &History) -> Result<(), Verdict> {
+        match history.newest.as_deref().filter(|_| settings.spec.uninstall.keep_history) {
+            Some(newest) => {
+                let record = newest.clone().with_status(Status::Uninstalled, "Uninstallation complete");
+                self.file(&history.release, vec![record.deleted_at(Timestamp::now())], &[]).await
+            }
+            None => {
+                let all: Vec<_> = history.revisions.iter().map(|revision| revision.number).collect();
+                self.file(&history.release, Vec::new(), &all).await
+            }
+        }
+    }
+
+    /// Parsing and packing take long and go deep, so they run where renders do.
+    async fn aside<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Diagnostic> + Send + 'static,
+    ) -> Result<T, Diagnostic> {
+        self.task.unit.compute(|_| work()).await.value
+    }
+}

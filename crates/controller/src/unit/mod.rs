@@ -1,0 +1,210 @@
+//! What the tasks of all units have in common, whatever their dialect.
+
+pub(crate) mod dependencies;
+mod pacing;
+mod removal;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_api::names::REQUESTED_AT;
+use bowline_api::names::condition::READY;
+use bowline_api::{Inventory, ServedKind};
+use bowline_dialects::Event;
+use bowline_engine::{Depth, RunOptions, Traces, Unit};
+use bowline_manifest::{Digest, Object};
+use bowline_plan::apply::content;
+use bowline_plan::registry::{Incarnation, Phase, UnitResource};
+use bowline_plan::{Graph, Guards, Outcome, OwnerMark, Redactor, Target, UnitId, marks};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::pacing::{Pacing, Rollout};
+pub(crate) use self::removal::DEFAULT_TIMEOUT;
+use crate::events::{self, Subject};
+use crate::hub::Hub;
+use crate::mailbox::Mailbox;
+use crate::status::{has_finalizer, write_status};
+
+/// A run that takes longer than this says so in the status. A quicker one costs a single status write.
+const ANNOUNCE_AFTER: Duration = Duration::from_millis(500);
+
+/// The names under which Flux's controller for a kind writes.
+pub(crate) struct Signature {
+    pub(crate) kind: &'static ServedKind,
+    pub(crate) component: &'static str,
+    pub(crate) status_manager: &'static str,
+}
+
+/// A state of the spec, and of the annotation that adds dependencies to it.
+pub(crate) type Intent = (Incarnation, Option<String>);
+
+pub(crate) fn intent(resource: &Object) -> Intent {
+    (Incarnation::of(resource), resource.annotation(marks::DEPENDS_ON).map(str::to_owned))
+}
+
+/// What the registry learns of a resource whose spec cannot be read.
+pub(crate) fn describe(resource: &Object) -> UnitResource {
+    UnitResource {
+        incarnation: Incarnation::of(resource),
+        created: resource.json()["metadata"]["creationTimestamp"]
+            .as_str()
+            .and_then(|time| time.parse().ok())
+            .unwrap_or_default(),
+        lineage: None,
+        kubeconfig: None,
+        parent: OwnerMark::read(resource).map(|mark| mark.unit),
+        depends_on: Vec::new(),
+        phase: match resource.json()["spec"]["suspend"] == true {
+            _ if resource.is_terminating() => Phase::Terminating,
+            true => Phase::Suspended,
+            false => Phase::Active,
+        },
+    }
+}
+
+pub(crate) fn run_options(
+    resource: &Object,
+    interrupt: &CancellationToken,
+    depth: Depth,
+    patience: Duration,
+) -> RunOptions {
+    RunOptions {
+        depth,
+        guards: if marks::is_guard_off(resource) { Guards::Off } else { Guards::On },
+        approval: resource.annotation(marks::APPROVE).map(str::to_owned),
+        interrupt: interrupt.clone(),
+        patience,
+    }
+}
+
+/// It outlives the resource for as long as the ledger has something in it.
+pub(crate) struct Task {
+    pub(crate) hub: Arc<Hub>,
+    pub(crate) id: UnitId,
+    pub(crate) unit: Unit,
+    pub(crate) pacing: Pacing,
+    /// What must not leave the task.
+    pub(crate) secrets: Redactor,
+    signature: &'static Signature,
+    mailbox: Arc<Mailbox>,
+    /// The resource as the last pass found it, less its status; `Some(None)` if it had gone.
+    seen: Option<Option<Digest>>,
+    /// The status as the last pass left it.
+    written: Option<Value>,
+}
+
+impl Task {
+    pub(crate) fn new(signature: &'static Signature, hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) -> Self {
+        let (pacing, secrets, seen, written) = Default::default();
+        Self { unit: hub.engine.unit(&id), hub, id, pacing, secrets, signature, mailbox, seen, written }
+    }
+
+    /// Waits until a pass is called for, and begins it. `None` when the resource and its ledger have both gone.
+    pub(crate) async fn next_pass(&mut self) -> Option<(Option<Arc<Object>>, CancellationToken)> {
+        loop {
+            if self.seen == Some(None) && self.unit.is_finished() && self.hub.dismiss(&self.id) {
+                return None;
+            }
+            let (mail, interrupt) = self.mailbox.receive(self.pacing.due()).await;
+            let resource = self.hub.resource(&self.id);
+            let is_ledger_news = mail.ledger.is_some_and(|version| self.unit.notice_ledger(version.as_deref()));
+            let premises = resource.as_ref().map(|it| Digest::of_parts([it.uid(), &content(it).to_string()]));
+            let status = resource.as_ref().map(|it| &it.json()["status"]);
+            // The watch reports the task's own writes too, and those call for nothing.
+            let is_echo = self.seen == Some(premises) && status == self.written.as_ref();
+            if mail.is_woken || is_ledger_news || !is_echo {
+                (self.seen, self.written) = (Some(premises), status.cloned());
+                self.pacing.begin();
+                return Some((resource, interrupt));
+            }
+        }
+    }
+
+    pub(crate) async fn end_pass(&mut self) {
+        if let Err(error) = self.unit.close().await {
+            self.log_failure(&error);
+            self.pacing.retry();
+        }
+        self.pacing.end();
+    }
+
+    pub(crate) fn note_request(&mut self, resource: &Object) {
+        let handled = resource.json()["status"]["lastHandledReconcileAt"].as_str();
+        let request = resource.annotation(REQUESTED_AT).filter(|request| Some(*request) != handled);
+        request.into_iter().for_each(|request| self.pacing.note_request(request));
+    }
+
+    /// What to rebuild a missing ledger from, if the resource shows that some controller has worked on it.
+    pub(crate) fn traces(
+        &self,
+        resource: &Object,
+        has_access: bool,
+        owner_labels: BTreeMap<&'static str, String>,
+    ) -> Option<Traces> {
+        if self.unit.is_open() {
+            return None;
+        }
+        let inventory = serde_json::from_value::<Inventory>(resource.json()["status"]["inventory"].clone()).ok();
+        // An inventory is of no use without knowing which cluster it is about, and who may look there.
+        let entries = inventory.into_iter().flat_map(|inventory| inventory.entries).filter(|_| has_access);
+        let inventory: Vec<_> =
+            entries.filter_map(|it| Some(Target { id: it.object_id().ok()?, version: Some(it.version) })).collect();
+        (has_finalizer(resource) || !inventory.is_empty()).then_some(Traces { inventory, owner_labels })
+    }
+
+    /// The status as last seen, which may be newer than the one that the pass began with.
+    pub(crate) fn status<S: DeserializeOwned + Default>(&self, resource: &Object) -> S {
+        let latest = self.hub.resource(&self.id).filter(|latest| latest.uid() == resource.uid());
+        S::deserialize(&latest.as_deref().unwrap_or(resource).json()["status"]).unwrap_or_default()
+    }
+
+    pub(crate) fn has_reported_on(&self, resource: &Object) -> bool {
+        let status: Value = self.status(resource);
+        let mut conditions = status["conditions"].as_array().into_iter().flatten();
+        conditions.any(|it| it["type"] == READY && it["observedGeneration"].as_i64() == resource.generation())
+    }
+
+    /// Runs a graph, and meanwhile writes `announcement` as the status if that takes a while.
+    pub(crate) async fn execute(
+        &mut self,
+        resource: &Object,
+        graph: &Graph,
+        options: &RunOptions,
+        announcement: Option<impl Serialize>,
+    ) -> Outcome {
+        let mut run = std::pin::pin!(self.unit.execute(graph, options));
+        match (tokio::time::timeout(ANNOUNCE_AFTER, &mut run).await, announcement) {
+            (Ok(outcome), _) => outcome,
+            // If this write fails, the one that follows the run still tells the truth.
+            (Err(_), Some(status)) => {
+                tokio::join!(run, write_status(&self.hub, resource, &status, self.signature.status_manager)).0
+            }
+            (Err(_), None) => run.await,
+        }
+    }
+
+    pub(crate) async fn write_status(&mut self, resource: &Object, status: &impl Serialize) {
+        match write_status(&self.hub, resource, status, self.signature.status_manager).await {
+            Ok(written) => self.written = written.map(|it| it.json()["status"].clone()).or(self.written.take()),
+            Err(error) => {
+                self.log_failure(&format!("cannot write the status: {error}"));
+                self.pacing.retry();
+            }
+        }
+    }
+
+    pub(crate) async fn record(&self, resource: Option<&Object>, revision: Option<&str>, events: Vec<Event>) {
+        let Signature { kind, component, .. } = self.signature;
+        let subject = Subject { kind, id: &self.id, uid: resource.map(Object::uid), revision, component };
+        events::record(self.hub.engine.cluster(), &subject, events).await;
+    }
+
+    pub(crate) fn log_failure(&self, cause: &dyn std::fmt::Display) {
+        let message = self.secrets.redact(&cause.to_string());
+        tracing::warn!(kind = self.id.kind, namespace = self.id.namespace, name = self.id.name, "{message}");
+    }
+}

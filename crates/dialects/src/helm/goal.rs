@@ -1,0 +1,137 @@
+//! The chart and values that a release should have.
+
+use bowline_api::helm::HelmReleaseStatus;
+use bowline_helm::{Chart, Values};
+use bowline_manifest::{Diagnostic, Digest, Host, yaml};
+use bytes::Bytes;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Record, Settings, values};
+
+/// What the chart's source has on offer, besides the files of the host.
+pub struct Offered {
+    pub revision: String,
+    /// The packaged chart, if the source did not unpack it.
+    pub archive: Option<Bytes>,
+}
+
+pub struct Goal {
+    pub(super) chart: Chart,
+    /// The chart's version. A repository's word for it counts, since that is what dependents compare.
+    version: String,
+    pub(super) values: Values,
+    pub(super) config: Value,
+    /// Of the chart's artifact, unless a HelmChart's version stands for that.
+    pub(super) artifact_digest: Option<String>,
+    pub(super) post_renderers: Option<String>,
+    pub(super) common_metadata: Option<String>,
+    /// Stands for all that changes the chart's output afterwards.
+    pub(super) edits: String,
+}
+
+impl Goal {
+    pub fn load(settings: &Settings, offered: &Offered, host: &dyn Host) -> Result<Self, Diagnostic> {
+        let (spec, unit) = (&settings.spec, &settings.unit);
+        let mut files = match &offered.archive {
+            Some(archive) => bowline_helm::read_archive(archive)?,
+            None => unpacked(host)?,
+        };
+        let is_helm_chart = settings.source.kind == bowline_api::HELM_CHART.kind;
+        let artifact_digest = digest_of(&offered.revision).filter(|_| !is_helm_chart);
+        if let Some(digest) = artifact_digest.as_ref().filter(|_| !settings.defaults.plain_chart_versions) {
+            files.iter_mut().filter(|file| file.name == "Chart.yaml").try_for_each(|file| stamp(file, digest))?;
+        }
+        let values = values::compose(spec, &unit.namespace, host)?;
+        let edits = json!([unit.to_string(), spec.post_renderers, spec.common_metadata, spec.post_render_strategy]);
+        let chart = Chart::from_files(files)?;
+        Ok(Self {
+            version: if is_helm_chart { offered.revision.clone() } else { chart.metadata().version.clone() },
+            chart,
+            config: values.to_json(),
+            post_renderers: (!spec.post_renderers.is_empty()).then(|| digest_as_in_go(&spec.post_renderers)),
+            common_metadata: spec.common_metadata.as_ref().map(digest_as_in_go),
+            edits: Digest::of_json(&edits).to_hex().chars().take(32).collect(),
+            values,
+            artifact_digest,
+        })
+    }
+
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// Changes whenever a render might.
+    pub fn digest(&self) -> Digest {
+        Digest::of_json(&json!([self.label(), self.config, self.edits]))
+    }
+
+    /// `name@version`.
+    pub(super) fn label(&self) -> String {
+        format!("{}@{}", self.chart.metadata().name, self.chart.metadata().version)
+    }
+
+    /// The values of an upgrade from `last`.
+    pub(super) fn values_over(&self, last: Option<&Record>, settings: &Settings) -> Values {
+        let Some(last) = last.filter(|_| settings.spec.upgrade.preserve_values) else { return self.values.clone() };
+        let mut values = values::from_json(&last.config());
+        values.merge(self.values.clone());
+        values
+    }
+
+    /// Whether `record` is of this chart with these values and edits. One that Flux made is known by the status.
+    pub fn is_met_by(&self, record: &Record, settings: &Settings, status: &HelmReleaseStatus) -> bool {
+        let has_edits = match record.edits() {
+            Some(edits) => edits == self.edits,
+            None => {
+                record.is_newest_in(status)
+                    && (&status.observed_post_renderers_digest, &status.observed_common_metadata_digest)
+                        == (&self.post_renderers, &self.common_metadata)
+            }
+        };
+        has_edits
+            && record.chart_label() == self.label()
+            && record.namespace == settings.release.namespace
+            && values::from_json(&record.config()).to_json() == self.values_over(Some(record), settings).to_json()
+    }
+}
+
+/// A source that unpacks a packaged chart leaves it in a folder of its own.
+fn unpacked(host: &dyn Host) -> Result<Vec<bowline_helm::File>, Diagnostic> {
+    let root = bowline_manifest::TreePath::root();
+    let entries = host.files().list(&root).optional().map_err(Diagnostic::new)?.unwrap_or_default();
+    match &entries[..] {
+        [only] if only.kind == bowline_manifest::EntryKind::Directory => {
+            bowline_helm::read_directory(host.files(), &only.path)
+        }
+        _ => bowline_helm::read_directory(host.files(), &root),
+    }
+}
+
+/// The `sha256:…` of a revision such as `1.2.3@sha256:…`.
+fn digest_of(revision: &str) -> Option<String> {
+    revision.rsplit('@').next().filter(|digest| digest.contains(':')).map(str::to_owned)
+}
+
+/// Makes the digest the version's build metadata, so that a tag which is pushed again is a new version.
+fn stamp(file: &mut bowline_helm::File, digest: &str) -> Result<(), Diagnostic> {
+    let mut documents = yaml::parse(&file.name, &file.data, yaml::Rules::V2)?;
+    let Some(document) = documents.first_mut() else { return Ok(()) };
+    let version = document.text_of("version").trim_start_matches('v').split('+').next().unwrap_or_default();
+    let short: String = digest.rsplit(':').next().unwrap_or_default().chars().take(12).collect();
+    document.insert("version", yaml::Node::string(format!("{version}+{short}")));
+    let json = document.to_json().map_err(|error| Diagnostic::new(format!("{}: {}", file.name, error.message)))?;
+    file.data = yaml::to_string(&json).into();
+    Ok(())
+}
+
+/// The digest that Flux gives a part of the spec, so that a release which it made needs no upgrade.
+fn digest_as_in_go(part: &impl Serialize) -> String {
+    let json = serde_json::to_string(part).unwrap_or_default();
+    Digest::of(json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026") + "\n").to_string()
+}
+
+pub(super) fn config_digest(config: &Value) -> String {
+    let is_empty = config.as_object().is_none_or(serde_json::Map::is_empty);
+    Digest::of(if is_empty { String::new() } else { yaml::to_string(config) }).to_string()
+}

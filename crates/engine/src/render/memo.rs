@@ -1,0 +1,53 @@
+//! Work on a render thread that yields something other than a unit's objects.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bowline_cluster::Scope;
+use bowline_manifest::{Diagnostic, GroupKind, Host, Object, Tree};
+use bowline_plan::Redactor;
+
+use super::{Memo, RenderRequest, identify, on_render_thread};
+use crate::Unit;
+
+pub struct Computed<T> {
+    pub value: Result<T, Diagnostic>,
+    pub secrets: Redactor,
+}
+
+impl<T: Send + 'static> Memo<Computed<T>> {
+    /// The last result, unless something that it read has changed.
+    pub async fn compute(
+        &mut self,
+        unit: &Unit,
+        request: RenderRequest,
+        work: impl FnOnce(&dyn Host) -> Result<T, Diagnostic> + Send + 'static,
+    ) -> Arc<Computed<T>> {
+        if let Some(computed) = self.recall(unit, &request, |computed| computed.value.is_ok()) {
+            return computed;
+        }
+        let (value, mut reads) = on_render_thread(unit, request.tree.clone(), work).await;
+        let computed = Arc::new(Computed { value, secrets: std::mem::take(&mut reads.secrets) });
+        self.keep(unit, &request, reads, computed)
+    }
+}
+
+impl Unit {
+    pub async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn Host) -> Result<T, Diagnostic> + Send + 'static,
+    ) -> Computed<T> {
+        let (value, reads) = on_render_thread(self, Arc::<Tree>::default(), work).await;
+        Computed { value, secrets: reads.secrets }
+    }
+
+    /// Whether each kind of these objects has namespaces. One that neither the cluster nor they define is left out.
+    pub async fn namespaced_kinds<'a>(
+        &self,
+        objects: impl Iterator<Item = &'a Object>,
+    ) -> Result<HashMap<GroupKind, bool>, Diagnostic> {
+        let cluster = self.target().map_err(|error| Diagnostic::new(error.to_string()))?;
+        let scopes = identify::scopes(cluster, objects.collect()).await?;
+        Ok(scopes.into_iter().filter_map(|(kind, scope)| Some((kind, scope? == Scope::Namespaced))).collect())
+    }
+}
