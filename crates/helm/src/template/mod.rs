@@ -134,7 +134,7 @@ impl Collector {
         let subcharts = Map::new();
         for subchart in &member.subcharts {
             let name = subchart.name();
-            let own = map_at_path(values, name).unwrap_or_else(Map::new);
+            let own = map_at_path(values, name).unwrap_or_default();
             subcharts.insert(name, self.collect(subchart, &format!("{directory}/charts/{name}"), &own));
         }
         let scope = map([

@@ -86,7 +86,7 @@ static BUILD_INFO: Type = Type {
 };
 
 pub(super) fn entries(receiver: &Value) -> Map {
-    receiver.as_map().cloned().unwrap_or_else(Map::new)
+    receiver.as_map().cloned().unwrap_or_default()
 }
 
 fn field(receiver: &Value, name: &str) -> Value {

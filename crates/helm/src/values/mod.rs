@@ -24,8 +24,13 @@ impl Values {
 
     /// Reads a values file. If it has several documents, they are merged.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self> {
+        let mut text = yaml::decode(file, bytes)?;
+        // Helm ends the last line, so a block scalar there keeps a line break that the file does not have.
+        if !text.ends_with('\n') {
+            text.to_mut().push('\n');
+        }
         let mut values = Self::default();
-        for (document, position) in yaml::parse_json(file, bytes)? {
+        for (document, position) in yaml::parse_json(file, text.as_bytes())? {
             let Value::Object(map) = document else {
                 return Err(Diagnostic::new("the values are not a mapping").at(position).with_hint("write key: value"));
             };

@@ -19,6 +19,11 @@ fn splitting_and_ordering_with_either_line_ending() {
 }
 
 #[test]
+fn a_block_scalar_that_ends_the_values_without_a_line_break() {
+    assert!(agree(&tree("-- templates/a.yaml --\n# {{ toJson .Values }}\n-- values.yaml --\na: |\n  text"), &[]));
+}
+
+#[test]
 fn subcharts() {
     let chart = tree(include_str!("charts/subcharts.txt"));
     for flag in [
@@ -62,7 +67,7 @@ fn random_values(random: &mut Rng, keys: &[&str], depth: usize) -> Value {
         _ if depth == 0 => json!([random.u8(..)]),
         _ => random_values(random, &["a", "b"], depth - 1),
     };
-    keys.iter().filter_map(|key| (random.usize(..5) > 0).then(|| (*key, value(random, key)))).collect()
+    keys.iter().filter_map(|key| if random.usize(..5) > 0 { Some((*key, value(random, key))) } else { None }).collect()
 }
 
 #[test]
@@ -133,11 +138,12 @@ fn random_values_are_written_as_helm_writes_them() {
     }
     let random = &mut Rng::with_seed(1);
     let values: Value = (0..1000).map(|_| value(random, 3)).collect();
+    // The last two lines differ from Helm's for U+2028, as the manual says.
     let chart = tree(
         "-- templates/a.yaml --\n{{ range .Files.Get \"all.json\" | fromJsonArray }}\n\
          # {{ toYaml . | printf \"%+q\" }}\n\
-         # {{ if toJson . | contains `u2028` | not }}{{ toYamlPretty . | printf \"%+q\" }}{{ end }}\n\
-         # {{ toToml . | printf \"%+q\" }}\n\
+         # {{ toToml . | printf \"%+q\" }}{{ if toJson . | contains `u2028` }}{{ continue }}{{ end }}\n\
+         # {{ toYamlPretty . | printf \"%+q\" }}\n\
          # {{ dict \"k\" . | toYaml | fromYaml | printf \"%+q\" }}{{ end }}",
     );
     assert!(agree(&with_file(&chart, "all.json", values.to_string()), &[]));
