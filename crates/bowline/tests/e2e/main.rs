@@ -13,6 +13,7 @@ mod git_repository;
 mod health;
 mod helm;
 mod kustomization_spec;
+mod oci;
 mod promises;
 mod remote;
 mod render;
