@@ -213,8 +213,10 @@ impl Complaint {
         }
     }
 
+    /// Azure appends a request's id and time, which would make each retry look like news.
     fn remark(&self) -> String {
-        let parts: Vec<_> = [self.code.trim(), self.message.trim()].into_iter().filter(|it| !it.is_empty()).collect();
+        let message = self.message.trim().lines().next().and_then(|line| line.split("Trace ID:").next()).unwrap_or("");
+        let parts: Vec<_> = [self.code.trim(), message.trim()].into_iter().filter(|it| !it.is_empty()).collect();
         if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(": ")) }
     }
 }

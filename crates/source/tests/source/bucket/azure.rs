@@ -38,7 +38,10 @@ fn storage(request: Request) -> Reply {
         None => path.contains("/public") || query.get("sig").is_some_and(|sig| sig == "a+b/c=") && query["sv"] == "1",
     };
     if !allowed {
-        let message = format!("<Code>AuthenticationFailed</Code><Message>{}</Message>", request.path.replace('&', " "));
+        let message = format!(
+            "<Code>AuthenticationFailed</Code><Message>{}\nRequestId:7</Message>",
+            request.path.replace('&', " ")
+        );
         return Reply::text(403, &format!("\u{feff}<?xml version=\"1.0\"?><Error>{message}</Error>"));
     }
     let blob = |name: &str, more: &str| {
@@ -89,6 +92,7 @@ fn a_container_is_read_with_a_key_a_signature_or_nothing() {
 
     let message = assert_fails(with(&[("sasKey", "sv=1&sig=hunter%2B2")]), ErrorKind::Authentication, "sig=***");
     assert!(message.contains("AuthenticationFailed") && !message.contains("hunter"), "{message}");
+    assert!(!message.contains("RequestId"), "{message}");
     assert_fails(with(&[("accountKey", "b3RoZXI=")]), ErrorKind::Authentication, "403");
     assert_fails(with(&[("accountKey", "not base64!")]), ErrorKind::Authentication, "Base64");
     assert_fails(with(&[("password", "a")]), ErrorKind::Authentication, "no credentials for Azure");
