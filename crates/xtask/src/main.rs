@@ -1,5 +1,6 @@
 //! Development tasks: set-up, tests, the demo, conformance and benchmarks.
 
+mod bench_index;
 mod bench_render;
 mod cargo;
 mod chaos;
@@ -45,7 +46,7 @@ enum Task {
     Conformance(conformance::Args),
     /// Compare Bowline with the real kustomize on random bases and overlays.
     Overlays(overlays::Args),
-    /// Measure speed.
+    /// Measure speed and memory.
     #[command(subcommand)]
     Bench(Bench),
 }
@@ -54,6 +55,8 @@ enum Task {
 enum Bench {
     /// Time `bowline render` against the real tools, and as its input grows.
     Render(bench_render::Args),
+    /// Measure the controller's memory while it reads a Helm index of 50 MiB for 20 charts.
+    Index(bench_index::Args),
 }
 
 fn main() -> Result<ExitCode> {
@@ -67,6 +70,7 @@ fn main() -> Result<ExitCode> {
         Task::Conformance(args) => conformance::run(&args)?,
         Task::Overlays(args) => overlays::run(&args)?,
         Task::Bench(Bench::Render(args)) => bench_render::run(&args)?,
+        Task::Bench(Bench::Index(args)) => bench_index::run(args)?,
         Task::Setup => {
             setup::run()?;
             for tool in bowline_testbed::Tool::ALL {
