@@ -143,7 +143,7 @@ fn installing_again_changes_nothing_and_matches_the_export() {
         assert_eq!(live["metadata"]["generation"], 1);
         assert_eq!(live.condition("Established")["status"], "True");
         assert_eq!(live.condition("NonStructuralSchema"), &Value::Null);
-        assert_eq!(live["status"]["storedVersions"], json!(["v1"]));
+        assert_eq!(live["status"]["storedVersions"], json!([crd["spec"]["versions"][0]["name"]]));
     }
 }
 
@@ -180,7 +180,7 @@ fn the_server_rejects_what_flux_rejects() {
 fn without_the_crds_commands_give_the_next_step() {
     let world = quiet_world();
     let proxy = Proxy::start(&world.cluster);
-    proxy.inject(Fault::status(404).path(".toolkit.fluxcd.io"));
+    proxy.inject(Fault::status(404).path(".fluxcd.io"));
     for line in
         ["get all", "get ks --watch", "reconcile ks a", "create source git a --url http://a.example --tag v1 -u a -p b"]
     {

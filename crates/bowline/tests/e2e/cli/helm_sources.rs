@@ -104,7 +104,7 @@ fn charts_are_packaged_from_git_and_buckets_with_their_dependencies() {
         bucket.put(&format!("chart/{path}"), &content);
     }
     let needs = format!("dependencies: [{{name: db, version: 1.x, repository: '{}/'}}]", server.url());
-    world.repo.write("chart/Chart.yaml", &format!("{{apiVersion: v2, name: shop, version: 1.0.0, {needs}}}"));
+    world.repo.write("chart/Chart.yaml", format!("{{apiVersion: v2, name: shop, version: 1.0.0, {needs}}}"));
     let from = "sourceRef: {kind: GitRepository, name: repo}, chart: ./chart";
     apply(&world, "v1", CHART, "by-version", from);
     world.wait_for(CHART, "by-version", Expect::condition("FetchFailed", "True").reason("NoSourceArtifact"));

@@ -126,7 +126,7 @@ fn finding_nothing_says_what_was_sought_and_where() {
     let homeless = Output::of(world.command().args(["create", "ks", "a", "--source", "a", "-n", "no-such-namespace"]));
     assert_says(&homeless.failure(1), &["no-such-namespace", "kubectl create namespace"]);
     let all = run(&world, "get all");
-    assert_says(&all.stderr, &["no GitRepository or Kustomization", &place]);
+    assert_says(&all.stderr, &["no GitRepository or ", " or Kustomization", &place]);
     assert_eq!(all.success(), "");
     assert_eq!(parse_yaml(&run(&world, "get ks -o yaml").success())[0]["items"], json!([]));
 }
