@@ -108,10 +108,15 @@ impl Registry {
                 obstacles.push(Obstacle::behind(id, &lag));
             } else if source.is_some_and(|source| !self.origins_of(source).is_disjoint(&origins)) {
                 obstacles.extend(self.obstacle(id, member));
-            } else if declarer.is_some_and(is_related) {
-                obstacles.extend(self.redeclared(id, member));
-            } else if source.is_some_and(|source| !self.origins_of(source).is_disjoint(&inherited)) {
-                obstacles.extend(self.cousin(unit, id, member));
+            } else {
+                // A unit can be both, and then the reason that holds the most counts.
+                let is_cousin = source.is_some_and(|source| !self.origins_of(source).is_disjoint(&inherited));
+                let reasons = [
+                    declarer.is_some_and(is_related).then(|| self.redeclared(id, member)).flatten(),
+                    is_cousin.then(|| self.cousin(unit, id, member)).flatten(),
+                ];
+                obstacles
+                    .extend(reasons.into_iter().flatten().max_by_key(|it| it.stuck_since.unwrap_or(Timestamp::MAX)));
             }
         }
         for Awaited { subject, parent: announcer, stuck_since } in self.awaited() {

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use jiff::SignedDuration;
 
-use super::git::{Commit, FOLDERS, Manifest, Name, SOURCES, Spec, THINGS, UNITS};
+use super::git::{
+    Commit, FIRST_RELEASE, FIRST_VALUES, FOLDERS, Manifest, Name, SOURCES, Spec, THINGS, UNITS, Values, copy_values,
+};
 use super::verdict::Excuses;
 use super::{Violation, World};
 
@@ -131,10 +133,10 @@ impl Author {
             (_, Manifest::Thing { value, version }) => {
                 self.rewrite(name, name, Manifest::Thing { value: (value + 1) % 3, version });
             }
-            (12 | 13, Manifest::Unit(_)) => {
-                self.unused_unit().into_iter().for_each(|new| self.rewrite(name, new, manifest))
+            (12 | 13, Manifest::Unit(spec)) => {
+                self.unused_unit(spec.values.is_some()).into_iter().for_each(|new| self.rewrite(name, new, manifest))
             }
-            (14 | 15, Manifest::Unit(spec)) => self.repoint(name, spec),
+            (14 | 15, Manifest::Unit(spec)) if spec.values.is_none() => self.repoint(name, spec),
             (_, Manifest::Unit(spec)) => {
                 let spec = self.toggle(spec);
                 self.rewrite(name, name, Manifest::Unit(spec));
@@ -205,7 +207,8 @@ impl Author {
         world.restart();
     }
 
-    fn push(&self, world: &mut World) {
+    fn push(&mut self, world: &mut World) {
+        copy_values(&mut self.commit);
         {
             let state = &mut *world.shared.borrow_mut();
             let revision = state.commits.len();
@@ -231,12 +234,18 @@ impl Author {
     }
 
     fn spec(&mut self, folder: u8) -> Spec {
-        Spec { folder, source: self.rng.u8(..SOURCES), prune: true, suspend: false }
+        Spec {
+            folder,
+            source: self.rng.u8(..SOURCES),
+            prune: true,
+            suspend: false,
+            values: (folder >= FIRST_VALUES).then(Values::default),
+        }
     }
 
     fn toggle(&mut self, spec: Spec) -> Spec {
         self.excuses.letting_go = true;
-        if self.rng.u8(..3) == 0 {
+        if self.rng.u8(..3) == 0 && spec.values.is_none() {
             Spec { prune: !spec.prune, ..spec }
         } else {
             Spec { suspend: !spec.suspend, ..spec }
@@ -260,9 +269,10 @@ impl Author {
         self.rng.choice(folders).unwrap_or(0)
     }
 
-    fn unused_unit(&mut self) -> Option<Name> {
+    fn unused_unit(&mut self, is_release: bool) -> Option<Name> {
         let is_unused = |name: &Name| self.declarations().all(|(_, declared, _)| declared != *name);
-        let unused: Vec<_> = (FIRST_NESTED..UNITS).map(Name::Unit).filter(is_unused).collect();
+        let indices = if is_release { FIRST_RELEASE..UNITS } else { FIRST_NESTED..FIRST_RELEASE };
+        let unused: Vec<_> = indices.map(Name::Unit).filter(is_unused).collect();
         self.rng.choice(unused)
     }
 
@@ -273,7 +283,7 @@ impl Author {
 
     fn add_unit(&mut self) {
         let (parent, folder) = (self.deployed_folder(), self.rng.u8(FIRST_NESTED..FOLDERS));
-        if let Some(name) = self.unused_unit().filter(|_| usize::from(folder) > parent) {
+        if let Some(name) = self.unused_unit(folder >= FIRST_VALUES).filter(|_| usize::from(folder) > parent) {
             let spec = self.spec(folder);
             self.commit[parent].manifests.insert(name, Manifest::Unit(spec));
         }
@@ -295,7 +305,7 @@ impl Author {
 
     /// Moves a unit's manifests to another folder, and points the unit there.
     fn repoint(&mut self, unit: Name, spec: Spec) {
-        let folder = self.rng.u8(FIRST_NESTED..FOLDERS);
+        let folder = self.rng.u8(FIRST_NESTED..FIRST_VALUES);
         let manifests = std::mem::take(&mut self.commit[usize::from(spec.folder)].manifests);
         self.commit[usize::from(folder)].manifests.extend(manifests);
         self.rewrite(unit, unit, Manifest::Unit(Spec { folder, ..spec }));

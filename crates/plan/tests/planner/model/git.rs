@@ -10,9 +10,13 @@ use bowline_plan::registry::Sightings;
 use bowline_plan::{Apply, Desired, Lineage, Nested};
 use serde_json::{Value, json};
 
-pub(super) const UNITS: u8 = 7;
+pub(super) const UNITS: u8 = 9;
+/// From this one on, units are like HelmReleases: their objects are in their own spec, and each makes its own source.
+pub(super) const FIRST_RELEASE: u8 = 7;
 pub(super) const THINGS: u8 = 5;
-pub(super) const FOLDERS: u8 = 6;
+pub(super) const FOLDERS: u8 = 8;
+/// From this one on, folders stand for the values of releases. No unit reads them: see [`copy_values`].
+pub(super) const FIRST_VALUES: u8 = 6;
 /// They all follow one branch, each at its own pace.
 pub(super) const SOURCES: u8 = 2;
 
@@ -52,11 +56,57 @@ pub(super) struct Spec {
     pub(super) source: u8,
     pub(super) prune: bool,
     pub(super) suspend: bool,
+    /// Only a release has them.
+    pub(super) values: Option<Values>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Values {
+    /// The value and the version of each.
+    things: [Option<(u8, u8)>; THINGS as usize],
+    broken: bool,
+}
+
+impl Values {
+    fn of(folder: &Folder) -> Self {
+        let thing = |index: usize| match folder.manifests.get(&Name::Thing(u8::try_from(index).unwrap())) {
+            Some(Manifest::Thing { value, version }) => Some((*value, *version)),
+            _ => None,
+        };
+        Self { things: std::array::from_fn(thing), broken: folder.broken }
+    }
+
+    pub(super) fn render(self) -> Folder {
+        let things = (0..).zip(self.things).filter_map(|(index, thing)| {
+            thing.map(|(value, version)| (Name::Thing(index), Manifest::Thing { value, version }))
+        });
+        Folder { manifests: things.collect(), broken: self.broken }
+    }
+}
+
+/// Writes into the declaration of each release what its folder has. Releases declare no units.
+pub(super) fn copy_values(commit: &mut Commit) {
+    for folder in &mut commit[FIRST_VALUES.into()..] {
+        folder.manifests.retain(|name, _| matches!(name, Name::Thing(_)));
+    }
+    let values = commit.each_ref().map(Values::of);
+    for manifest in commit.iter_mut().flat_map(|folder| folder.manifests.values_mut()) {
+        if let Manifest::Unit(Spec { folder, values: Some(own), .. }) = manifest {
+            *own = values[usize::from(*folder)];
+        }
+    }
 }
 
 impl Spec {
-    pub(super) fn lineage(self) -> Lineage {
-        Lineage { source: source_id(self.source), path: self.folder.to_string() }
+    pub(super) fn lineage(self, unit: Name) -> Lineage {
+        match self.values {
+            Some(_) => Lineage { source: chart_id(unit), path: String::new() },
+            None => Lineage { source: source_id(self.source), path: self.folder.to_string() },
+        }
+    }
+
+    pub(super) fn render(self, commit: &Commit) -> Folder {
+        self.values.map_or_else(|| commit[usize::from(self.folder)].clone(), Values::render)
     }
 }
 
@@ -64,8 +114,15 @@ impl fmt::Debug for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (prune, suspend) =
             (if self.prune { "" } else { " no-prune" }, if self.suspend { " suspended" } else { "" });
-        write!(f, "<folder {} of s{}{prune}{suspend}>", self.folder, self.source)
+        match self.values {
+            Some(values) => write!(f, "<values {:?}{prune}{suspend}>", values.render()),
+            None => write!(f, "<folder {} of s{}{prune}{suspend}>", self.folder, self.source),
+        }
     }
+}
+
+pub(super) fn chart_id(release: Name) -> ObjectId {
+    ObjectId::new("t", "HelmChart", "", &release.id().name)
 }
 
 pub(super) fn source_id(source: u8) -> ObjectId {
@@ -96,7 +153,7 @@ impl Manifest {
         thread_local!(static RENDERED: RefCell<BTreeMap<(Name, Manifest), Arc<Desired>>> = RefCell::default());
         let render = || Desired::new(Object::new(self.json(name)).unwrap());
         let desired = RENDERED.with_borrow_mut(|rendered| rendered.entry((name, self)).or_insert_with(render).clone());
-        Apply { nested: self.spec().map(|spec| Nested::Unit(Some(spec.lineage()))), ..Apply::new(desired) }
+        Apply { nested: self.spec().map(|spec| Nested::Unit(Some(spec.lineage(name)))), ..Apply::new(desired) }
     }
 }
 

@@ -3,6 +3,7 @@
 //! `pass` makes the calls that the engine makes, in its order, and pauses at every request. `world` chooses at random
 //! who goes next. `promise` knows nothing of ledgers: it says from Git alone what may not be deleted.
 
+mod chart;
 mod cluster;
 mod edit;
 mod git;

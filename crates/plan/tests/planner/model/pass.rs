@@ -6,9 +6,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bowline_manifest::Digest;
-use bowline_plan::registry::{Activity, Attempt};
+use bowline_plan::registry::{Activity, Attempt, Edition};
 use bowline_plan::{Cause, Delete, Disposal, Edge, Graph, Ledger, Step};
 
+use super::chart::{self, Chart};
 use super::cluster::{Live, Record};
 use super::git::{Folder, Manifest, Name, Spec};
 use super::process::{Shared, State, edition, incarnation, pause};
@@ -84,18 +85,17 @@ impl Unit {
         if !resource.record.finalizer && !self.add_finalizer(resource).await {
             return Ok(());
         }
-        let uid = resource.object.uid();
-        let is_known = self.ledger.resource.as_deref() == Some(uid) && self.ledger.lineage == Some(spec.lineage());
+        let (uid, lineage) = (resource.object.uid(), spec.lineage(self.name));
+        let is_known = self.ledger.resource.as_deref() == Some(uid) && self.ledger.lineage.as_ref() == Some(&lineage);
         if self.ledger.retirement.is_some() || !is_known {
-            self.edit().revive(uid, &spec.lineage());
+            self.edit().revive(uid, &lineage);
             self.claimed = None;
         }
-        let Some(commit) = self.state().memory.fetched.get(&spec.source).copied() else { return Ok(()) };
+        let Some((edition, folder)) = self.files(spec).await? else { return Ok(()) };
         pause().await;
-        let folder = self.state().commits[commit][usize::from(spec.folder)].clone();
         let attempt = Attempt {
             incarnation: incarnation(resource),
-            edition: edition(commit),
+            edition,
             succeeded: !folder.broken,
             sightings: folder.sightings(),
         };
@@ -103,6 +103,20 @@ impl Unit {
         let deploys = !folder.broken && !spec.suspend;
         self.claim(attempt, &folder, &graph, if deploys { Activity::Deploying } else { Activity::Idle });
         if deploys { Run::new(self, &graph, &folder).execute().await } else { Ok(()) }
+    }
+
+    /// `None` until the source offers something.
+    async fn files(&self, spec: Spec) -> Result<Option<(Edition, Folder)>, Stop> {
+        let Some(values) = spec.values else {
+            let state = self.state();
+            let commit = state.memory.fetched.get(&spec.source);
+            return Ok(commit.map(|commit| (edition(*commit), spec.render(&state.commits[*commit]))));
+        };
+        if !self.state().charts.contains_key(&self.name) {
+            self.write(|state| state.charts.insert(self.name, Chart::Written)).await?;
+        }
+        let is_built = self.state().charts[&self.name] == Chart::Built;
+        Ok(is_built.then(|| (chart::edition_of(self.name), values.render())))
     }
 
     fn lower(&self, folder: &Folder, spec: Spec) -> Graph {
@@ -175,6 +189,7 @@ impl Unit {
     async fn release(&self, resource: &Live) {
         if self.reread(resource).await.is_some() {
             self.tell(|| "removes its finalizer".into());
+            self.state().delete_chart(self.name);
             self.state().cluster.remove(self.name);
         }
     }

@@ -12,6 +12,7 @@ use bowline_plan::{Obstacle, Registry};
 use jiff::Timestamp;
 
 use super::Violation;
+use super::chart::Chart;
 use super::cluster::{Cluster, Live};
 use super::git::{Commit, Name};
 use super::promise::Promise;
@@ -23,6 +24,8 @@ pub(super) struct State {
     pub(super) now: Timestamp,
     pub(super) commits: Vec<Commit>,
     pub(super) cluster: Cluster,
+    /// By the release that has made each.
+    pub(super) charts: BTreeMap<Name, Chart>,
     pub(super) memory: Memory,
     pub(super) promise: Promise,
     /// How many more writes may fail.
@@ -114,7 +117,7 @@ fn resource(live: &Live) -> UnitResource {
         kubeconfig: None,
         incarnation: incarnation(live),
         created: live.record.created,
-        lineage: Some(spec.lineage()),
+        lineage: Some(spec.lineage(Name::of(&live.object.id()))),
         parent: live.record.mark.as_ref().map(|mark| mark.unit.clone()),
         depends_on: Vec::new(),
         phase: match (live.record.terminating, spec.suspend) {

@@ -41,7 +41,7 @@ impl World {
                 _ if live.record.terminating => return Err(format!("{unit:?} is never released")),
                 // A unit that was orphaned while suspended has nobody to resume it.
                 Some(spec) if spec.suspend => return Ok(()),
-                Some(spec) => (commit[usize::from(spec.folder)].manifests.iter())
+                Some(spec) => (spec.render(commit).manifests.iter())
                     .for_each(|(name, manifest)| wanted.entry(*name).or_default().push((*unit, *manifest))),
                 None => {}
             }

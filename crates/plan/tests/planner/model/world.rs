@@ -11,8 +11,9 @@ use bowline_plan::registry::{Incarnation, SourceResource};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Violation;
+use super::chart::Chart;
 use super::cluster::Cluster;
-use super::git::{Commit, Name, SOURCES, UNITS, source_id};
+use super::git::{Commit, FIRST_RELEASE, Name, SOURCES, UNITS, source_id};
 use super::pass::Unit;
 use super::process::{Memory, Shared, State, edition, origin};
 
@@ -23,6 +24,7 @@ const PATIENCE: usize = 20_000;
 enum Actor {
     Watch,
     Source(u8),
+    Chart(Name),
     Unit(Name),
 }
 
@@ -49,6 +51,7 @@ impl World {
             now: Timestamp::from_second(1_800_000_000).unwrap(),
             commits: vec![Commit::default()],
             cluster: Cluster::default(),
+            charts: BTreeMap::new(),
             memory: Memory::default(),
             promise: Default::default(),
             outage: 0,
@@ -86,6 +89,7 @@ impl World {
         {
             state.observe(name, Some(live));
         }
+        state.list_charts();
         for source in 0..SOURCES {
             let incarnation = Incarnation { uid: source.to_string(), generation: 1 };
             let resource = SourceResource::new(incarnation, Some(origin()));
@@ -103,7 +107,8 @@ impl World {
     /// Takes at most this many steps. Returns whether nothing is left to do.
     pub(super) fn run(&mut self, steps: usize) -> Result<bool, Violation> {
         let units = (0..UNITS).map(|unit| Actor::Unit(Name::Unit(unit)));
-        for actor in units.chain((0..SOURCES).map(Actor::Source)).chain([Actor::Watch]) {
+        let charts = (FIRST_RELEASE..UNITS).map(|unit| Actor::Chart(Name::Unit(unit)));
+        for actor in units.chain(charts).chain((0..SOURCES).map(Actor::Source)).chain([Actor::Watch]) {
             self.speeds.insert(actor, [1, 20, 60, 200][self.shared.borrow_mut().rng.usize(..4)]);
         }
         for _ in 0..steps {
@@ -114,6 +119,7 @@ impl World {
                     state.observe(unit, live);
                 }
                 Some(Actor::Source(source)) => self.fetch(source),
+                Some(Actor::Chart(release)) => self.shared.borrow_mut().advance_chart(release),
                 Some(Actor::Unit(unit)) => self.advance(unit),
                 None if self.passes.is_empty() => return Ok(true),
                 None => return Err(format!("{:?} wait for what nobody is going to do", self.passes.keys())),
@@ -150,6 +156,7 @@ impl World {
         let due = memory.woken.iter().filter(|unit| !self.passes.contains_key(unit));
         let mut actors: Vec<_> = running.chain(due).copied().map(Actor::Unit).collect();
         actors.extend(self.fetches.keys().copied().map(Actor::Source));
+        actors.extend(state.charts.iter().filter(|(_, it)| **it != Chart::Built).map(|(it, _)| Actor::Chart(*it)));
         actors.extend(memory.watch.front().map(|_| Actor::Watch));
         let mut total = 0;
         let mut chosen = None;
@@ -190,7 +197,7 @@ impl World {
         if state.memory.fetched.insert(source, commit) != Some(commit) {
             state.tell(|| format!("  s{source} has r{commit}"));
             for (unit, live) in state.memory.units.clone() {
-                if live.record.manifest.spec().is_some_and(|spec| spec.source == source) {
+                if live.record.manifest.spec().is_some_and(|spec| spec.values.is_none() && spec.source == source) {
                     state.supersede(unit);
                 }
             }
