@@ -10,6 +10,7 @@ mod conformance;
 mod demo;
 mod large_unit;
 mod overlays;
+mod releases;
 mod setup;
 mod test;
 
@@ -40,6 +41,8 @@ enum Task {
     Chaos(chaos::Options),
     /// Apply, prune and delete a unit of 20,000 objects.
     LargeUnit(large_unit::Args),
+    /// Install, upgrade and uninstall real charts through a HelmRelease.
+    Releases(releases::Args),
     /// Start a cluster and print the variable with which tests join it.
     Cluster,
     /// Render each case of a corpus with Bowline and with the real tool, and compare.
@@ -66,6 +69,7 @@ fn main() -> Result<ExitCode> {
         Task::Chaos(options) => return chaos::run(options),
         Task::Demo { keep } => demo::run(keep)?,
         Task::LargeUnit(args) => large_unit::run(args)?,
+        Task::Releases(args) => releases::run(args)?,
         Task::Cluster => cluster::run()?,
         Task::Conformance(args) => conformance::run(&args)?,
         Task::Overlays(args) => overlays::run(&args)?,
