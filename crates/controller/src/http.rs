@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use axum::Router;
-use axum::extract::{Path, State};
+use axum::extract::{Path, RawQuery, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
@@ -37,12 +37,14 @@ async fn ready(State(serving): State<Serving>) -> Result<&'static str, StatusCod
 async fn artifact(
     State(serving): State<Serving>,
     Path((kind, namespace, name, file)): Path<(String, String, String, String)>,
+    RawQuery(query): RawQuery,
 ) -> Result<impl IntoResponse, StatusCode> {
     let hub = serving.get().ok_or(StatusCode::SERVICE_UNAVAILABLE)?;
     let source = Driver::for_folder(&kind).ok_or(StatusCode::NOT_FOUND)?.kind.id(&namespace, &name);
     let snapshot = hub.offer(&source).and_then(Offer::files);
-    let snapshot =
-        snapshot.filter(|it| it.record.path.rsplit('/').next() == Some(&file)).ok_or(StatusCode::NOT_FOUND)?;
+    let snapshot = snapshot
+        .filter(|it| it.is_named_by(&file, query.as_deref().unwrap_or_default()))
+        .ok_or(StatusCode::NOT_FOUND)?;
     let slot = PACKING.acquire().await;
     let packed = tokio::task::spawn_blocking(move || {
         let _slot = slot;

@@ -9,6 +9,8 @@ use tokio_util::sync::CancellationToken;
 pub(crate) struct Mail {
     /// Something other than the resource itself has changed.
     pub(crate) is_woken: bool,
+    /// A source of the same origin has found another revision. This is the round of the check that is called for.
+    pub(crate) behind: Option<u32>,
     /// The stored ledger's newest version, or `Some(None)` if it was deleted.
     pub(crate) ledger: Option<Option<String>>,
 }

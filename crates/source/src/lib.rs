@@ -5,6 +5,7 @@
 mod artifact;
 mod bucket;
 mod cache;
+mod cancellation;
 mod cosign;
 mod credentials;
 mod error;
@@ -21,6 +22,7 @@ mod turns;
 
 pub use artifact::{Artifact, GenerateError, Generated, Generator, Tarball};
 pub use bucket::{BucketFiles, BucketSource};
+pub use cancellation::Cancellation;
 pub use cosign::CosignPolicy;
 pub use credentials::Credentials;
 pub use error::{Error, ErrorKind};

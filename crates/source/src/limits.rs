@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::cancellation::is_cancelled;
 use crate::{Error, ErrorKind};
 
 const MIB: u64 = 1 << 20;
@@ -92,6 +93,9 @@ impl Deadline {
 
     /// The time left, or the error to report when there is none.
     pub(crate) fn remaining(self) -> Result<Duration, Error> {
+        if is_cancelled() {
+            return Err(Error::new(ErrorKind::Timeout, "the fetch was abandoned"));
+        }
         self.timeout.checked_sub(self.start.elapsed()).filter(|left| !left.is_zero()).ok_or_else(|| self.passed())
     }
 

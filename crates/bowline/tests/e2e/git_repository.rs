@@ -43,6 +43,11 @@ fn the_artifact_is_served_with_the_stated_digest() {
     let artifact = &source["status"]["artifact"];
     assert_eq!(artifact["revision"], format!("main@sha1:{commit}"));
     assert_eq!(artifact["path"], format!("gitrepository/{}/repo/{commit}.tar.gz", world.namespace));
+    let (guessable, _) = artifact.text("/url").split_once('?').unwrap();
+    assert!(guessable.ends_with(artifact.text("/path")));
+    for guess in [guessable.to_owned(), format!("{guessable}?sha256={}", "0".repeat(64))] {
+        assert!(http_get(&guess).is_err_and(|error| error.to_string().contains("404 Not Found")), "{guess}");
+    }
     assert!(artifact["lastUpdateTime"].is_string());
     assert_eq!(source.condition("Ready")["reason"], "Succeeded");
     assert_eq!(source.condition("ArtifactInStorage")["status"], "True");

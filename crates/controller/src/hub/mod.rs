@@ -1,6 +1,7 @@
 //! What the controller's tasks share: the resources as last seen, the sources' files, and each other's mailboxes.
 
 mod offers;
+mod slots;
 
 use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
@@ -15,17 +16,16 @@ use bowline_source::Fetcher;
 use futures::FutureExt as _;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::mpsc;
 
 pub(crate) use self::offers::Conclusion;
+use self::slots::Slots;
+pub(crate) use self::slots::Urgency;
 use crate::mailbox::Mailbox;
 use crate::mirror::Change;
 use crate::schedule::Backoff;
 use crate::source::{Driver, Offer};
 use crate::{Options, Tenancy, helm_release, kustomization};
-
-/// Enough that a few servers which hang do not keep the other sources waiting.
-const PARALLEL_FETCHES: usize = 16;
 
 type Worker = BoxFuture<'static, ()>;
 
@@ -45,7 +45,7 @@ struct State {
 pub(crate) struct Hub {
     pub(crate) engine: Engine,
     pub(crate) fetcher: Arc<Fetcher>,
-    pub(crate) fetch_slots: Semaphore,
+    pub(crate) fetch_slots: Slots,
     /// The host and port in artifact URLs.
     pub(crate) advertised_address: String,
     pub(crate) tenancy: Tenancy,
@@ -64,7 +64,7 @@ impl Hub {
         options: &Options,
     ) -> (Arc<Self>, mpsc::UnboundedReceiver<Worker>) {
         let (spawn, spawned) = mpsc::unbounded_channel();
-        let (fetch_slots, state) = (Semaphore::new(PARALLEL_FETCHES), Mutex::default());
+        let (fetch_slots, state) = (Slots::new(options.namespace.clone()), Mutex::default());
         let Options { tenancy, feature_gates, watched_namespace, .. } = options.clone();
         let hub = Self {
             engine,

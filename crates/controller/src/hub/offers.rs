@@ -21,6 +21,8 @@ pub(crate) struct Conclusion {
     /// A generator may have an edition and yet have failed to make all its resources.
     pub(crate) has_failed: bool,
     pub(crate) offer: Offer,
+    /// How many checks in a row, each finding another revision at the origin, have led to this one.
+    pub(crate) round: u32,
 }
 
 impl Conclusion {
@@ -29,7 +31,7 @@ impl Conclusion {
         let edition = result.as_ref().ok().map(|snapshot| snapshot.edition.clone());
         let offer =
             result.or_else(|cause| held.ok_or(cause)).map_or_else(|cause| Offer::Nothing { cause }, Offer::Files);
-        Self { checked, has_failed: edition.is_none(), edition, offer }
+        Self { checked, has_failed: edition.is_none(), edition, offer, round: 0 }
     }
 }
 
@@ -53,7 +55,7 @@ impl Hub {
 
     /// Publishes the end of a check, and tells those whom it concerns.
     pub(crate) fn conclude(&self, source: &ObjectId, conclusion: Conclusion) {
-        let Conclusion { checked, edition, has_failed, offer } = conclusion;
+        let Conclusion { checked, edition, has_failed, offer, round } = conclusion;
         let mut state = self.state.lock();
         let (was_pending, behind) = self.engine.update(|registry| {
             let was_pending = registry.pending_source(source).is_some();
@@ -71,7 +73,9 @@ impl Hub {
             // The files are the same, which is no news to a unit. Sources pass on what they stand for.
             state.wake_all(state.consumers(source).filter(|id| ServedKind::of(id).is_some_and(ServedKind::is_source)));
         }
-        state.wake_all(behind.iter());
+        for mailbox in behind.iter().filter_map(|id| state.mailboxes.get(id)) {
+            mailbox.post(|mail| mail.behind = mail.behind.max(Some(round.saturating_add(1))));
+        }
         state.end_wait_for_check(source);
     }
 

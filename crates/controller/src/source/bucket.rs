@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bowline_api::{BucketSpec, BucketStatus, LocalRef};
-use bowline_manifest::Digest;
+use bowline_manifest::{Digest, ObjectId};
 use bowline_source::{BucketFiles, BucketSource, Transport};
 
-use super::{Failure, Fetch, Fetched, Source};
+use super::{Failure, Fetch, Fetched, Source, through};
 
 impl Source for BucketSpec {
     const FAILED: &'static str = "BucketOperationFailed";
@@ -17,10 +17,11 @@ impl Source for BucketSpec {
     }
 
     /// The revision covers only the objects taken, so sources that take different ones never agree on it.
-    fn origin(&self) -> Digest {
+    fn origin(&self, id: &ObjectId) -> Digest {
         let endpoint = self.endpoint.split('?').next().unwrap_or_default().trim_end_matches('/').to_lowercase();
         let selection = [&self.prefix, &self.ignore].map(|part| part.as_deref().unwrap_or_default());
-        Digest::of_parts(["Bucket", &endpoint, &self.bucket_name].into_iter().chain(selection))
+        let origin = Digest::of_parts(["Bucket", &endpoint, &self.bucket_name].into_iter().chain(selection));
+        through(self.proxy_secret_ref.as_ref(), id, origin)
     }
 
     fn secrets(&self) -> Vec<&LocalRef> {

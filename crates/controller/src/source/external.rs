@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::{EXTERNAL_ARTIFACT, ExternalArtifactSpec, ExternalArtifactStatus, Spec};
-use bowline_dialects::Conditions;
 use bowline_dialects::flux::Gate;
+use bowline_dialects::{Conditions, Event};
 use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::registry::{Incarnation, SourceResource, SourceRole};
 use bowline_source::Tarball;
@@ -16,7 +16,8 @@ use tokio::time::Instant;
 use super::generator::{COMPONENT, file_name};
 use super::snapshot::Place;
 use super::{Driver, Failure, Fetched, Offer, Snapshot, own_origin, report};
-use crate::hub::{Conclusion, Hub};
+use crate::events::{self, Subject};
+use crate::hub::{Conclusion, Hub, Urgency};
 use crate::mailbox::Mailbox;
 use crate::schedule::Backoff;
 
@@ -40,6 +41,7 @@ fn describe(resource: &Object) -> SourceResource {
 
 async fn work(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
     let (mut due, mut backoff): (Option<Instant>, _) = (None, Backoff::default());
+    let (mut was_abandoned, mut last_failure) = (false, None);
     loop {
         let (_, interrupt) = mailbox.receive(due.take()).await;
         let Some(resource) = hub.resource(&id) else {
@@ -51,7 +53,17 @@ async fn work(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
         };
         let result = match generator_of(&resource) {
             Some(generator) => follow_generator(&hub, &resource, &generator).await,
-            None => interrupt.run_until_cancelled(follow_status(&hub, &resource)).await.unwrap_or(Ok(())),
+            None => {
+                let following = follow_status(&hub, &resource, Urgency::after(was_abandoned));
+                let result = interrupt.run_until_cancelled(following).await;
+                was_abandoned = result.is_none();
+                let Some(result) = result else { continue };
+                if let Some(cause) = result.as_ref().err().filter(|cause| last_failure.as_ref() != Some(*cause)) {
+                    report_failure(&hub, &resource, cause).await;
+                }
+                last_failure = result.clone().err();
+                result
+            }
         };
         match result {
             Ok(()) => backoff.reset(),
@@ -100,8 +112,16 @@ async fn follow_generator(hub: &Arc<Hub>, resource: &Object, generator: &ObjectI
     report::publish(hub, resource, &status, revision, events, COMPONENT).await
 }
 
-/// The status is its maker's, so a failure cannot be shown there. Nothing is offered then, and the units show it.
-async fn follow_status(hub: &Arc<Hub>, resource: &Object) -> Result<(), String> {
+/// The status is its maker's, so a failure cannot be shown there.
+async fn report_failure(hub: &Hub, resource: &Object, cause: &str) {
+    let (id, uid) = (resource.id(), Some(resource.uid()));
+    let subject = Subject { kind: &EXTERNAL_ARTIFACT, id: &id, uid, revision: None, component: COMPONENT };
+    let event = Event::warning("ArtifactFailed", format!("cannot download the artifact: {cause}"));
+    events::record(hub.engine.cluster(), &subject, vec![event]).await;
+}
+
+/// Fails if the download does, which leaves the last good files on offer.
+async fn follow_status(hub: &Arc<Hub>, resource: &Object, urgency: Urgency) -> Result<(), String> {
     let (id, checked) = (resource.id(), Timestamp::now());
     // It has no inputs, but may have had a generator until now.
     let _ = hub.gather(resource, &[]);
@@ -114,23 +134,28 @@ async fn follow_status(hub: &Arc<Hub>, resource: &Object) -> Result<(), String> 
         Err(error) => Err(error.to_string()),
     };
     let result = match &record {
-        Ok(record) => download(hub, &id, record).await,
+        Ok(record) => download(hub, &id, record, urgency).await,
         Err(cause) => Err(cause.clone()),
     };
-    hub.conclude(&id, Conclusion::of(checked, result.clone(), None));
+    let held = hub.offer(&id).and_then(Offer::files).filter(|_| record.is_ok());
+    hub.conclude(&id, Conclusion::of(checked, result.clone(), held));
     // Only a download is worth repeating.
     record.map_or(Ok(()), |_| result.map(drop))
 }
 
-async fn download(hub: &Hub, id: &ObjectId, record: &bowline_api::Artifact) -> Result<Arc<Snapshot>, String> {
+async fn download(
+    hub: &Hub,
+    id: &ObjectId,
+    record: &bowline_api::Artifact,
+    urgency: Urgency,
+) -> Result<Arc<Snapshot>, String> {
     let recipe = Digest::of(&record.digest);
     let (artifact, archive) = match hub.offer(id).and_then(Offer::files).filter(|held| held.recipe == recipe) {
         Some(held) => (held.artifact.clone(), held.fetched.verbatim.clone().unwrap_or_default()),
         None => {
             let (fetcher, url, digest) = (hub.fetcher.clone(), record.url.clone(), record.digest.clone());
-            let _slot = hub.fetch_slots.acquire().await;
             let download =
-                tokio::task::spawn_blocking(move || fetcher.download_artifact(&url, &digest, DOWNLOAD_TIMEOUT));
+                hub.fetch_slots.run(id, urgency, move || fetcher.download_artifact(&url, &digest, DOWNLOAD_TIMEOUT));
             download.await.map_err(|crash| format!("the download crashed: {crash}"))?.map_err(|it| it.to_string())?
         }
     };

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::failure::{Failure, Outlook};
 use super::snapshot::{Fetched, Place, Snapshot};
 use super::{Source, hash_of, is_suspended};
-use crate::hub::Hub;
+use crate::hub::{Hub, Urgency};
 
 /// The fields of a spec that have no bearing on the artifact.
 const PACING_FIELDS: [&str; 3] = ["interval", "timeout", "suspend"];
@@ -26,6 +26,7 @@ pub(super) struct Fetch<'a> {
     /// The revision to get in place of the newest: the source is suspended, and a restart has lost its files.
     pub(super) pinned: Option<String>,
     held: Option<Arc<Snapshot>>,
+    urgency: Urgency,
     /// Of the spec and the Secrets read so far.
     ingredients: Vec<Digest>,
 }
@@ -72,8 +73,7 @@ impl Fetch<'_> {
     ) -> Result<T, Failure> {
         let reusable = self.held.clone().filter(|held| held.recipe == self.recipe());
         let job = Job { fetcher: self.hub.fetcher.clone(), reusable };
-        let _slot = self.hub.fetch_slots.acquire().await;
-        let done = tokio::task::spawn_blocking(move || work(&job)).await;
+        let done = self.hub.fetch_slots.run(&self.resource.id(), self.urgency, move || work(&job)).await;
         done.unwrap_or_else(|crash| Err(Failure::new(format!("the fetch crashed: {crash}"))))
     }
 
@@ -91,6 +91,7 @@ pub(super) async fn newest<S: Source>(
     spec: &S,
     inputs: Vec<Arc<Snapshot>>,
     held: Option<Arc<Snapshot>>,
+    urgency: Urgency,
 ) -> Result<Arc<Snapshot>, Failure> {
     let reported = bowline_api::Artifact::deserialize(&resource.json()["status"]["artifact"]).ok();
     let pinned = match (is_suspended(resource), &held, &reported) {
@@ -106,7 +107,7 @@ pub(super) async fn newest<S: Source>(
     let mut shaping = resource.json()["spec"].clone();
     shaping.as_object_mut().into_iter().for_each(|spec| spec.retain(|key, _| !PACING_FIELDS.contains(&key.as_str())));
     let ingredients = vec![Digest::of_json(&shaping)];
-    let mut fetch = Fetch { hub, resource, inputs, pinned, held: held.clone(), ingredients };
+    let mut fetch = Fetch { hub, resource, inputs, pinned, held: held.clone(), urgency, ingredients };
 
     let mut fetched = spec.fetch(&mut fetch).await?;
     if let Some(pinned) = fetch.pinned.take() {
@@ -117,16 +118,14 @@ pub(super) async fn newest<S: Source>(
         fetched.revision = pinned;
     }
     let earlier = held.clone();
-    let measured = fetch.run(move |_| match fetched.measure(earlier.as_deref()) {
-        Ok(tarball) => Ok((fetched, tarball)),
-        Err(error) => Err(Failure::new(error).because("StorageOperationFailed")),
-    });
-    let (fetched, tarball) = measured.await?;
+    let measured = tokio::task::spawn_blocking(move || fetched.measure(earlier.as_deref()).map(|it| (fetched, it)));
+    let measured = measured.await.unwrap_or_else(|crash| Err(crash.into()));
+    let (fetched, tarball) = measured.map_err(|error| Failure::new(error).because("StorageOperationFailed"))?;
     let place = Place {
         address: &hub.advertised_address,
         source: &resource.id(),
         file_name: spec.file_name(&fetched.revision),
         reported: held.as_ref().map(|held| &held.record).or(reported.as_ref()),
     };
-    Ok(Arc::new(Snapshot::new(fetched, tarball, spec.origin(), fetch.recipe(), &place)))
+    Ok(Arc::new(Snapshot::new(fetched, tarball, spec.origin(place.source), fetch.recipe(), &place)))
 }

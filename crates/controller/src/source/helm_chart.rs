@@ -30,9 +30,10 @@ impl Source for HelmChartSpec {
         Some(self.interval.to_std())
     }
 
-    fn origin(&self) -> Digest {
+    /// Its own, since its revision is a version that depends on its spec. Its input carries the origin that it shares.
+    fn origin(&self, id: &ObjectId) -> Digest {
         let (source, version) = (&self.source_ref, self.version.as_deref().unwrap_or_default());
-        Digest::of_parts(["HelmChart", source.kind.as_str(), &source.name, &self.chart, version])
+        Digest::of_parts([id.to_string().as_str(), source.kind.as_str(), &source.name, &self.chart, version])
     }
 
     fn secrets(&self) -> Vec<&LocalRef> {
@@ -148,7 +149,7 @@ async fn pull(build: Build, source: &Snapshot, fetch: &mut Fetch<'_>) -> Result<
         usable_spec::<HelmRepositorySpec>(&resource).map_err(|it| unavailable(&format!("fails: {}", it.message)))?;
     let mut repository = access(&spec, fetch).await?;
     if !spec.is_registry() {
-        repository.index = Some(index_of(&spec, source).ok_or_else(|| unavailable("has no index for its URL"))?);
+        repository.index = Some(index_of(&id, &spec, source).ok_or_else(|| unavailable("has no index for its URL"))?);
     }
     let policy = match &build.spec.verify {
         Some(verify) => Some(policy(verify, fetch).await.map_err(unverified)?),
@@ -219,7 +220,8 @@ async fn known_repositories(
         if let Some(url) = wanted.take(normal_repository_url(&spec.url)) {
             let failed = |it: Failure| Failure { message: format!("{}: {}", resource.id(), it.message), ..it };
             let spec = usable_spec::<HelmRepositorySpec>(&resource).map_err(failed)?;
-            let index = fetch.hub.offer(&resource.id()).and_then(Offer::files).and_then(|it| index_of(&spec, &it));
+            let id = resource.id();
+            let index = fetch.hub.offer(&id).and_then(Offer::files).and_then(|it| index_of(&id, &spec, &it));
             known.insert(url, ChartRepository { index, ..access(&spec, fetch).await.map_err(failed)? });
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bowline_api::names::reason::SUCCEEDED;
 use bowline_api::{HelmRepositorySpec, LocalRef};
-use bowline_manifest::Digest;
+use bowline_manifest::{Digest, ObjectId};
 use bowline_source::{Artifact, ChartIndex, ChartRepository, ErrorKind, Transport, normal_repository_url};
 
 use super::failure::Outlook;
@@ -18,11 +18,10 @@ impl Source for HelmRepositorySpec {
         (!self.is_registry()).then(|| self.interval().to_std())
     }
 
-    fn origin(&self) -> Digest {
+    /// Its own, since a server may make up an index for each request.
+    fn origin(&self, id: &ObjectId) -> Digest {
         let url = normal_repository_url(self.url.split('?').next().unwrap_or_default());
-        let address = url.split_once("://").map_or(url, |(_, rest)| rest);
-        let (authority, path) = address.split_once('/').unwrap_or((address, ""));
-        Digest::of_parts(["HelmRepository", &authority.rsplit('@').next().unwrap_or_default().to_lowercase(), path])
+        Digest::of_parts([id.to_string().as_str(), url])
     }
 
     fn secrets(&self) -> Vec<&LocalRef> {
@@ -81,6 +80,6 @@ pub(super) async fn access(spec: &HelmRepositorySpec, fetch: &mut Fetch<'_>) -> 
 }
 
 /// The index on offer, unless it is left over from another URL: that one's links must not get these credentials.
-pub(super) fn index_of(spec: &HelmRepositorySpec, offer: &Snapshot) -> Option<Arc<ChartIndex>> {
-    offer.fetched.memo().filter(|_| offer.edition.origin == spec.origin())
+pub(super) fn index_of(id: &ObjectId, spec: &HelmRepositorySpec, offer: &Snapshot) -> Option<Arc<ChartIndex>> {
+    offer.fetched.memo().filter(|_| offer.edition.origin == spec.origin(id))
 }

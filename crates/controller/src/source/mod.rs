@@ -51,8 +51,8 @@ trait Source: Spec + Send + Sync + 'static {
     /// The time between two fetches; `None` if only a change calls for one.
     fn interval(&self) -> Option<Duration>;
 
-    /// Equal for sources that follow the same thing, however each spells and logs in to it.
-    fn origin(&self) -> Digest;
+    /// Equal for sources that follow the same thing, however each spells and logs in to it. `id` is the source's own.
+    fn origin(&self, id: &ObjectId) -> Digest;
 
     /// The Secrets without which it cannot fetch. A unit that it feeds does not delete them unasked.
     fn secrets(&self) -> Vec<&LocalRef>;
@@ -104,13 +104,18 @@ fn describe<S: Source>(resource: &Object) -> SourceResource {
     SourceResource {
         credentials: secrets.map(|secret| ObjectId::new("", "Secret", resource.namespace(), &secret.name)).collect(),
         inputs: spec.iter().flat_map(|spec| spec.inputs(resource.namespace())).collect(),
-        ..SourceResource::new(Incarnation::of(resource), active.map(S::origin))
+        ..SourceResource::new(Incarnation::of(resource), active.map(|spec| spec.origin(&resource.id())))
     }
 }
 
 /// The origin of a source that no other can follow too.
 fn own_origin(source: &ObjectId) -> Digest {
     Digest::of(source.to_string())
+}
+
+/// A proxy can answer in the server's place, so what is seen through one says nothing about what others see.
+fn through(proxy: Option<&LocalRef>, source: &ObjectId, origin: Digest) -> Digest {
+    proxy.map_or(origin, |secret| Digest::of_parts([&origin.to_hex(), &source.namespace, &secret.name]))
 }
 
 fn is_suspended(resource: &Object) -> bool {
@@ -120,4 +125,39 @@ fn is_suspended(resource: &Object) -> bool {
 /// The hash in `main@sha1:<hash>`, `sha256:<hash>` or the older `main/<hash>`.
 fn hash_of(revision: &str) -> &str {
     revision.rsplit([':', '/']).next().unwrap_or(revision)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Whether two sources with this spec, in two namespaces, take each other's revisions for news.
+    fn is_shared(kind: &str, spec: &Value) -> bool {
+        let [a, b] = ["a", "b"].map(|namespace| {
+            let metadata = json!({"namespace": namespace, "name": "app"});
+            let resource =
+                json!({"apiVersion": "source.toolkit.fluxcd.io/v1", "kind": kind, "metadata": metadata, "spec": spec});
+            let resource = Object::new(resource).unwrap();
+            (Driver::for_resource(&resource.id()).unwrap().describe)(&resource).origin.unwrap()
+        });
+        a == b
+    }
+
+    #[test]
+    fn only_sources_that_get_the_same_answers_share_an_origin() {
+        let source = json!({"kind": "GitRepository", "name": "app"});
+        assert!(!is_shared("HelmChart", &json!({"interval": "1m", "chart": "./chart", "sourceRef": source})));
+        assert!(!is_shared("HelmRepository", &json!({"url": "https://a.example"})));
+        for (kind, mut spec) in [
+            ("GitRepository", json!({"interval": "1m", "url": "https://a.example/app"})),
+            ("OCIRepository", json!({"interval": "1m", "url": "oci://a.example/app"})),
+            ("Bucket", json!({"interval": "1m", "endpoint": "a.example", "bucketName": "app"})),
+        ] {
+            assert!(is_shared(kind, &spec), "{kind}");
+            spec["proxySecretRef"] = json!({"name": "proxy"});
+            assert!(!is_shared(kind, &spec), "{kind}");
+        }
+    }
 }

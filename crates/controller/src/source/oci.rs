@@ -13,7 +13,7 @@ use bowline_source::{
     TagStyle, Transport,
 };
 
-use super::{Failure, Fetch, Fetched, Source, hash_of};
+use super::{Failure, Fetch, Fetched, Source, hash_of, through};
 
 const HELM_CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 
@@ -27,14 +27,16 @@ impl Source for OciRepositorySpec {
         Some(self.interval.to_std())
     }
 
-    fn origin(&self) -> Digest {
+    fn origin(&self, id: &ObjectId) -> Digest {
         let address = OciAddress::parse(&self.url).map(|address| address.to_string()).unwrap_or_default();
         let (form, name, filter) = match self.target() {
             OciTarget::Digest(digest) => ("digest", digest, None),
+            OciTarget::Semver { range, filter } if is_chart(self) => ("chart version", range, filter),
             OciTarget::Semver { range, filter } => ("semver", range, filter),
             OciTarget::Tag(tag) => ("tag", tag, None),
         };
-        Digest::of_parts(["oci", &address, form, name, filter.unwrap_or_default()])
+        let origin = Digest::of_parts(["oci", &address, form, name, filter.unwrap_or_default()]);
+        through(self.proxy_secret_ref.as_ref(), id, origin)
     }
 
     fn secrets(&self) -> Vec<&LocalRef> {
@@ -108,13 +110,17 @@ fn pull(spec: &OciRepositorySpec, remote: &mut OciRemote<'_>, revision: &OciRevi
     Ok(Fetched { verbatim, metadata: manifest.annotations, ..fetched })
 }
 
+/// The tags of charts spell versions in their own way.
+fn is_chart(spec: &OciRepositorySpec) -> bool {
+    spec.layer_selector.as_ref().and_then(|selector| selector.media_type.as_deref()) == Some(HELM_CHART_LAYER)
+}
+
 fn reference(spec: &OciRepositorySpec) -> Result<OciReference, Failure> {
     Ok(match spec.target() {
         OciTarget::Digest(digest) => OciReference::digest(digest)?,
         OciTarget::Tag(tag) => OciReference::Tag(tag.to_owned()),
         OciTarget::Semver { range, filter } => {
-            let media_type = spec.layer_selector.as_ref().and_then(|selector| selector.media_type.as_deref());
-            let style = if media_type == Some(HELM_CHART_LAYER) { TagStyle::Helm } else { TagStyle::Plain };
+            let style = if is_chart(spec) { TagStyle::Helm } else { TagStyle::Plain };
             OciReference::SemVer { range: range.to_owned(), filter: filter.map(str::to_owned), style }
         }
     })

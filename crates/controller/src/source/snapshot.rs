@@ -114,7 +114,7 @@ impl Snapshot {
         let (revision, digest) = (fetched.revision.clone(), tarball.digest.to_string());
         let unchanged = reported.filter(|it| (&it.revision, &it.digest) == (&revision, &digest));
         let record = bowline_api::Artifact {
-            url: format!("http://{address}/{path}"),
+            url: format!("http://{address}/{path}?{}", query_for(tarball.digest)),
             last_update_time: unchanged.map_or_else(|| Timestamp::now().into(), |it| it.last_update_time),
             size: tarball.size.try_into().ok(),
             metadata: fetched.metadata.clone(),
@@ -125,6 +125,13 @@ impl Snapshot {
         };
         let edition = Edition { origin, revision, content: tarball.digest };
         Self { artifact: fetched.artifact.clone(), edition, record, fetched, recipe, tarball }
+    }
+
+    /// Whether a request has the file name and the query of the artifact's URL.
+    pub(crate) fn is_named_by(&self, file: &str, query: &str) -> bool {
+        // Hashed, so that the time taken says nothing of how much was right.
+        let is_entitled = Digest::of(query) == Digest::of(query_for(self.tarball.digest));
+        is_entitled && self.record.path.rsplit('/').next() == Some(file)
     }
 
     /// The revision of whatever the artifact was built from, if it says.
@@ -146,6 +153,11 @@ impl Snapshot {
         self.artifact.write_tarball(&mut tarball)?;
         Ok(tarball.into())
     }
+}
+
+/// A path can be guessed. The digest is known only to those who can read the resource or have the files.
+fn query_for(digest: Digest) -> String {
+    format!("sha256={}", digest.to_hex())
 }
 
 impl PartialEq for Snapshot {

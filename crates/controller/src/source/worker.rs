@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::failure::Failure;
 use super::report::{self, Check};
 use super::{Offer, Source, fetch, is_suspended};
-use crate::hub::{Conclusion, Hub};
+use crate::hub::{Conclusion, Hub, Urgency};
 use crate::mailbox::Mailbox;
 use crate::schedule::{self, Backoff};
 use crate::status::{Finalizer, write_finalizer};
@@ -20,7 +20,7 @@ use crate::status::{Finalizer, write_finalizer};
 const COMPONENT: &str = "source-controller";
 
 pub(super) async fn work<S: Source>(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
-    let mut worker = Worker { hub: hub.clone(), id: id.clone(), last: None, backoff: Backoff::default() };
+    let mut worker = Worker { hub: hub.clone(), id: id.clone(), last: None, backoff: Backoff::default(), round: 0 };
     let (mut due, mut handled_request, mut is_owed) = (None, None, false);
     loop {
         let (mail, interrupt) = mailbox.receive(due).await;
@@ -33,12 +33,18 @@ pub(super) async fn work<S: Source>(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Ma
             continue;
         };
         let request = resource.annotation(REQUESTED_AT).map(str::to_owned);
+        if let Some(round) = mail.behind {
+            worker.round = worker.round.max(round);
+            due = due.into_iter().chain([schedule::catch_up(round)]).min();
+        }
+        let urgency = Urgency::after(is_owed);
         is_owed |= mail.is_woken
+            || due.is_some_and(|due| due <= Instant::now())
             || request != handled_request
             || worker.last.as_ref().is_none_or(|(of, _)| *of != Incarnation::of(&resource));
         if is_owed {
             // A fetch for a spec that has changed is abandoned, so that a server which hangs cannot delay its own remedy.
-            let Some(Ok(next)) = interrupt.run_until_cancelled(worker.check::<S>(&resource)).await else {
+            let Some(Ok(next)) = interrupt.run_until_cancelled(worker.check::<S>(&resource, urgency)).await else {
                 due = None;
                 continue;
             };
@@ -57,6 +63,8 @@ struct Worker {
     /// The last check, with the spec that it was for.
     last: Option<(Incarnation, Check)>,
     backoff: Backoff,
+    /// The [`Conclusion::round`] of the next check.
+    round: u32,
 }
 
 /// An input has not had its first chance to fetch. The worker is woken when it has.
@@ -64,7 +72,7 @@ pub(super) struct TooEarly;
 
 impl Worker {
     /// Looks for a new revision, and returns when to look again.
-    async fn check<S: Source>(&mut self, resource: &Object) -> Result<Option<Instant>, TooEarly> {
+    async fn check<S: Source>(&mut self, resource: &Object, urgency: Urgency) -> Result<Option<Instant>, TooEarly> {
         let (started, checked) = (Instant::now(), Timestamp::now());
         if self.last.take_if(|(of, _)| of.uid != resource.uid()).is_some() {
             self.hub.withdraw(&self.id);
@@ -81,10 +89,11 @@ impl Worker {
             }
             (Ok(spec), Ok(offers)) => {
                 let inputs = offers.into_iter().filter_map(Offer::files).collect();
-                fetch::newest(&self.hub, resource, spec, inputs, held.clone()).await
+                fetch::newest(&self.hub, resource, spec, inputs, held.clone(), urgency).await
             }
         };
-        self.hub.conclude(&self.id, Conclusion::of(checked, result.clone().map_err(|it| it.message), held.clone()));
+        let conclusion = Conclusion::of(checked, result.clone().map_err(|it| it.message), held.clone());
+        self.hub.conclude(&self.id, Conclusion { round: std::mem::take(&mut self.round), ..conclusion });
         if result.is_ok() {
             self.backoff.reset();
         }

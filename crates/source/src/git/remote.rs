@@ -63,7 +63,8 @@ impl<'a> GitRemote<'a> {
     /// The tag that led to the commit, for checking its signature; `None` unless that is an annotated tag.
     pub fn tag(&mut self, revision: &Revision) -> Result<Option<GitObject>, Error> {
         let snapshot = self.snapshot(revision)?;
-        revision.tag.map(|id| snapshot.tag_object(id)).transpose().map_err(|error| self.server.explain(error))
+        let full_ref = revision.full_ref.as_deref().unwrap_or_default();
+        revision.tag.map(|id| snapshot.tag_object(id, full_ref)).transpose().map_err(|error| self.server.explain(error))
     }
 
     /// Resolves a name as Git's command line does, or gives `None` for what can only be an abbreviated commit id.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gix_hash::ObjectId;
+use gix_object::tag::ref_iter::Token;
 use gix_object::tree::EntryKind;
 use gix_object::{Kind, TagRefIter, TreeRefIter};
 
@@ -12,7 +13,7 @@ use super::upload_pack::Access;
 use crate::cache::Cache;
 use crate::limits::Deadline;
 use crate::turns::Turns;
-use crate::{Error, GitObject, GitReference, Revision};
+use crate::{Error, ErrorKind, GitObject, GitReference, Revision};
 
 const CACHE_BYTES: u64 = 256 << 20;
 const CACHE_ENTRIES: u64 = 4096;
@@ -73,8 +74,8 @@ impl Snapshot {
         GitObject::commit(self.commit, self.objects.get(self.commit, Kind::Commit)?)
     }
 
-    /// Which commit a tag leads to is only the server's word until it is checked here.
-    pub(super) fn tag_object(&self, tag: ObjectId) -> Result<GitObject, Error> {
+    /// Which commit a tag leads to, and that `full_ref` is its name, are only the server's word until checked here.
+    pub(super) fn tag_object(&self, tag: ObjectId, full_ref: &str) -> Result<GitObject, Error> {
         let data = self.objects.get(tag, Kind::Tag)?;
         let mut target = tag;
         while let Ok(next) = self.target_of(target) {
@@ -82,6 +83,15 @@ impl Snapshot {
         }
         if target != self.commit {
             return Err(Error::corrupt(format_args!("the tag {tag} does not lead to the commit {}", self.commit)));
+        }
+        let name = TagRefIter::from_bytes(data, HASH).find_map(|token| match token {
+            Ok(Token::Name(name)) => Some(name),
+            _ => None,
+        });
+        let name = name.ok_or_else(|| malformed(Kind::Tag, tag))?;
+        if full_ref.strip_prefix("refs/tags/").is_none_or(|short| name != short) {
+            let message = format!("{full_ref} points at a tag that was made as {name:?}; sign a tag of the ref's name");
+            return Err(Error::new(ErrorKind::Corrupt, message));
         }
         Ok(GitObject::tag(tag, data))
     }

@@ -1,5 +1,6 @@
 //! A repository's `index.yaml`, cut down while it streams in to what finding and downloading a chart takes.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
@@ -10,12 +11,22 @@ use bowline_manifest::Digest;
 use bytes::Bytes;
 use jiff::Timestamp;
 use reqwest::header::HeaderMap;
-use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
 use sha2::{Digest as _, Sha256};
 
 use crate::{Error, ErrorKind};
+
+/// A parser may hold all that it has read since the last version, at many times its size.
+const MAX_UNFINISHED_BYTES: usize = 4 << 20;
+/// Of charts, and of the versions of one.
+const MAX_LISTED: usize = 250_000;
+
+thread_local! {
+    /// The bytes read since a version was finished. Serde has no way from a derived visitor to the reader.
+    static UNFINISHED: Cell<usize> = const { Cell::new(0) };
+}
 
 /// The versions of each chart in a repository.
 pub struct ChartIndex {
@@ -34,16 +45,41 @@ pub(super) struct Entry {
     name: Option<String>,
     pub(super) version: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) urls: Option<Vec<String>>,
+    pub(super) urls: Option<FirstUrl>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     created: Option<String>,
 }
 
+/// A list of addresses, of which only the first is ever used.
+#[derive(Serialize)]
+pub(super) struct FirstUrl(pub(super) Vec<String>);
+
+impl<'de> Deserialize<'de> for FirstUrl {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for FirstUrl {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of addresses")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut urls: A) -> Result<Self, A::Error> {
+        let Some(first) = urls.next_element()? else { return Ok(self) };
+        while urls.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(Self(vec![first]))
+    }
+}
+
 impl ChartIndex {
     /// Reads YAML or JSON.
     pub fn read(input: impl Read) -> Result<Self, Error> {
+        UNFINISHED.set(0);
         let mut input = BufReader::with_capacity(1 << 16, Hashed { input, hasher: Sha256::new(), fault: None });
         let parsed = parse(&mut input);
         let drained = if parsed.is_ok() { io::copy(&mut input, &mut io::sink()).map(drop) } else { Ok(()) };
@@ -60,7 +96,7 @@ impl ChartIndex {
         Ok(Self { digest, table: Table::close(json), charts, conditions: HeaderMap::new() })
     }
 
-    /// An index in JSON with each version's name, version, addresses, digest and date.
+    /// An index in JSON with each version's name, version, first address, digest and date.
     pub fn document(&self) -> Bytes {
         self.table.clone()
     }
@@ -133,6 +169,14 @@ struct Hashed<R> {
 impl<R: Read> Read for Hashed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.input.read(buffer).map_err(|error| self.fault.insert(error.into()).clone())?;
+        UNFINISHED.set(UNFINISHED.get().saturating_add(count));
+        if UNFINISHED.get() > MAX_UNFINISHED_BYTES {
+            let message = format!(
+                "the index goes on for more than {MAX_UNFINISHED_BYTES} bytes without completing a chart's version, \
+                 which is the limit; write it with `helm repo index`"
+            );
+            return Err(self.fault.insert(Error::new(ErrorKind::LimitExceeded, message)).clone().into());
+        }
         self.hasher.update(buffer.get(..count).unwrap_or_default());
         Ok(count)
     }
@@ -179,6 +223,7 @@ impl<'de> Visitor<'de> for Table {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut charts: A) -> Result<Self, A::Error> {
         while let Some(name) = charts.next_key::<String>()? {
+            check_count(self.charts.len(), "charts")?;
             self.json.extend((!self.charts.is_empty()).then_some(b','));
             serde_json::to_writer(&mut self.json, &name).map_err(de::Error::custom)?;
             self.json.push(b':');
@@ -190,6 +235,10 @@ impl<'de> Visitor<'de> for Table {
         }
         Ok(self)
     }
+}
+
+fn check_count<E: de::Error>(so_far: usize, things: &str) -> Result<(), E> {
+    if so_far < MAX_LISTED { Ok(()) } else { Err(E::custom(format_args!("it has more than {MAX_LISTED} {things}"))) }
 }
 
 /// A list that may be null, or hold nulls.
@@ -219,8 +268,12 @@ impl<'de> Visitor<'de> for Versions<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let mut count = 0;
         while let Some(entry) = entries.next_element::<Option<Entry>>()? {
             if let Some(entry) = entry.filter(|entry| entry.name.is_some() && entry.version.is_some()) {
+                check_count(count, "versions of one chart")?;
+                count += 1;
+                UNFINISHED.set(0);
                 self.0.extend((!self.0.ends_with(b"[")).then_some(b','));
                 serde_json::to_writer(&mut *self.0, &entry).map_err(de::Error::custom)?;
             }

@@ -99,7 +99,7 @@ impl Fetcher {
         let session = repository.session(self)?;
         let entry = index.find(name, wanted).map_err(|error| session.explain(error))?;
         let version = entry.version.unwrap_or_default();
-        let link = entry.urls.into_iter().flatten().next().ok_or_else(|| {
+        let link = entry.urls.and_then(|urls| urls.0.into_iter().next()).ok_or_else(|| {
             let message = format!("the index has no address for {name} {version}; run `helm repo index` again");
             session.explain(Error::new(ErrorKind::NotFound, message))
         })?;

@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::Arc;
 
 use bowline_manifest::{Digest, Tree};
-use bowline_source::{ChartDraft, ChartIndex, ChartRepository, Error, ErrorKind, Fetcher, Limits};
+use bowline_source::{Cancellation, ChartDraft, ChartIndex, ChartRepository, Error, ErrorKind, Fetcher, Limits};
 use bowline_testbed::{ChartServer, Fields, parse_yaml};
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -52,6 +52,10 @@ fn an_index_in_either_format_leads_to_the_archive_and_is_fetched_once() {
     let small = Fetcher::new(Limits { chart_index_bytes: 100, ..Limits::default() });
     assert_fails(small.chart_index(&repository), ErrorKind::LimitExceeded, "100 bytes in its index");
 
+    let cancellation = Cancellation::default();
+    cancellation.cancel();
+    assert_fails(cancellation.watch(|| fetcher.chart_index(&repository)), ErrorKind::Timeout, "abandoned");
+
     // What is kept of an index is one that Helm reads.
     fs::write(server.folder().join("index.yaml"), fetcher.chart_index(&repository).unwrap().document()).unwrap();
     let shown =
@@ -81,6 +85,23 @@ fn indexes_that_other_tools_wrote_are_read_and_other_files_are_not() {
         ["", "<html>Sign in</html>", "entries: {}", "{\"apiVersion\": \"v1\", \"entries\": {", "entries: [1]", &deep]
     {
         assert_fails(ChartIndex::read(text.as_bytes()), ErrorKind::Corrupt, "not the index of a Helm repository");
+    }
+}
+
+#[test]
+fn an_index_may_be_long_but_no_version_in_it() {
+    let filler = "x".repeat(1 << 20);
+    let version = format!(r#"{{"name": "a", "version": "1.0.0", "urls": ["first", "{filler}"]}}"#);
+    let five = [version.as_str(); 5];
+    let json = format!(r#"{{"apiVersion": "v1", "entries": {{"a": [{}]}}}}"#, five.join(", "));
+    for text in [json, format!("apiVersion: v1\nentries:\n  a:\n  - {}\n", five.join("\n  - "))] {
+        let document: Value = serde_json::from_slice(&ChartIndex::read(text.as_bytes()).unwrap().document()).unwrap();
+        assert_eq!(document["entries"]["a"][4]["urls"], json!(["first"]));
+    }
+    let urls = format!("\"{filler}\", ").repeat(5);
+    for start in [r#"{"entries": {"a": [{"urls": ["#, "{entries: {a: [{urls: ["] {
+        let text = format!("{start}{urls}\"\"]}}]}}}}");
+        assert_fails(ChartIndex::read(text.as_bytes()), ErrorKind::LimitExceeded, "without completing");
     }
 }
 

@@ -125,6 +125,13 @@ fn a_signed_tag_vouches_only_for_its_own_commit() {
         assert_eq!(verify(&url), Ok(Some(Ok(ssh.fingerprint()))));
     }
 
+    repository.git_on_server(&["update-ref", "refs/tags/v9.9.9", "refs/tags/v1"]);
+    for reference in [GitReference::Tag("v9.9.9".into()), GitReference::Name("refs/tags/v9.9.9".into())] {
+        let mut remote = fetcher.git(&source(repository.url(), reference)).unwrap();
+        let renamed = remote.resolve().unwrap();
+        assert_fails(remote.tag(&renamed), ErrorKind::Corrupt, "was made as \"v1\"");
+    }
+
     let (signed, later, relay) = (repository.head(), repository.commit("Later"), relay(&server));
     let mistaken = serve(move |mut request| {
         request.body = request.body.replace("000ddeepen 1", &format!("0032want {later}\n000ddeepen 1"));

@@ -66,7 +66,7 @@ async fn list(args: &Args, session: &Session) -> anyhow::Result<()> {
         let mut resources = match session.list(kind, &args.query(kind, session)).await {
             // Flux installs some kinds only on request.
             Err(error) if args.scope.single_kind().is_none() && !is_served(kind, session).await => {
-                unserved.push(error);
+                unserved.push((kind, error));
                 continue;
             }
             listed => listed?,
@@ -74,8 +74,11 @@ async fn list(args: &Args, session: &Session) -> anyhow::Result<()> {
         resources.retain(|resource| args.is_named(resource));
         groups.push((kind, resources));
     }
-    if let Some(error) = unserved.into_iter().next().filter(|_| groups.is_empty()) {
-        return Err(error);
+    for (kind, error) in unserved {
+        if groups.is_empty() {
+            return Err(error);
+        }
+        output::warning(format_args!("skipped {}: {error:#}", kind.api.kind));
     }
     let exists = |name: &str| groups.iter().flat_map(|(_, group)| group).any(|found| found.object.name() == name);
     let missing: Vec<&str> = args.scope.names.iter().map(String::as_str).filter(|name| !exists(name)).collect();

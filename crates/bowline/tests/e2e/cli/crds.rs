@@ -187,6 +187,11 @@ fn without_the_crds_commands_give_the_next_step() {
         let output = Output::of(command(&world, line).env("KUBECONFIG", proxy.kubeconfig()));
         assert_says(&output.failure(1), &["does not serve", "bowline install --crds-only"]);
     }
+    proxy.clear_faults();
+    proxy.inject(Fault::status(404).path("helm.toolkit.fluxcd.io"));
+    let partial = Output::of(command(&world, "get all").env("KUBECONFIG", proxy.kubeconfig()));
+    assert_says(&partial.stderr, &["skipped HelmRelease", "bowline install --crds-only"]);
+    partial.success();
     assert!(!proxy.requests().iter().any(|request| request.is_write()));
     run(&world, "get all").success();
 }

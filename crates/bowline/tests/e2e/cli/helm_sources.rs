@@ -4,15 +4,15 @@ use std::fs;
 
 use bowline_testbed::kinds::GIT_REPOSITORY;
 use bowline_testbed::{
-    ChartServer, CosignKey, Expect, Fields, Kind, Output, Registry, S3Bucket, SignatureFormat, World, http_get,
-    parse_yaml, scratch_folder,
+    ChartServer, CosignKey, Expect, Fields, Kind, Output, Registry, S3Bucket, SignatureFormat, World, WorldOptions,
+    http_get, parse_yaml, scratch_folder,
 };
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::bucket::{create_store, set_secret};
 use super::run;
-use crate::world;
+use crate::{world, world_with};
 
 const REPOSITORY: Kind = Kind("source.toolkit.fluxcd.io/v1", "HelmRepository");
 const CHART: Kind = Kind("source.toolkit.fluxcd.io/v1", "HelmChart");
@@ -91,6 +91,31 @@ fn charts_follow_an_index_that_is_fetched_once_for_all() {
     fs::write(server.folder().join("index.yaml"), "<html>").unwrap();
     world.poke(REPOSITORY, "charts");
     world.wait_for(REPOSITORY, "charts", Expect::not_ready("IndexationFailed"));
+}
+
+#[test]
+fn charts_that_differ_only_in_their_values_leave_each_other_at_rest() {
+    let (world, server) = (world_with(WorldOptions { proxy: true, ..WorldOptions::default() }), ChartServer::start());
+    server.package("shop", "1.0.0");
+    server.index(&[]);
+    server.require("me", "hunter2");
+    run(&world, "create secret helm login -u me -p hunter2").success();
+    apply(&world, "v1", REPOSITORY, "charts", &format!("url: '{}', secretRef: {{name: login}}", server.url()));
+    world.wait_for(REPOSITORY, "charts", Expect::ready());
+    let from = "sourceRef: {kind: HelmRepository, name: charts}, chart: shop";
+    apply(&world, "v1", CHART, "plain", from);
+    apply(&world, "v1", CHART, "blue", &format!("{from}, valuesFiles: [values-blue.yaml]"));
+    for (name, version) in [("plain", "1.0.0"), ("blue", "1.0.0+1")] {
+        world.wait_for(CHART, name, Expect::ready().revision(version));
+        world.reconcile(CHART, name);
+    }
+
+    world.proxy().take_requests();
+    for name in ["plain", "blue", "plain", "blue"] {
+        world.reconcile(CHART, name);
+    }
+    // Each check reads the Secret once.
+    assert_eq!(world.proxy().requests().iter().filter(|it| it.path.contains("/secrets/login")).count(), 4);
 }
 
 #[test]

@@ -254,8 +254,10 @@ fn another_controllers_artifact_is_downloaded_and_its_digest_checked() {
     for (digest, part) in [("sha256:", "the archive has the digest"), ("blake3:", "cannot be checked")] {
         record["digest"] = format!("{digest}{}", "0".repeat(64)).into();
         publish(&record);
-        world.wait_for(KUSTOMIZATION, "bundle", Expect::not_ready("ArtifactFailed").message(part));
+        world.wait_for_event(ARTIFACT, "bundle", part);
     }
+    world.reconcile(KUSTOMIZATION, "bundle");
+    world.wait_for(KUSTOMIZATION, "bundle", Expect::ready().revision("v1"));
     assert_eq!(uid(&world, "web"), before);
     assert_eq!(world.get(ARTIFACT, "bundle")["status"], json!({"artifact": record}));
     for verb in ["suspend", "reconcile"] {

@@ -22,7 +22,7 @@ use self::resources::Resources;
 use super::failure::{Failure, Outlook};
 use super::worker::{TooEarly, usable_spec};
 use super::{Driver, Offer, own_origin, report};
-use crate::hub::{Conclusion, Hub};
+use crate::hub::{Conclusion, Hub, Urgency};
 use crate::mailbox::Mailbox;
 use crate::schedule::Backoff;
 use crate::status::{Finalizer, write_named_finalizer};
@@ -149,9 +149,10 @@ impl Worker {
         if let Some(harvest) = self.harvest.clone().filter(|harvest| harvest.key == key) {
             return Ok(Ok(Built { spec, sources, harvest }));
         }
-        let (earlier, _slot) = (self.harvest.clone(), self.hub.fetch_slots.acquire().await);
-        let built = tokio::task::spawn_blocking(move || Harvest::build(key, &generator, &inputs, earlier.as_deref()));
-        Ok(match built.await {
+        let earlier = self.harvest.clone();
+        let build = move || Harvest::build(key, &generator, &inputs, earlier.as_deref());
+        let built = self.hub.fetch_slots.run(&resource.id(), Urgency::Usual, build).await;
+        Ok(match built {
             Ok(Ok(harvest)) => Ok(Built { spec, sources, harvest: self.harvest.insert(Arc::new(harvest)).clone() }),
             Ok(Err(error)) => Err(Failure::new(error).because(BUILD_FAILED).with_outlook(Outlook::Stalled)),
             Err(crash) => Err(Failure::new(format!("the build crashed: {crash}")).because(BUILD_FAILED)),
@@ -234,7 +235,7 @@ impl Worker {
         let id = resource.id();
         let edition = Edition { origin: own_origin(&id), revision: harvest.key.to_string(), content: harvest.key };
         let offer = Offer::Artifacts(harvest);
-        self.hub.conclude(&id, Conclusion { checked, edition: Some(edition), has_failed, offer });
+        self.hub.conclude(&id, Conclusion { checked, edition: Some(edition), has_failed, offer, round: 0 });
     }
 }
 

@@ -16,7 +16,7 @@ use serde::Deserialize as _;
 use self::verification::Verification;
 use super::failure::Outlook;
 use super::snapshot::Snapshot;
-use super::{Failure, Fetch, Fetched, Source, hash_of};
+use super::{Failure, Fetch, Fetched, Source, hash_of, through};
 
 impl Source for GitRepositorySpec {
     const FAILED: &'static str = "GitOperationFailed";
@@ -25,7 +25,7 @@ impl Source for GitRepositorySpec {
         Some(self.interval.to_std())
     }
 
-    fn origin(&self) -> Digest {
+    fn origin(&self, id: &ObjectId) -> Digest {
         let address = self.url.split_once("://").map_or(self.url.as_str(), |(_, rest)| rest);
         let (authority, path) = address.split_once('/').unwrap_or((address, ""));
         let host = authority.rsplit('@').next().unwrap_or_default().to_lowercase();
@@ -36,7 +36,8 @@ impl Source for GitRepositorySpec {
             GitTarget::Semver(range) => ("semver", range.to_owned()),
             GitTarget::Branch(branch) => ("branch", branch.to_owned()),
         };
-        Digest::of_parts([&host, path.trim_end_matches('/').trim_end_matches(".git"), form, &name])
+        let origin = Digest::of_parts([&host, path.trim_end_matches('/').trim_end_matches(".git"), form, &name]);
+        through(self.proxy_secret_ref.as_ref(), id, origin)
     }
 
     fn secrets(&self) -> Vec<&LocalRef> {

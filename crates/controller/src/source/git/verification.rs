@@ -2,7 +2,7 @@
 
 use bowline_api::names::condition::SOURCE_VERIFIED;
 use bowline_api::{ConditionStatus, GitRepositorySpec, GitTarget, GitVerificationMode};
-use bowline_source::{GitRemote, Revision, SigningKeys, Unverified};
+use bowline_source::{ErrorKind, GitRemote, Revision, SigningKeys, Unverified};
 
 use crate::source::failure::Outlook;
 use crate::source::{Failure, Fetch};
@@ -56,7 +56,11 @@ impl Verification {
         if self.needs_tag() {
             let subject = format!("the tag of {revision}");
             let tag = remote
-                .tag(revision)?
+                .tag(revision)
+                .map_err(|error| match error.kind() {
+                    ErrorKind::Corrupt => unverified("InvalidGitObject", error),
+                    _ => error.into(),
+                })?
                 .ok_or_else(|| self.refusal("InvalidGitObject", &subject, &Unverified::Unsigned))?;
             let signer = self.keys.verify(&tag).map_err(|cause| {
                 let reason = if cause == Unverified::Unsigned { "InvalidGitObject" } else { "InvalidTagSignature" };
