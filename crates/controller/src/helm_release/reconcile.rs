@@ -60,7 +60,7 @@ impl Worker {
         }
         let verdict = match &settings {
             Ok(settings) => self.reconcile(Context { resource, settings, interrupt }, progress).await,
-            Err(refusal) => self.claim_nothing(resource, Verdict::Refused(refusal.clone())).await,
+            Err(refusal) => self.claim_nothing(resource, None, Verdict::Refused(refusal.clone())).await,
         };
         match (&settings, &verdict) {
             (Ok(it), Verdict::Stopped(..) | Verdict::Rested(..)) if !it.spec.suspend => {
@@ -87,7 +87,7 @@ impl Worker {
             Ok(found) => found,
             Err(waiting @ Verdict::Progressing(_)) => return waiting,
             Err(verdict) => {
-                let verdict = self.claim_nothing(context.resource, verdict).await;
+                let verdict = self.claim_nothing(context.resource, None, verdict).await;
                 // A dependency often makes what is missing, so one that is not ready is the better explanation.
                 return self.check_dependencies(context, None).await.err().unwrap_or(verdict);
             }
@@ -149,7 +149,7 @@ impl Worker {
         let Context { settings, resource, .. } = aim.context;
         let history = match self.survey(settings, progress).await {
             Ok(history) => history,
-            Err(verdict) => return Err(self.claim_nothing(resource, verdict).await),
+            Err(verdict) => return Err(self.claim_nothing(resource, Some(aim.goal), verdict).await),
         };
         let decision = helm::decide(&Facts {
             settings,
@@ -165,7 +165,9 @@ impl Worker {
         let obstacle = self.obstacle(aim, &history, decision).await.err();
         let claimed = self.claim_for(aim, &history, decision, obstacle.is_none()).await;
         let standing = match (obstacle, claimed) {
-            (obstacle, Err(verdict)) => return Err(obstacle.unwrap_or(self.claim_nothing(resource, verdict).await)),
+            (obstacle, Err(verdict)) => {
+                return Err(obstacle.unwrap_or(self.claim_nothing(resource, Some(aim.goal), verdict).await));
+            }
             (Some(obstacle), _) => return Err(obstacle),
             (None, Ok(standing)) => standing,
         };
@@ -329,7 +331,7 @@ impl Worker {
     }
 
     /// Tells the other units not to wait for claims. Those that the unit has made stand.
-    async fn claim_nothing(&mut self, resource: &Object, verdict: Verdict) -> Verdict {
+    async fn claim_nothing(&mut self, resource: &Object, goal: Option<&Goal>, verdict: Verdict) -> Verdict {
         let hub = &self.task.hub;
         let source = hub.engine.read(|registry| Some(registry.resource(&self.task.id)?.lineage.clone()?.source));
         let snapshot = source.and_then(|source| hub.offer(&source)?.files());
@@ -339,13 +341,9 @@ impl Worker {
             content: Digest::of(""),
         };
         let edition = snapshot.map_or_else(none, |snapshot| snapshot.edition.clone());
-        let inputs = Digest::of_json(&json!([flux::render_inputs(resource), edition.content]));
-        let attempt = Attempt {
-            incarnation: Incarnation::of(resource),
-            edition,
-            succeeded: false,
-            sightings: Default::default(),
-        };
+        let (content, sightings) = goal.map_or_else(|| (edition.content, Default::default()), Goal::evidence);
+        let inputs = Digest::of_json(&json!([flux::render_inputs(resource), content]));
+        let attempt = Attempt { incarnation: Incarnation::of(resource), edition, succeeded: false, sightings };
         self.task.unit.claim(attempt, inputs, None, Activity::Idle).await;
         verdict
     }

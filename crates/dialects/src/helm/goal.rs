@@ -3,6 +3,7 @@
 use bowline_api::helm::HelmReleaseStatus;
 use bowline_helm::{Chart, Values};
 use bowline_manifest::{Diagnostic, Digest, Host, yaml};
+use bowline_plan::registry::Sightings;
 use bytes::Bytes;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -18,6 +19,8 @@ pub struct Offered {
 
 pub struct Goal {
     pub(super) chart: Chart,
+    /// Less `Chart.yaml`, whose version may follow commits that change nothing in the chart.
+    files: Vec<bowline_helm::File>,
     /// The chart's version. A repository's word for it counts, since that is what dependents compare.
     version: String,
     pub(super) values: Values,
@@ -44,8 +47,10 @@ impl Goal {
         }
         let values = values::compose(spec, &unit.namespace, host)?;
         let edits = json!([unit.to_string(), spec.post_renderers, spec.common_metadata, spec.post_render_strategy]);
-        let chart = Chart::from_files(files)?;
+        let chart = Chart::from_files(files.clone())?;
+        files.retain(|file| file.name != "Chart.yaml");
         Ok(Self {
+            files,
             version: if is_helm_chart { offered.revision.clone() } else { chart.metadata().version.clone() },
             chart,
             config: values.to_json(),
@@ -64,6 +69,27 @@ impl Goal {
     /// Changes whenever a render might.
     pub fn digest(&self) -> Digest {
         Digest::of_json(&json!([self.label(), self.config, self.edits]))
+    }
+
+    /// For a goal that cannot be rendered: what stands for its files and values, and what they appear to declare.
+    pub fn evidence(&self) -> (Digest, Sightings) {
+        let files = self.files.iter().map(|file| Digest::of_parts([file.name.as_bytes(), &file.data]));
+        let digest = Digest::of_parts(files.chain([Digest::of_json(&self.config)]));
+        let templates = self.files.iter().filter(|file| file.name.split('/').any(|part| part == "templates"));
+        let (mut texts, mut pending) = (Vec::new(), vec![&self.config]);
+        // Values hold manifests as text or as mappings.
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::String(text) => texts.push(text.clone()),
+                Value::Object(fields) if fields.contains_key("kind") && fields.contains_key("metadata") => {
+                    texts.push(value.to_string());
+                }
+                Value::Object(fields) => pending.extend(fields.values()),
+                Value::Array(items) => pending.extend(items),
+                _ => {}
+            }
+        }
+        (digest, Sightings::in_files(templates.map(|file| &file.data[..]).chain(texts.iter().map(String::as_bytes))))
     }
 
     /// `name@version`.

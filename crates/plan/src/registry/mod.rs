@@ -153,7 +153,7 @@ impl Registry {
         upstream.retain(|other| Some(*other) != origin);
         Occasion {
             arrived: edition.and_then(|edition| self.arrival(unit, edition)),
-            last_current: edition.and_then(|edition| self.last_current(unit, edition)),
+            last_current: edition.and_then(|it| self.last_current(unit, it).max(self.last_as_declared(unit, it))),
             born: declared.map_or_else(|| resource.map_or(now, |it| it.created).as_second(), |claim| claim.since),
             has_parent: parent.is_some(),
             last_declared: parent.and_then(|it| Some(self.ledger(it)?.entries.get(unit)?.departure?.last_wanted)),

@@ -4,14 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use bowline_manifest::{Digest, ObjectId};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::nested::Awaited;
-use super::sources::Lag;
-use super::{Member, Phase, Registry, Sightings, UNIT_ELSEWHERE};
+use super::sources::{CHART_KIND, Lag};
+use super::{Edition, Member, Phase, Registry, Sightings, UNIT_ELSEWHERE};
 use crate::{Departure, Entry, Ledger, State, UnitId};
-
-const MADE_BY_ITS_UNIT: &str = "HelmChart";
 
 /// A unit whose claims for the newest revision are not known.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -260,6 +258,15 @@ impl Registry {
         Some(Obstacle { stuck_since, ..obstacle })
     }
 
+    /// A unit that follows another origin than its parent sees none of the commits that pass it by. So what a new spec
+    /// drops from an unchanged revision was wanted until that spec arrived.
+    pub(super) fn last_as_declared(&self, unit: &UnitId, edition: &Edition) -> Option<Timestamp> {
+        let (claims, parent) = (&self.ledger(unit)?.claims, self.ledger(self.resource(unit)?.parent.as_ref()?)?);
+        let changed = self.declaration_changed(unit).filter(|changed| *changed > claims.arrived)?;
+        let is_apart = parent.claims.origin != Some(edition.origin) && claims.revision == edition.revision;
+        changed.checked_sub(SignedDuration::from_millis(1)).ok().filter(|_| is_apart)
+    }
+
     fn declaration_changed(&self, unit: &UnitId) -> Option<Timestamp> {
         self.ledger(self.resource(unit)?.parent.as_ref()?)?.claims.objects.get(unit)?.changed
     }
@@ -272,7 +279,7 @@ impl Registry {
         // A release makes its own chart, so one that is missing is on its way unless the release has given up.
         let edition = match self.sources.get(source) {
             Some(source) => source.resource.origin.map(|_| source.edition.as_ref())?,
-            None if source.kind == MADE_BY_ITS_UNIT => None,
+            None if source.kind == CHART_KIND => None,
             None => return None,
         };
         let (cause, stuck_since) = match &member.attempt {

@@ -10,6 +10,8 @@ use crate::UnitId;
 
 /// The one kind of source that a generator may bring into being.
 const GENERATED_KIND: &str = "ExternalArtifact";
+pub(super) const CHART_KIND: &str = "HelmChart";
+const INDEX_KIND: &str = "HelmRepository";
 
 /// A source's resource, as last seen.
 #[derive(Clone, Debug, PartialEq)]
@@ -134,7 +136,9 @@ impl Registry {
             *head = fresh();
         }
         head.checked = head.checked.max(checked);
-        if source.resource.role == SourceRole::Fetcher && head.revision == edition.revision {
+        // A chart that is packed from another source's files is as old as they are.
+        let is_packed = id.kind == CHART_KIND && source.resource.inputs.iter().any(|input| input.kind != INDEX_KIND);
+        if source.resource.role == SourceRole::Fetcher && !is_packed && head.revision == edition.revision {
             source.confirmed = source.confirmed.max(head.arrived);
         }
         let (origin, newest) = (edition.origin, head.revision.clone());
@@ -195,7 +199,7 @@ impl Registry {
     /// The origins whose new revisions reach the files of `id`.
     pub(super) fn origins_of(&self, id: &ObjectId) -> BTreeSet<Digest> {
         // An index only lists versions: no revision of it moves an object from one chart to another.
-        let sources = self.followed(id).into_iter().filter(|(id, _)| id.kind != "HelmRepository");
+        let sources = self.followed(id).into_iter().filter(|(id, _)| id.kind != INDEX_KIND);
         sources.filter_map(|(_, source)| source.resource.origin).collect()
     }
 

@@ -82,3 +82,65 @@ fn two_resources_do_not_fight_over_a_release_and_two_releases_share_an_object() 
         world.wait(CONFIG_MAP, "main", |it| it["metadata"]["annotations"]["meta.helm.sh/release-name"] == "sharer");
     assert_eq!(handed.uid(), before);
 }
+
+#[test]
+fn a_release_that_stays_broken_holds_what_its_templates_name_and_nothing_else() {
+    let world = charted_world();
+    let chart =
+        "chart: {spec: {chart: ./chart, reconcileStrategy: Revision, sourceRef: {kind: GitRepository, name: repo}}}";
+    world.repo.write("root/app.yaml", manifest(&world, "app", "", chart));
+    for name in ["stays", "moving", "removed"] {
+        world.repo.write(&format!("root/{name}.yaml"), config_map(name, "red"));
+    }
+    world.deploy("root", "path: ./root");
+    expect(&world, Expect::ready());
+    let before = uid(&world, CONFIG_MAP, "moving");
+
+    world.repo.write("chart/templates/moving.yaml", config_map("moving", "red") + "{{ fail `broken` }}");
+    world.roll_out("root");
+    expect(&world, Expect::not_ready("UpgradeFailed").message("broken"));
+
+    world.repo.remove("root/moving.yaml").remove("root/removed.yaml");
+    let revision = world.push("Remove two objects");
+    world.wait_gone(CONFIG_MAP, "removed");
+    world.wait_for(KUSTOMIZATION, "root", Expect::not_ready("DeletionHeld").message("moving").revision(&revision));
+
+    world.repo.write("chart/templates/moving.yaml", config_map("moving", "red"));
+    world.roll_out("root");
+    assert_eq!(world.wait(CONFIG_MAP, "moving", |it| holder(it) == "app").uid(), before);
+}
+
+#[test]
+fn a_release_from_another_repository_waits_for_the_other_children_of_its_parent() {
+    let (world, moving) = (charted_world(), config_map("moving", "red"));
+    let charts = world.git.repository("charts");
+    charts.copy_in(world.repo.path().join("chart"), "chart").commit("Add the chart");
+    let declare = |manifests: &str| {
+        let chart = "chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: charts}}}";
+        world.repo.write("root/app.yaml", manifest(&world, "app", manifests, chart))
+    };
+    declare(&moving).write("plain/stays.yaml", config_map("stays", "red"));
+    world.repo.write("root/plain.yaml", world.kustomization_manifest("plain", "path: ./plain"));
+    world.deploy("root", "path: ./root");
+    world.wait_for(KUSTOMIZATION, "plain", Expect::ready());
+    world.source("charts", &format!("url: {}", charts.url()));
+    expect(&world, Expect::ready());
+    let before = uid(&world, CONFIG_MAP, "moving");
+
+    declare("").write("plain/moving.yaml", &moving).write("plain/broken.yaml", "kind: [ConfigMap\n");
+    world.push("Move it into a unit that cannot render");
+    expect(&world, Expect::not_ready("DeletionHeld").message("plain"));
+
+    declare(&config_map("removed", "red")).remove("plain/broken.yaml");
+    world.roll_out("plain");
+    assert_eq!(world.wait(CONFIG_MAP, "moving", |it| holder(it) == "plain").uid(), before);
+    world.wait(CONFIG_MAP, "removed", |_| true);
+
+    // One that an earlier commit left broken is not waited for.
+    world.repo.write("root/lost.yaml", world.kustomization_manifest("lost", "path: ./nowhere"));
+    world.roll_out("root");
+    world.wait_for(KUSTOMIZATION, "lost", Expect::condition("Ready", "False"));
+    declare("");
+    world.push("Remove an object");
+    world.wait_gone(CONFIG_MAP, "removed");
+}
