@@ -1,7 +1,7 @@
 //! A short run of random commits and faults, and proof that its checks can fail.
 
 use bowline_testbed::chaos::{Breach, Change, Chaos, Disruption};
-use bowline_testbed::kinds::{CONFIG_MAP, KUSTOMIZATION, SECRET};
+use bowline_testbed::kinds::{CONFIG_MAP, HELM_CHART, HELM_RELEASE, KUSTOMIZATION, SECRET};
 use bowline_testbed::manifests::{config_map, with_metadata};
 use bowline_testbed::{Cluster, Fields, eventually};
 use serde_json::{Value, json};
@@ -27,7 +27,8 @@ fn the_checker_notices_what_is_done_to_objects_behind_its_back() {
     let chaos = without_controller(Change::Edit);
     let world = chaos.world();
     let maps: Vec<_> = world.list(CONFIG_MAP).into_iter().filter(|it| it.name().starts_with("map-")).collect();
-    let [recreated, edited, ..] = maps.as_slice() else { panic!("too few ConfigMaps: {maps:?}") };
+    let edited = maps.iter().find(|it| !it.label("kustomize.toolkit.fluxcd.io/name").is_empty()).unwrap();
+    let recreated = maps.iter().find(|it| *it != edited).unwrap();
 
     world.delete(CONFIG_MAP, recreated.name());
     world.apply(&config_map(recreated.name(), ""));
@@ -54,14 +55,38 @@ fn the_checker_notices_what_is_done_to_objects_behind_its_back() {
 }
 
 #[test]
+fn the_checker_notices_what_is_done_to_releases_behind_its_back() {
+    let chaos = without_controller(Change::Edit);
+    let (world, releases) = (chaos.world(), chaos.world().list(HELM_RELEASE));
+    assert!([true, false].iter().all(|kind| releases.iter().any(|it| it["spec"]["values"].is_object() == *kind)));
+
+    for release in releases.iter().map(Fields::name) {
+        let is_its = |it: &Value| it.annotation("meta.helm.sh/release-name") == release;
+        let map = world.list(CONFIG_MAP).into_iter().find(is_its).unwrap();
+        world.patch(CONFIG_MAP, map.name(), json!({"data": {"stale": "field"}}));
+        assert_finds(&chaos, Breach::FalseReady, release);
+
+        let record = format!("sh.helm.release.v1.{release}.v1");
+        world.patch(SECRET, &record, json!({"metadata": {"labels": {"status": "pending-install"}}}));
+        assert_finds(&chaos, Breach::WrongRecords, release);
+
+        world.patch(HELM_RELEASE, release, json!({"metadata": {"finalizers": null}}));
+        world.delete(HELM_RELEASE, release);
+        assert_finds(&chaos, Breach::Leaked, &record);
+    }
+    assert_finds(&chaos, Breach::Leaked, world.list(HELM_CHART)[0].name());
+}
+
+#[test]
 fn the_checker_notices_a_broken_unit_that_was_ready_for_a_moment() {
     let chaos = without_controller(Change::BreakRender);
     let world = chaos.world();
-    let broken = world.list(KUSTOMIZATION).into_iter().find(|it| it.condition("Ready")["status"] == "False").unwrap();
+    let find = |kind| Some((kind, world.list(kind).into_iter().find(|it| it.condition("Ready")["status"] == "False")?));
+    let (kind, broken) = find(KUSTOMIZATION).or_else(|| find(HELM_RELEASE)).unwrap();
     let mut ready = broken.condition("Ready").clone();
     ready["status"] = "True".into();
 
-    let set_status = |status: Value| world.patch(KUSTOMIZATION, &format!("{}/status", broken.name()), status);
+    let set_status = |status: Value| world.patch(kind, &format!("{}/status", broken.name()), status);
     set_status(json!({"status": {"conditions": [ready]}}));
     set_status(json!({"status": broken["status"]}));
     assert_finds(&chaos, Breach::FalseReady, broken.name());

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::tree::{Defect, Layout, OLD_KUSTOMIZATION, Object, PROTECTED, ROOT, Tree, Unit, WIDGET, WIDGET_V2};
-use crate::kinds::{CONFIG_MAP, KUSTOMIZATION};
+use super::tree::{Defect, Layout, Object, PROTECTED, ROOT, Tree, Unit, WIDGET, WIDGET_V2};
+use crate::kinds::CONFIG_MAP;
 
 const MOST_UNITS: usize = 7;
 const FEWEST_UNITS: usize = 4;
@@ -77,10 +77,14 @@ impl Author {
 
     pub(super) fn first_tree(&mut self, namespace: &str) -> Tree {
         let mut tree = Tree { namespace: namespace.to_owned(), ..Tree::default() };
-        self.create_unit(&mut tree, ROOT, 2);
-        for size in [2, 3, 3, LARGE_UNIT + 1] {
+        let plain = [Layout::Scanned, Layout::Listed, Layout::Bundled];
+        let [of_root, of_child] = [(); 2].map(|()| plain[self.random.usize(..plain.len())]);
+        self.create_unit(&mut tree, ROOT, of_root, 2);
+        for (layout, size) in
+            [(of_child, 3), (Layout::Templates, 3), (Layout::Values, 3), (self.layout(), LARGE_UNIT + 1)]
+        {
             let name = self.name("unit");
-            self.create_unit(&mut tree, &name, size);
+            self.create_unit(&mut tree, &name, layout, size);
         }
         tree
     }
@@ -194,7 +198,7 @@ impl Author {
         let name = self.pick(widgets.chain(tree.units.keys().filter(|name| *name != ROOT)))?;
         let (kind, versions) = match tree.objects.get_mut(&name) {
             Some(widget) => (&mut widget.kind, [WIDGET, WIDGET_V2]),
-            None => (&mut tree.units.get_mut(&name)?.kind, [KUSTOMIZATION, OLD_KUSTOMIZATION]),
+            None => tree.units.get_mut(&name).map(|unit| (&mut unit.kind, unit.layout.kinds()))?,
         };
         *kind = versions.into_iter().find(|version| version != kind)?;
         Some(format!("declare {name} as {}", kind.0))
@@ -204,14 +208,15 @@ impl Author {
         let name = self.name("unit");
         let is_large = tree.objects.len() + LARGE_UNIT < MOST_OBJECTS && self.random.bool();
         let size = if is_large { LARGE_UNIT + 1 } else { self.random.usize(1..=3) };
-        self.create_unit(tree, &name, size);
-        let line = format!("add {name} with {:?}", tree.units[&name].objects);
+        let layout = self.layout();
+        self.create_unit(tree, &name, layout, size);
+        let line = format!("add {name} ({layout:?}) with {:?}", tree.units[&name].objects);
         Some(if self.random.bool() { line } else { format!("{line}; {}", move_object(tree, object, from, &name)?) })
     }
 
     fn remove_unit(&mut self, tree: &mut Tree, name: &str, heir: &str) -> Option<String> {
         let mut line = format!("remove {name} with {:?}", tree.units[name].objects);
-        if tree.units[name].defect.is_none() && self.random.bool() {
+        if tree.units[name].defect.is_none() && tree.units[name].layout != Layout::Values && self.random.bool() {
             tree.leftovers.insert(tree.units[name].path(), tree.files_of(name));
             line.push_str(", but not its folder");
         }
@@ -228,22 +233,24 @@ impl Author {
         let (mut unit, new) = (tree.units.remove(old)?, self.name("unit"));
         if self.random.bool() {
             unit.folder.clone_from(&new);
+            unit.layout = self.layout();
+            [unit.kind, _] = unit.layout.kinds();
         }
         for dependent in tree.units.values_mut() {
             if dependent.depends_on.remove(old) {
                 dependent.depends_on.insert(new.clone());
             }
         }
-        let line = format!("rename {old} to {new}, at {}", unit.path());
+        let line = format!("rename {old} to {new} ({:?}), at {}", unit.layout, unit.path());
         tree.units.insert(new, unit);
         Some(line)
     }
 
-    fn create_unit(&mut self, tree: &mut Tree, name: &str, size: usize) {
+    fn create_unit(&mut self, tree: &mut Tree, name: &str, layout: Layout, size: usize) {
         let unit = Unit {
-            kind: KUSTOMIZATION,
+            kind: layout.kinds()[0],
             folder: name.to_owned(),
-            layout: [Layout::Scanned, Layout::Listed, Layout::Bundled][self.random.usize(..3)],
+            layout,
             depends_on: BTreeSet::new(),
             defect: None,
             objects: BTreeSet::new(),
@@ -261,6 +268,10 @@ impl Author {
         tree.objects.insert(name.clone(), Object { kind, edition: 0 });
         tree.units.get_mut(unit).expect("the unit exists").objects.insert(name.clone());
         name
+    }
+
+    fn layout(&mut self) -> Layout {
+        Layout::ALL[self.random.usize(..Layout::ALL.len())]
     }
 
     fn name(&mut self, prefix: &str) -> String {

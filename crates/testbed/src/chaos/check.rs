@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::change::LARGE_UNIT;
 use super::ledger::{Entry, Ledger, State};
 use super::observe::Snapshot;
-use super::tree::{Defect, Tree, content, is_protected};
-use crate::kinds::KUSTOMIZATION;
+use super::releases;
+use super::tree::{DEFECT_FILE, Defect, Layout, ROOT, Tree, content, is_protected, path_of};
 use crate::{Expect, Fields};
 
 /// What went wrong.
@@ -30,6 +30,8 @@ pub enum Breach {
     NotReleased,
     WrongStatus,
     WrongLedger,
+    /// A release does not have exactly one deployed revision, or has one that is pending.
+    WrongRecords,
 }
 
 impl Breach {
@@ -64,6 +66,7 @@ pub(super) struct Rules {
     /// The tree at which the round began, then that of each commit.
     trees: Vec<Tree>,
     revision: String,
+    /// By [`commit_in`] the revision.
     sound_paths: HashMap<String, BTreeSet<String>>,
     /// As of the start of the round.
     uids: BTreeMap<String, String>,
@@ -85,7 +88,7 @@ impl Rules {
     }
 
     pub(super) fn note_commit(&mut self, revision: String, tree: Tree) {
-        self.sound_paths.insert(revision.clone(), tree.sound_paths());
+        self.sound_paths.insert(commit_in(&revision).to_owned(), tree.sound_paths());
         self.revision = revision;
         self.trees.push(tree);
     }
@@ -135,6 +138,7 @@ impl Rules {
         found.extend(now.objects.values().filter_map(|live| self.check_revision(live)));
         found.extend(self.unwanted(now).filter_map(|live| self.check_unwanted(now, live)));
         found.extend(now.ledgers.iter().flat_map(|ledger| self.check_ledger(now, ledger)));
+        found.extend(releases::check(self.head(), now));
         found
     }
 
@@ -159,12 +163,34 @@ impl Rules {
 
     fn check_revision(&self, unit: &Value) -> Option<Violation> {
         let is_unsound = |field: &str| {
-            let paths = self.sound_paths.get(unit.text(field));
-            !paths.is_some_and(|paths| paths.contains(unit.text("/spec/path")))
+            let paths = self.sound_paths.get(commit_in(unit.text(field)));
+            !paths.is_some_and(|paths| paths.contains(path_of(unit)))
         };
-        let is_ready = unit["kind"] == KUSTOMIZATION.1 && unit.condition("Ready")["status"] == "True";
-        (is_ready && (is_unsound("/status/lastAppliedRevision") || is_unsound("/status/lastAttemptedRevision")))
-            .then(|| Violation::new(Breach::FalseReady, unit.name(), describe_status(unit)))
+        let is_false = match unit["spec"]["values"]["files"].as_object() {
+            Some(files) => files.contains_key(DEFECT_FILE) && Expect::ready().is_met_by(unit),
+            None => {
+                unit.condition("Ready")["status"] == "True"
+                    && (is_unsound("/status/lastAppliedRevision") || is_unsound("/status/lastAttemptedRevision"))
+            }
+        };
+        is_false.then(|| Violation::new(Breach::FalseReady, unit.name(), describe_status(unit)))
+    }
+
+    /// `expected`, at the newest commit. For a release whose values change, the generation says that.
+    fn at_head(&self, unit: &str, expected: Expect) -> Expect {
+        match self.head().units[unit].layout {
+            Layout::Templates => expected.revision(commit_in(&self.revision)),
+            Layout::Values => expected,
+            _ => expected.revision(&self.revision),
+        }
+    }
+
+    /// Whether a unit that declares `object` says that it has applied the newest commit.
+    fn vouches_for(&self, now: &Snapshot, unit: &str, object: &str) -> bool {
+        let is_ready = |unit| now.objects.get(unit).is_some_and(|it| self.at_head(unit, Expect::ready()).is_met_by(it));
+        // A release may never see the values of a commit that is taken back, while a unit that shares the object does.
+        let may_be_overtaken = self.trees.len() > 2 && self.head().declarers(object).count() > 1;
+        is_ready(unit) && (self.head().units[unit].layout != Layout::Values || (is_ready(ROOT) && !may_be_overtaken))
     }
 
     fn check_wanted(&self, now: &Snapshot, name: &str, manifest: &Value) -> Option<Violation> {
@@ -173,9 +199,7 @@ impl Rules {
         let (wanted, found) = (content(kind, manifest), live.map(|live| content(kind, live)).unwrap_or_default());
         if wanted != found {
             let detail = format!("it should be {wanted} and is {found}");
-            let ready = Expect::ready().revision(&self.revision);
-            let says_ready = |unit: &&str| now.objects.get(*unit).is_some_and(|it| ready.is_met_by(it));
-            return Some(match head.declarers(name).find(says_ready) {
+            return Some(match head.declarers(name).find(|unit| self.vouches_for(now, unit, name)) {
                 Some(unit) => Violation::new(Breach::FalseReady, unit, format!("it declares {name}, but {detail}")),
                 None => Violation::new(Breach::NotAsWanted, name, detail),
             });
@@ -193,13 +217,14 @@ impl Rules {
             return Some(Violation::new(Breach::WrongLedger, name, "the unit has no ledger"));
         };
         let expected = if head.units[name].depends_on.iter().any(|dependency| head.is_stalled(dependency)) {
-            Expect::condition("Ready", "False")
+            let may_be_ready = !head.shows_stall(name) && unit.condition("Ready")["status"] == "True";
+            if may_be_ready { self.at_head(name, Expect::ready()) } else { Expect::condition("Ready", "False") }
         } else if head.is_stalled(name) {
-            Expect::condition("Ready", "False").revision(&self.revision)
+            self.at_head(name, Expect::condition("Ready", "False"))
         } else if ledger.has_holds() {
-            Expect::not_ready("DeletionHeld").revision(&self.revision)
+            self.at_head(name, Expect::not_ready("DeletionHeld"))
         } else {
-            Expect::ready().revision(&self.revision)
+            self.at_head(name, Expect::ready())
         };
         let detail = || format!("expected {expected:?}, found {}", describe_status(unit));
         (!expected.is_met_by(unit)).then(|| Violation::new(Breach::WrongStatus, name, detail()))
@@ -235,7 +260,8 @@ impl Rules {
             State::Held(hold) if hold == "waiting" => {
                 let mut broken = self.head().units.iter().filter(|(_, unit)| unit.defect == Some(Defect::Broken));
                 broken.any(|(broken, _)| {
-                    let has_changed = self.trees.iter().any(|it| it.files_of(broken) != self.head().files_of(broken));
+                    let has_changed =
+                        self.trees.iter().any(|it| it.manifests_of(broken) != self.head().manifests_of(broken));
                     has_changed || self.lost_ledgers.contains(broken) || self.parked.contains(name)
                 })
             }
@@ -267,8 +293,13 @@ pub(super) fn records<'a>(now: &'a Snapshot, name: &'a str) -> impl Iterator<Ite
     entries.filter(move |(_, entry)| Some(entry.uid.as_str()) == uid)
 }
 
+/// The twelve digits of a commit's hash that both a revision and the version of a chart made from it have.
+fn commit_in(revision: &str) -> &str {
+    revision.rsplit([':', '+']).next().and_then(|hash| hash.get(..12)).unwrap_or_default()
+}
+
 fn describe_status(unit: &Value) -> String {
     let (applied, attempted) = (unit.text("/status/lastAppliedRevision"), unit.text("/status/lastAttemptedRevision"));
     let generation = &unit["metadata"]["generation"];
-    format!("generation {generation}, applied {applied:.17}, attempted {attempted:.17}, {}", unit.condition("Ready"))
+    format!("generation {generation}, applied {applied:.18}, attempted {attempted:.18}, {}", unit.condition("Ready"))
 }

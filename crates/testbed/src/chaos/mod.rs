@@ -5,6 +5,7 @@ mod check;
 mod disruption;
 mod ledger;
 mod observe;
+mod releases;
 mod tally;
 mod tree;
 
@@ -25,11 +26,11 @@ use self::ledger::{Ledger, State};
 use self::observe::{Snapshot, Witness};
 use self::tally::Counts;
 pub use self::tally::Tally;
-use self::tree::ROOT;
+use self::tree::{CHART_OF_VALUES, CHART_SOURCE, ROOT, is_unit};
 use crate::kinds::{GIT_REPOSITORY, KUSTOMIZATION};
 use crate::manifests::{config_map, with_metadata};
 use crate::process::log_tail;
-use crate::{Cluster, Fields, World, WorldOptions};
+use crate::{Cluster, Fields, Repository, World, WorldOptions};
 
 /// Far less than the units' interval, so that a lost wake-up fails.
 const PATIENCE: Duration = Duration::from_secs(45);
@@ -41,6 +42,7 @@ const LOG_LINES_SHOWN: usize = 150;
 pub struct Chaos<'a> {
     witness: Witness,
     world: World,
+    _charts: Repository,
     cluster: &'a Cluster,
     seed: u64,
     round: usize,
@@ -63,10 +65,14 @@ impl<'a> Chaos<'a> {
         cluster.apply("", &tree::widget_definition());
         let options = WorldOptions { cluster: Some(cluster), proxy: true, ..WorldOptions::default() };
         let world = World::start_with(binary, options);
+        let charts = world.git.repository(CHART_SOURCE);
+        CHART_OF_VALUES.iter().fold(&charts, |charts, (path, text)| charts.write(path, text)).commit("begin");
+        world.source(CHART_SOURCE, &json!({"url": charts.url()}).to_string());
         let mut random = fastrand::Rng::with_seed(seed);
         let mut chaos = Self {
             witness: Witness::start(&world),
             world,
+            _charts: charts,
             cluster,
             seed,
             round: 0,
@@ -184,18 +190,19 @@ impl<'a> Chaos<'a> {
 
     /// Waits until all rules hold, approves what is held or orphaned, and waits for that to go.
     fn finish_round(&mut self, counts: &mut Counts) -> Result<(), Vec<Violation>> {
-        let (started, mut pause) = (Instant::now(), Duration::from_millis(40));
+        let (started, mut pause, mut patience) = (Instant::now(), Duration::from_millis(40), PATIENCE);
         let settled = loop {
             std::thread::sleep(pause);
             pause = LONGEST_PAUSE.min(pause * 5 / 4);
             self.world.controller.assert_alive();
             let (now, mut violations) = self.look();
+            patience = patience.max(PATIENCE + releases::pauses(&now));
             if violations.is_empty() && self.rules.unwanted(&now).next().is_none() {
                 break now;
             } else if violations.iter().any(|it| it.breach.is_final()) {
                 violations.retain(|it| it.breach.is_final());
                 return Err(violations);
-            } else if !violations.is_empty() && started.elapsed() > PATIENCE {
+            } else if !violations.is_empty() && started.elapsed() > patience {
                 return Err(violations);
             }
             self.choose_approvals(&now, &violations, counts);
@@ -213,7 +220,7 @@ impl<'a> Chaos<'a> {
     fn choose_approvals(&mut self, now: &Snapshot, violations: &[Violation], counts: &mut Counts) {
         let is_due = |live: &&Value| {
             let is_in_order = !violations.iter().any(|it| it.object == live.name());
-            violations.is_empty() || (live["kind"] == KUSTOMIZATION.1 && is_in_order)
+            violations.is_empty() || (is_unit(live.text("/kind")) && is_in_order)
         };
         for name in self.rules.unwanted(now).filter(is_due).map(|it| it.name().to_owned()).collect::<Vec<_>>() {
             let states: Vec<_> = records(now, &name).map(|(ledger, entry)| (&ledger.unit, &entry.state)).collect();
@@ -241,7 +248,7 @@ impl<'a> Chaos<'a> {
             by_annotation.iter().any(|it| !unit.annotation(APPROVE).split(',').any(|had| had == it))
         }) {
             let patch = json!({"metadata": {"annotations": {APPROVE: by_annotation.join(",")}}});
-            self.world.patch(KUSTOMIZATION, &ledger.unit, patch);
+            self.world.patch(self.rules.head().units[&ledger.unit].layout.kinds()[0], &ledger.unit, patch);
         }
         ledger.approve(&self.world, &in_ledger).expect("write a ledger");
     }

@@ -13,12 +13,12 @@ use serde_json::Value;
 use super::ledger::Ledger;
 use super::tree::WIDGET;
 use crate::cluster::Access;
-use crate::kinds::{CONFIG_MAP, GIT_REPOSITORY, KUSTOMIZATION};
+use crate::kinds::{CONFIG_MAP, GIT_REPOSITORY, HELM_CHART, HELM_RELEASE, KUSTOMIZATION, SECRET};
 use crate::runtime::{self, Task};
 use crate::{Fields, Kind, World};
 
 /// Units come first, so that the objects read afterwards are at least as new as what a status says of them.
-const KINDS: [Kind; 3] = [KUSTOMIZATION, CONFIG_MAP, WIDGET];
+const KINDS: [Kind; 4] = [KUSTOMIZATION, HELM_RELEASE, CONFIG_MAP, WIDGET];
 /// Kubernetes puts it in every namespace.
 const AUTHORITY: &str = "kube-root-ca.crt";
 
@@ -27,6 +27,9 @@ pub(super) struct Snapshot {
     /// By name, units included.
     pub(super) objects: BTreeMap<String, Value>,
     pub(super) ledgers: Vec<Ledger>,
+    /// The Secrets in which Helm records revisions.
+    pub(super) revisions: Vec<Value>,
+    pub(super) charts: Vec<Value>,
 }
 
 impl Snapshot {
@@ -42,7 +45,10 @@ impl Snapshot {
             }
         }
         objects.remove(AUTHORITY);
-        Ok(Self { source, objects, ledgers: Ledger::read_all(world)? })
+        let path = format!("{}?labelSelector=owner=helm", world.cluster.path(SECRET, &world.namespace, ""));
+        let revisions = world.cluster.request("GET", &path, None)?.items("/items").to_vec();
+        let charts = read(HELM_CHART, "")?.items("/items").to_vec();
+        Ok(Self { source, objects, ledgers: Ledger::read_all(world)?, revisions, charts })
     }
 }
 
