@@ -21,6 +21,14 @@ pub(super) struct History {
     pub(super) newest: Option<Arc<Record>>,
 }
 
+impl History {
+    /// Whether `unit` has deployed the newest revision, and an earlier one still counts as deployed too.
+    pub(super) fn is_left_untidy_by(&self, unit: &ObjectId) -> bool {
+        self.newest.as_ref().is_some_and(|newest| newest.unit() == Some(unit) && newest.status() == Status::Deployed)
+            && self.revisions.iter().rev().skip(1).any(|earlier| earlier.status == Status::Deployed)
+    }
+}
+
 /// The newest record and its objects, which cost far more to read than to keep.
 #[derive(Default)]
 pub(super) struct Shelf {

@@ -164,6 +164,11 @@ impl Worker {
         });
         let obstacle = self.obstacle(aim, &history, decision).await.err();
         let claimed = self.claim_for(aim, &history, decision, obstacle.is_none()).await;
+        // A new spec that came right after an upgrade has kept the release from resting, where its records are tidied.
+        let is_due = matches!(decision, Decision::Release(_)) && !settings.spec.suspend;
+        if is_due && history.is_left_untidy_by(&self.task.id) && self.tidy(settings, &history, false).await.is_ok() {
+            return Ok(());
+        }
         let standing = match (obstacle, claimed) {
             (obstacle, Err(verdict)) => {
                 return Err(obstacle.unwrap_or(self.claim_nothing(resource, Some(aim.goal), verdict).await));

@@ -147,3 +147,18 @@ fn a_chart_that_is_missing_is_named_and_deletes_nothing() {
     expect(&world, Expect::condition("Stalled", "True").message("either chart or chartRef"));
     assert!(value_of(&world, "main") == "red" && statuses(&world, "app") == ["deployed"]);
 }
+
+#[test]
+fn an_upgrade_that_cannot_begin_leaves_one_revision_deployed() {
+    let world = charted_world();
+    release(&world, &config_map("main", "red"), "");
+    release(&world, &config_map("main", "blue"), "");
+
+    // As if the next spec had come before the first revision was marked as superseded.
+    world.controller.kill();
+    world.patch(SECRET, "sh.helm.release.v1.app.v1", json!({"metadata": {"labels": {"status": "deployed"}}}));
+    declare(&world, "{{ fail `broken` }}", "");
+    world.controller.restart();
+    expect(&world, Expect::not_ready("UpgradeFailed").message("broken"));
+    assert_eq!(statuses(&world, "app"), ["superseded", "deployed"]);
+}
