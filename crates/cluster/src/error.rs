@@ -108,7 +108,7 @@ impl Refusal {
     }
 
     /// An admission or conversion webhook is down. Each try may take its whole timeout.
-    fn is_webhook_failure(&self) -> bool {
+    pub fn is_webhook_failure(&self) -> bool {
         self.message.contains("failed calling webhook") || self.message.contains("conversion webhook")
     }
 

@@ -32,6 +32,8 @@ pub enum KubeconfigError {
     Refused { section: &'static str, field: String },
     #[error("its server must be an https:// URL without a user name or query")]
     Server,
+    #[error("its proxy-url must be an http:// or https:// URL: SOCKS proxies are not implemented")]
+    Proxy,
     #[error("its certificates, key, token or proxy-url cannot be used; check that each is whole and correctly encoded")]
     Unusable,
 }
@@ -70,6 +72,9 @@ pub(crate) fn sanitize(bytes: &[u8], tls: InsecureTls) -> Result<Value, Kubeconf
     let (cluster, user) = (select(cluster, "cluster", &CLUSTER_FIELDS)?, select(user, "user", &USER_FIELDS)?);
     if tls == InsecureTls::Refused && !cluster["insecure-skip-tls-verify"].is_null() {
         return Err(KubeconfigError::Refused { section: "cluster", field: "insecure-skip-tls-verify".into() });
+    }
+    if cluster["proxy-url"].as_str().is_some_and(|url| url.starts_with("socks")) {
+        return Err(KubeconfigError::Proxy);
     }
     let server = cluster["server"].as_str().and_then(|server| server.parse::<http::Uri>().ok());
     let is_plain =

@@ -1,19 +1,25 @@
 //! Helm's actions: each runs its graph, records how that ended, and notes it in the status.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bowline_api::helm::CrdPolicy;
-use bowline_dialects::Event;
 use bowline_dialects::helm::{self, Change, Contents, Done, Operation, Progress, Record, Release, Status, Verdict};
+use bowline_dialects::{Event, flux};
 use bowline_engine::{Depth, RunOptions};
-use bowline_manifest::ObjectId;
+use bowline_manifest::{Object, ObjectId};
 use bowline_plan::{Graph, Guards, Outcome, Phase};
 use jiff::Timestamp;
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 use super::history::History;
 use super::reconcile::Aim;
 use super::{Context, Worker, stopped};
+use crate::hub::Hub;
+
+/// A pass is superseded only once, so later changes are looked for this often.
+const OUTDATED_POLL: Duration = Duration::from_millis(200);
 
 /// A revision to release.
 struct Revision<'a> {
@@ -40,13 +46,7 @@ impl Worker {
     ) -> Result<(), Verdict> {
         let settings = aim.context.settings;
         let (record, contents) = self.wanted(operation)?;
-        let former = match Release::reported(&progress.status).filter(|_| operation == Operation::Reinstall) {
-            Some(release) if self.may_read_history(&release).await => Some(self.history(&release).await?),
-            _ => None,
-        };
-        let former = former.filter(|it| {
-            self.namesakes(aim.context, &it.release, it.newest.as_ref().and_then(|it| it.unit())).next().is_none()
-        });
+        let former = if operation == Operation::Reinstall { self.former(aim.context, progress).await? } else { None };
         let former_contents = match former.as_ref().and_then(|former| former.newest.as_ref()) {
             Some(newest) => Some(self.contents(newest).await?),
             None => None,
@@ -58,15 +58,6 @@ impl Worker {
             former: former_contents.as_deref(),
         };
         let end = self.change(aim.context, revision, progress).await?;
-        if operation == Operation::Reinstall {
-            if let Some(former) = former.filter(|former| !former.release.is_stored_with(&settings.release)) {
-                // The new release stands either way, and must not be made again for the sake of old records.
-                if let Err(Verdict::Stopped(_, cause)) = self.close_history(settings, &former).await {
-                    progress.events.push(Event::warning("UninstallFailed", format!("{}: {cause}", former.release)));
-                }
-            }
-            progress.forget_release();
-        }
         if end == End::Failed && operation == Operation::Upgrade && settings.spec.upgrade.cleanup_on_fail {
             let last_good = match history.newest.clone().filter(|newest| newest.status().is_good()) {
                 Some(newest) => Some(newest),
@@ -79,6 +70,31 @@ impl Worker {
             }
         }
         Ok(())
+    }
+
+    /// The release that the status names, unless it is not this resource's to take away.
+    async fn former(&mut self, context: Context<'_>, progress: &mut Progress) -> Result<Option<History>, Verdict> {
+        let history = match Release::reported(&progress.status) {
+            Some(release) if self.may_read_history(&release).await => self.history(&release).await?,
+            _ => return Ok(None),
+        };
+        let maker = history.newest.as_ref().and_then(|newest| newest.unit());
+        let is_taken = self.namesakes(context, &history.release, maker).next().is_some();
+        self.if_taken_over(Some(history).filter(|_| !is_taken), progress).await
+    }
+
+    /// The release that has replaced the former one stands either way, so a failure here is only told.
+    pub(super) async fn close_former(&mut self, context: Context<'_>, progress: &mut Progress) {
+        let closed = match self.former(context, progress).await {
+            Ok(Some(former)) => self.close_history(context.settings, &former).await,
+            other => other.map(drop),
+        };
+        if let Err(Verdict::Stopped(_, cause)) = closed {
+            progress
+                .events
+                .push(Event::warning("UninstallFailed", format!("The former release's records stay: {cause}")));
+        }
+        progress.forget_release();
     }
 
     pub(super) async fn roll_back(
@@ -118,7 +134,13 @@ impl Worker {
         let creates_namespace = settings.spec.install.create_namespace
             && !self.exists(&ObjectId::new("", "Namespace", "", &settings.release.namespace)).await;
         let stale = self.stale_definitions(context, operation, contents).await;
-        let change = Change { operation, contents, record: secret, former, creates_namespace };
+        let mut existing = Vec::new();
+        for id in contents.early_secrets().filter(|_| operation == Operation::Install) {
+            existing.extend(self.exists(id).await.then(|| id.clone()));
+        }
+        let is_client_side = record.is_client_side();
+        let change =
+            Change { operation, contents, record: secret, former, creates_namespace, existing, is_client_side };
         let graph = self.lower(settings, |lowering| lowering.change(change));
 
         progress.begin(operation);
@@ -133,7 +155,9 @@ impl Worker {
         if !outcome.completed {
             let newest = self.history(&settings.release).await?.newest;
             match newest.is_some_and(|it| it.version == record.version && it.unit() == Some(&self.task.id)) {
-                true if outcome.interrupted => return Ok(End::Interrupted),
+                true if outcome.interrupted => {
+                    return self.file(&settings.release, vec![record.unlocked()], &[]).await.map(|()| End::Interrupted);
+                }
                 true => self.failed_at = Some(Timestamp::now()),
                 false if outcome.interrupted => return Err(self.superseded()),
                 false => return Err(refuse(cause)),
@@ -241,8 +265,13 @@ impl Worker {
         let cause = helm::failure(&outcome, &self.task.secrets);
         if !outcome.failures.iter().all(|it| it.object.as_ref().is_some_and(|id| is_harmless(id, it.phase))) {
             self.task.retry_if_unsettled(&outcome);
-            let advice =
-                if contents.is_some() { "\nTo go on without its hooks, set spec.uninstall.disableHooks" } else { "" };
+            let advice = match &contents {
+                _ if self.task.unit.access_error().is_some() => {
+                    "\nAfter the timeout its objects are recorded as orphans and it goes; to have that now, suspend it"
+                }
+                Some(_) => "\nTo go on without its hooks, set spec.uninstall.disableHooks",
+                None => "",
+            };
             return Err(Verdict::Stopped("UninstallFailed", format!("Helm uninstall failed: {cause}{advice}")));
         }
         progress.events.extend((!outcome.completed).then(|| Event::warning("UninstallFailed", cause)));
@@ -277,7 +306,18 @@ impl Worker {
         let options = context.options(Depth::Everything);
         let options =
             RunOptions { guards: if options.guards == Guards::Off { Guards::Off } else { guards }, ..options };
-        let outcome = self.task.execute(context.resource, graph, &options, announcement).await;
+        let options = RunOptions { interrupt: CancellationToken::new(), ..options };
+        let hub = self.task.hub.clone();
+        let watch = async {
+            outdated(&hub, context).await;
+            options.interrupt.cancel();
+            std::future::pending().await
+        };
+        let outcome = tokio::select! {
+            biased;
+            never = watch => never,
+            outcome = self.task.execute(context.resource, graph, &options, announcement) => outcome,
+        };
         progress.events.extend(helm::change_events(&outcome, &self.task.secrets));
         outcome
     }
@@ -308,12 +348,31 @@ impl Worker {
     }
 
     /// For a hint only: what cannot be read is left for the run to find.
-    async fn read_live(&self, id: &ObjectId) -> Option<bowline_manifest::Object> {
+    async fn read_live(&self, id: &ObjectId) -> Option<Object> {
         self.task.unit.target().ok()?.get(id).await.ok().flatten()
     }
 
     pub(super) fn superseded(&mut self) -> Verdict {
         self.task.pacing.retry();
         Verdict::Progressing("A newer chart or spec has arrived".into())
+    }
+}
+
+/// Ends when the action under way is no longer wanted. Starting again runs the hooks again, so an edit that changes
+/// nothing in the release, as of its interval, does not count.
+async fn outdated(hub: &Hub, Context { resource, settings, interrupt }: Context<'_>) {
+    let premises = |resource: &Object| {
+        let is_suspended = resource.json()["spec"]["suspend"] == true;
+        (resource.uid().to_owned(), resource.is_terminating(), is_suspended, flux::render_inputs(resource))
+    };
+    let chart = hub.offer(&settings.source);
+    // The chart may have changed already, before it was noted here.
+    let is_late = interrupt.is_cancelled();
+    interrupt.cancelled().await;
+    while !is_late
+        && hub.resource(&settings.unit).is_some_and(|now| premises(&now) == premises(resource))
+        && hub.offer(&settings.source) == chart
+    {
+        tokio::time::sleep(OUTDATED_POLL).await;
     }
 }

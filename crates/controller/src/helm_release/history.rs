@@ -4,7 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use bowline_cluster::Query;
-use bowline_dialects::helm::{self, Contents, Record, Release, Revision, Settings, Status, Unplaced, Verdict};
+use bowline_dialects::Event;
+use bowline_dialects::helm::{
+    self, Contents, Progress, Record, Release, Revision, Settings, Status, Unplaced, Verdict,
+};
 use bowline_engine::{RunOptions, Traces};
 use bowline_manifest::{Diagnostic, GroupKind, Object, ObjectId};
 use bowline_plan::{Guards, Target};
@@ -116,6 +119,27 @@ impl Worker {
         let inventory = ids.into_iter().map(|id| Target { id, version: None }).collect();
         let owner_labels = [(helm::MANAGED_BY_HELM.0, helm::MANAGED_BY_HELM.1.to_owned())].into();
         self.task.unit.take_in(&Traces { inventory, owner_labels }).await.map_err(stopped)
+    }
+
+    /// Withholds the history of a release that the unit has yet to take over. The deletion of its objects is held,
+    /// so its hooks must not run either, and its records must stay.
+    pub(super) async fn if_taken_over(
+        &mut self,
+        history: Option<History>,
+        progress: &mut Progress,
+    ) -> Result<Option<History>, Verdict> {
+        let Some(newest) = history.as_ref().and_then(|it| it.newest.as_ref()).filter(|newest| !newest.is_ours()) else {
+            return Ok(history);
+        };
+        let (contents, ledger) = (self.contents(newest).await?, self.task.unit.ledger());
+        if !contents.object_ids().any(|id| ledger.entries.get(id).is_some_and(|entry| entry.doubt.is_some())) {
+            return Ok(history);
+        }
+        let told = history.map(|it| {
+            format!("The release {} was never taken over, so its records stay and no hook is run", it.release)
+        });
+        progress.events.extend(told.map(|message| Event::warning("ReleaseLeft", message)));
+        Ok(None)
     }
 
     pub(super) async fn encode(&self, release: &Release, record: Record) -> Result<Object, Diagnostic> {

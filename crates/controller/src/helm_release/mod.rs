@@ -2,6 +2,7 @@
 
 mod actions;
 mod chart;
+mod claims;
 mod history;
 mod reconcile;
 mod remove;
@@ -21,8 +22,8 @@ use bowline_plan::{Access, UnitId};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
+use self::claims::Wanted;
 use self::history::Shelf;
-use self::reconcile::Wanted;
 use crate::Tenancy;
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;

@@ -57,6 +57,7 @@ impl Worker {
         if let Some(history) = history.as_ref().filter(|_| self.task.unit.ledger().retirement.is_none()) {
             self.take_in(settings, history).await?;
         }
+        let history = self.if_taken_over(history, progress).await?;
         self.task.unit.retire(Disposal::Delete);
         if let Some(waiting) = self.task.dependents_going().await {
             self.report(context.resource, progress, Some(&Verdict::Progressing(waiting))).await;
@@ -111,6 +112,20 @@ impl Worker {
         let release = Release::reported(&progress.status).unwrap_or_else(|| context.settings.release.clone());
         let all = self.task.hub.resources_of(&HELM_RELEASE);
         self.namesakes(context, &release, &all).next().is_some()
+    }
+
+    /// The resources that may have made the newest revision. One of Flux's does not say, but its maker's status does.
+    pub(super) fn makers(&self, history: &History, progress: &Progress) -> Vec<UnitId> {
+        let (hub, Some(newest)) = (&self.task.hub, &history.newest) else { return Vec::new() };
+        let is_reported = Release::reported(&progress.status).is_some_and(|it| it.is_stored_with(&history.release));
+        let reports_it = |id: &UnitId| {
+            hub.resource(id).is_some_and(|it| it.json()["status"]["history"][0]["name"] == *history.release.name)
+        };
+        match newest.unit() {
+            Some(maker) => vec![maker.clone()],
+            None if is_reported => Vec::new(),
+            None => hub.resources_of(&HELM_RELEASE).into_iter().filter(reports_it).collect(),
+        }
     }
 
     /// Those of `candidates` that are staying and stand for `release` too.

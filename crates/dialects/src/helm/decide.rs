@@ -46,10 +46,10 @@ pub enum Decision {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rest {
     InSync,
-    /// Someone has used the helm program on the release. That stands until the next run.
-    ChangedByHand,
+    /// Someone has made this revision with the helm program. That stands until the next run.
+    ChangedByHand(u32),
     /// Someone is using it now.
-    Busy,
+    Busy(u32),
     RetryAt(Timestamp),
     Exhausted,
 }
@@ -61,7 +61,7 @@ pub fn decide(facts: &Facts<'_>) -> Decision {
     if newest.status().is_under_way() {
         let is_stale = newest.modified().is_none_or(|time| facts.now.duration_since(time).abs() >= FOREIGN_OPERATION);
         let is_abandoned = is_stale || (newest.is_ours() && newest.status() != Status::Uninstalling);
-        return if is_abandoned { Decision::Unlock } else { Decision::Rest(Rest::Busy) };
+        return if is_abandoned { Decision::Unlock } else { Decision::Rest(Rest::Busy(newest.version)) };
     }
     if facts.is_relocated() {
         return Decision::Release(Operation::Reinstall);
@@ -69,7 +69,9 @@ pub fn decide(facts: &Facts<'_>) -> Decision {
     let is_met = facts.goal.is_met_by(newest, facts.settings, facts.status);
     let was_good = facts.revisions.iter().any(|revision| revision.status.is_good());
     match newest.status() {
-        _ if facts.is_between_runs && !is_met && !newest.is_ours() => Decision::Rest(Rest::ChangedByHand),
+        _ if facts.is_between_runs && !is_met && !newest.is_ours() => {
+            Decision::Rest(Rest::ChangedByHand(newest.version))
+        }
         Status::Deployed if !is_met => facts.attempt(Operation::Upgrade),
         Status::Deployed if facts.is_forced => Decision::Release(Operation::Upgrade),
         Status::Deployed => match hooks::tests(facts.settings, newest) {

@@ -47,6 +47,14 @@ impl Contents {
         contents
     }
 
+    /// The Secrets among the hooks before an install.
+    pub fn early_secrets(&self) -> impl Iterator<Item = &bowline_manifest::ObjectId> {
+        self.hooks_for(HookEvent::PreInstall, &[])
+            .into_iter()
+            .map(|hook| &hook.object.id)
+            .filter(|id| id.is("", "Secret"))
+    }
+
     /// Whether the object is a hook that runs after the release's objects have been deleted.
     pub fn is_last_hook(&self, id: &bowline_manifest::ObjectId) -> bool {
         let is_it = |event| self.hooks_for(event, &[]).iter().any(|hook| hook.object.id == *id);

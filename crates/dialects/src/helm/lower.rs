@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bowline_api::helm::{self as api, ApplyMode, CrdPolicy, DriftMode, Patience};
+use bowline_api::helm::{self as api, CrdPolicy, DriftMode, Patience};
 use bowline_helm::HookEvent;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::{
@@ -55,6 +55,9 @@ pub struct Change<'a> {
     /// For a reinstall, what the former release had.
     pub former: Option<&'a Contents>,
     pub creates_namespace: bool,
+    /// Those of the hooks' Secrets that exist.
+    pub existing: Vec<ObjectId>,
+    pub is_client_side: bool,
 }
 
 /// A graph prunes what the ledger does not claim, so its claims are published first.
@@ -66,6 +69,7 @@ pub struct Lowering<'a> {
 }
 
 /// The options of one operation.
+#[derive(Clone)]
 struct Manner {
     patience: Patience,
     events: [HookEvent; 2],
@@ -80,28 +84,20 @@ impl Manner {
     fn of(settings: &Settings, operation: Operation) -> Self {
         let api::HelmReleaseSpec { install, upgrade, rollback, .. } = &settings.spec;
         let common = if operation.action() == api::ReleaseAction::Install { &install.common } else { &upgrade.common };
-        let is_client_side = |mode: Option<ApplyMode>| match mode {
-            Some(ApplyMode::Enabled) => false,
-            Some(ApplyMode::Disabled) => true,
-            _ => install.server_side_apply.map_or(settings.defaults.as_in_helm_3, |is_server_side| !is_server_side),
-        };
         let installing = Self {
             patience: common.patience.clone(),
             events: [HookEvent::PreInstall, HookEvent::PostInstall],
             waits_for_jobs: !common.disable_wait_for_jobs,
             replaces: false,
-            is_lenient: common.disable_open_api_validation || is_client_side(None),
+            is_lenient: common.disable_open_api_validation,
             takes_ownership: !common.disable_take_ownership,
             definitions: if common.crds == Some(CrdPolicy::CreateReplace) { When::Always } else { When::IfAbsent },
         };
         match operation {
             Operation::Install | Operation::Reinstall => installing,
-            Operation::Upgrade => Self {
-                events: [HookEvent::PreUpgrade, HookEvent::PostUpgrade],
-                replaces: upgrade.force,
-                is_lenient: common.disable_open_api_validation || is_client_side(upgrade.server_side_apply),
-                ..installing
-            },
+            Operation::Upgrade => {
+                Self { events: [HookEvent::PreUpgrade, HookEvent::PostUpgrade], replaces: upgrade.force, ..installing }
+            }
             Operation::Rollback => Self {
                 patience: rollback.patience.clone(),
                 events: [HookEvent::PreRollback, HookEvent::PostRollback],
@@ -145,15 +141,22 @@ impl Lowering<'_> {
     pub fn change(&self, change: Change<'_>) -> Graph {
         let (manner, contents) = (Manner::of(self.settings, change.operation), change.contents);
         let timeout = self.settings.spec.timeout(manner.patience.timeout);
-        let mut graph = self.graph(&manner);
+        let mut graph =
+            self.graph(&Manner { is_lenient: manner.is_lenient || change.is_client_side, ..manner.clone() });
         let mut done = self.groundwork(&mut graph, &change, &manner);
-        done = graph.add(Step::WriteRecord(created_only(change.record).into()), [Edge::Success(done)]);
         let is_reinstall = change.operation == Operation::Reinstall;
         if is_reinstall {
             done = self.take_away(&mut graph, change.former, None, done);
         }
+        // From here on, the record shows that a former release has been taken away.
+        done = graph.add(Step::WriteRecord(created_only(change.record).into()), [Edge::Success(done)]);
 
-        let [before, after] = manner.events.map(|event| hooks_unless_disabled(Some(contents), event, &manner.patience));
+        let [mut before, after] =
+            manner.events.map(|event| hooks_unless_disabled(Some(contents), event, &manner.patience));
+        // An install that is repeated must not draw a new password for a database that has started with the first.
+        if change.operation == Operation::Install && contents.object_ids().any(|id| self.has(id)) {
+            before.retain(|hook| !(hook.object.id.is("", "Secret") && change.existing.contains(&hook.object.id)));
+        }
         done = hooks::lower(&mut graph, &before, done, timeout);
         let check = if before.is_empty() && !is_reinstall { Check::Full } else { Check::Schema };
         // Helm would have deleted an object that both releases have, so it may be recreated if it cannot be changed.
@@ -201,7 +204,7 @@ impl Lowering<'_> {
 
     pub fn test(&self, contents: &Contents) -> Graph {
         let spec = &self.settings.spec;
-        let mut graph = self.graph(&Manner { takes_ownership: true, ..Manner::of(self.settings, Operation::Upgrade) });
+        let mut graph = self.graph(&Manner::of(self.settings, Operation::Rollback));
         let start = graph.add(Step::Barrier, []);
         let tests = contents.hooks_for(HookEvent::Test, &spec.test.filters);
         hooks::lower(&mut graph, &tests, start, spec.timeout(spec.test.timeout));
@@ -263,6 +266,10 @@ impl Lowering<'_> {
         let made = graph
             .add_stage(steps.map(|(it, when)| Step::Apply(Apply { role: Role::Hook, when, ..Apply::new(it) })), &[]);
         await_definitions(graph, definitions, made)
+    }
+
+    fn has(&self, id: &ObjectId) -> bool {
+        self.ledger.entries.get(id).is_some_and(|entry| entry.state.is_in_force())
     }
 
     fn apply(&self, desired: &Arc<Desired>) -> Apply {

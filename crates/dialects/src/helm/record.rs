@@ -29,6 +29,7 @@ const MAX_UNPACKED_BYTES: u64 = 128 << 20;
 /// Helm copies labels to the revisions that it makes, so this one holds the number of the revision that Bowline made.
 const OWN_REVISION: &str = "bowline.dev/revision";
 const EDITS: &str = "bowline.dev/edits";
+const CLIENT_SIDE: &str = "bowline.dev/client-side";
 const UNIT: &str = "bowline.dev/unit";
 const UNLOCKED: &str = "Release unlocked from stale";
 
@@ -236,11 +237,24 @@ impl Record {
         self.other.remove("apply_method");
     }
 
+    /// Whether Flux would apply this revision client-side, as it does all that descend from Helm 3.
+    pub fn is_client_side(&self) -> bool {
+        match self.is_ours() {
+            true => self.labels.contains_key(CLIENT_SIDE),
+            false => self.other.get("apply_method").is_none_or(|method| method != "ssa"),
+        }
+    }
+
+    pub(super) fn set_client_side(&mut self, is_client_side: bool) {
+        self.labels.extend(is_client_side.then(|| (CLIENT_SIDE.into(), "true".into())));
+    }
+
     /// The record of a rollback to this revision.
     pub fn restored(&self, unit: &UnitId, number: u32, now: Timestamp) -> Self {
         let mut record = self.clone().with_status(Status::PendingRollback, &format!("Rollback to {}", self.version));
         record.info.rollback_revision = Some(self.version);
         record.begin(unit, number, self.edits(), now);
+        record.set_client_side(self.is_client_side());
         record
     }
 

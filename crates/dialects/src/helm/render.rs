@@ -1,10 +1,13 @@
 //! From a goal to the record of the revision that would reach it.
 
+use std::ops::Not;
+
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use bowline_api::helm::{CrdPolicy, Deployment};
+use bowline_api::helm::{ApplyMode, CrdPolicy, Deployment};
 use bowline_helm::{Action, Capabilities, File, Options, Rendered};
 use bowline_manifest::{Diagnostic, Host, Object, yaml};
+use bowline_plan::guards::crd_kind;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -32,6 +35,9 @@ pub fn render(
     let values = goal.values_over(last.filter(|_| is_upgrade), settings);
     let skips_definitions = skips_definitions(common, !is_upgrade && settings.spec.install.skip_crds);
     let definitions = if skips_definitions { Vec::new() } else { definitions(goal, &values)? };
+    let (definitions, strays): (Vec<_>, Vec<_>) = definitions.into_iter().partition(|it| crd_kind(it).is_some());
+    let stray =
+        |it: &Object| Diagnostic::new(format!("{} is no CRD, so it is left out", it.id())).at(it.origin().cloned());
     // Helm creates a chart's CRDs before it asks the cluster what it serves.
     capabilities.api_versions.extend(definitions.iter().flat_map(served_by));
     let number = last.map_or(1, |last| last.version.saturating_add(1));
@@ -70,8 +76,18 @@ pub fn render(
     }
     .with_status(status, description);
     record.begin(&settings.unit, number, Some(&goal.edits), now);
+    record.set_client_side(match settings.spec.upgrade.server_side_apply {
+        _ if !is_upgrade => settings.spec.install.server_side_apply.map_or(settings.defaults.as_in_helm_3, Not::not),
+        Some(ApplyMode::Enabled) => false,
+        Some(ApplyMode::Disabled) => true,
+        Some(ApplyMode::Auto) | None => last.is_some_and(Record::is_client_side),
+    });
     let contents = Unplaced::of(&record)?.with_definitions(definitions)?;
-    Ok(Draft { record, contents, warnings: [rendered.warnings, arranged.warnings].concat() })
+    Ok(Draft {
+        record,
+        contents,
+        warnings: [rendered.warnings, arranged.warnings, strays.iter().map(stray).collect()].concat(),
+    })
 }
 
 fn skips_definitions(common: &Deployment, by_default: bool) -> bool {

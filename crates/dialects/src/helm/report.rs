@@ -146,15 +146,16 @@ pub fn not_attempted(operation: Operation, cause: &str) -> Verdict {
 
 fn summarise(status: &HelmReleaseStatus, rest: Rest, findings: Option<&Findings<'_>>) -> Summary {
     let condition = |type_| Conditions::find(&status.conditions, type_);
-    let revision = status.history.first().map_or(0, |newest| newest.version);
     match rest {
         Rest::InSync => findings.and_then(|findings| findings.problems(&[])).unwrap_or_else(|| {
             let result = condition(TEST_SUCCESS).filter(|test| test.status == True).or(condition(RELEASED));
             let (reason, message) = result.map(|it| (it.reason.clone(), it.message.clone())).unwrap_or_default();
             Summary { status: True, reason, message: message + &findings.map(Findings::remarks).unwrap_or_default() }
         }),
-        Rest::Busy => Summary::progressing(format!("Waiting for the helm program to finish with revision {revision}")),
-        Rest::ChangedByHand => Summary::failed(
+        Rest::Busy(revision) => {
+            Summary::progressing(format!("Waiting for the helm program to finish with revision {revision}"))
+        }
+        Rest::ChangedByHand(revision) => Summary::failed(
             "ReleaseChanged",
             format!(
                 "revision {revision} was made with the helm program and is not what this resource asks for; it is \

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use bowline_api::SubstituteKind;
 use bowline_api::helm::{HelmReleaseSpec, ValuesRef};
 use bowline_helm::{Set, Values};
-use bowline_manifest::{Diagnostic, Host, ObjectId};
+use bowline_manifest::{Diagnostic, Host, ObjectId, yaml};
 use serde_json::Value;
 
 pub(super) fn compose(spec: &HelmReleaseSpec, namespace: &str, host: &dyn Host) -> Result<Values, Diagnostic> {
@@ -15,7 +15,7 @@ pub(super) fn compose(spec: &HelmReleaseSpec, namespace: &str, host: &dyn Host) 
         let Some((place, text)) = read(reference, namespace, host)? else { continue };
         let is_secret = reference.kind == SubstituteKind::Secret;
         let Some(path) = &reference.target_path else {
-            let file = Values::parse(&place, text.as_bytes()).map_err(|error| match is_secret {
+            let file = first_document(&place, &text).map_err(|error| match is_secret {
                 // The parser's complaint may quote the text.
                 true => Diagnostic::new("it is not a YAML mapping").at(error.position),
                 false => error,
@@ -45,6 +45,15 @@ pub(super) fn compose(spec: &HelmReleaseSpec, namespace: &str, host: &dyn Host) 
 
 pub(super) fn from_json(json: &Value) -> Values {
     Values::from_json(json.as_object().cloned().unwrap_or_default())
+}
+
+/// Flux reads less than `helm -f` does: one document, with no line break added at its end.
+fn first_document(place: &str, text: &str) -> Result<Values, Diagnostic> {
+    match yaml::parse_json(place, text.as_bytes())?.into_iter().next() {
+        Some((Value::Object(fields), _)) => Ok(Values::from_json(fields)),
+        Some((Value::Null, _)) | None => Ok(Values::default()),
+        Some((_, position)) => Err(Diagnostic::new("values must be a mapping").at(position)),
+    }
 }
 
 /// The text that the reference names, and a name for it; `None` if it is optional and absent.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bowline_cluster::Error;
 use bowline_manifest::Object;
-use bowline_plan::{Apply, Cause, Ledger, Nonce, Phase, State, Step, StepId};
+use bowline_plan::{Apply, Cause, Check, Ledger, Nonce, Phase, State, Step, StepId};
 
 use super::examine::{Candidate, Examined, Reason};
 use super::prerequisites::Changing;
@@ -119,6 +119,10 @@ impl Run<'_> {
         changing: &Changing<'_>,
     ) -> Result<(Plan, Option<Nonce>), Stop> {
         match attempt? {
+            // An earlier step may delete or change it.
+            Attempt::Planned(Plan::Rehearsed(_, Rehearsed::Unchanged)) if step.check == Check::Schema => {
+                Ok((Plan::Later, None))
+            }
             Attempt::Planned(plan) => {
                 let intent = match &plan {
                     Plan::Rehearsed(candidate, Rehearsed::Create | Rehearsed::Update(_) | Rehearsed::Mark) => {

@@ -78,7 +78,13 @@ impl Run<'_> {
             }
             // An earlier step may delete what has the port or address.
             Error::Refused(refusal) if refusal.is_allocation_clash() => step.check == Check::Schema,
+            // An earlier step may delete the object that cannot be changed, or upgrade the CRD that lacks a field.
+            _ if step.check == Check::Schema && candidate.live.is_some() && refuses_change(error) => {
+                self.check_as_new(step, &candidate.mark).await.is_ok()
+            }
+            Error::Refused(refusal) if refusal.is_schema_mismatch() => step.check == Check::Schema && is_custom(id),
             Error::Refused(refusal) if is_about_the_manifest(refusal) => false,
+            Error::Refused(refusal) if self.may_mend_webhook(refusal, changing) => true,
             Error::Refused(refusal) if changing.has_namespace_of(id) && refusal.code == 404 => {
                 return self.check_elsewhere(step, candidate).await;
             }
@@ -91,6 +97,17 @@ impl Run<'_> {
             _ => false,
         };
         if is_excused { Ok(()) } else { Err(advise(error, candidate)) }
+    }
+
+    /// Whether the webhook that is down is the unit's own, and this run changes a workload beside it.
+    fn may_mend_webhook(&self, refusal: &Refusal, changing: &Changing<'_>) -> bool {
+        let mut services = self.graph.applies().map(|step| &step.desired.id).filter(|id| id.is("", "Service"));
+        let is_workload = |id: &ObjectId, beside: &ObjectId| id.group == "apps" && id.namespace == beside.namespace;
+        refusal.is_webhook_failure()
+            && services.any(|service| {
+                refusal.message.contains(&format!("https://{}.{}.svc", service.name, service.namespace))
+                    && changing.ids.iter().any(|id| is_workload(id, service))
+            })
     }
 
     /// The server validates only in a namespace that exists. What admission says about that other one does not count.
@@ -111,6 +128,10 @@ impl Run<'_> {
             _ => Ok(()),
         }
     }
+}
+
+fn is_custom(id: &ObjectId) -> bool {
+    id.group.contains('.') && !id.group.ends_with(".k8s.io")
 }
 
 /// No other object can make such a refusal go away.

@@ -13,8 +13,9 @@ use super::{Depth, Run};
 /// An apply with this version can only create. The server does not document that, so a test pins it.
 const CREATE_ONLY: &str = "1";
 
-/// The managers under which units of any dialect write. An object that changes hands keeps no field of the last.
-const UNIT_MANAGERS: [&str; 2] = ["helm-controller", "kustomize-controller"];
+/// The field manager of each kind of unit. An object that passes to another kind keeps no field of the last.
+const UNIT_MANAGERS: [(&str, &str); 2] =
+    [("HelmRelease", "helm-controller"), ("Kustomization", "kustomize-controller")];
 
 pub(super) enum Rehearsed {
     Unchanged,
@@ -150,7 +151,8 @@ impl Run<'_> {
             managers.release_replicas();
         }
         let without_undoing = managers.clone();
-        let predecessor = if matches!(candidate.claim, Claim::Successor(_)) { &UNIT_MANAGERS[..] } else { &[] };
+        let is_predecessor = |kind| matches!(&candidate.claim, Claim::Successor(from) if from.kind == kind);
+        let predecessor = UNIT_MANAGERS.iter().find(|(kind, _)| is_predecessor(*kind)).map(|(_, manager)| *manager);
         let by_hand = managers.undo_hand_edits(live, &step.desired.object, conventions, &step.ignore, predecessor);
         if !is_changed && managers == before {
             return Ok(Rehearsed::Unchanged);

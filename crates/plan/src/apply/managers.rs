@@ -101,13 +101,14 @@ impl Managers {
         desired: &Object,
         conventions: &Conventions,
         ignored: &[String],
-        predecessor: &[&str],
+        predecessor: Option<&str>,
     ) -> Option<HandEdits> {
-        let undoes = conventions.hand_edits == HandEditPolicy::Undo
-            && ![live, desired].iter().any(|object| Flag::any_on(conventions.merge, object));
+        let merges = [live, desired].iter().any(|object| Flag::any_on(conventions.merge, object));
+        let (undoes, predecessor) =
+            (conventions.hand_edits == HandEditPolicy::Undo && !merges, predecessor.filter(|_| !merges));
         let name = conventions.field_manager;
         let is_former = |it: &Manager| {
-            conventions.former_managers.iter().chain(predecessor).any(|former| it.name() == *former)
+            conventions.former_managers.iter().chain(&predecessor).any(|former| it.name() == *former)
                 || (undoes && it.name() == name)
         };
         let gives_up = |it: &&mut Manager| {

@@ -123,8 +123,13 @@ impl Review<'_> {
 
     /// Judges a deletion that the user declared by name.
     pub fn judge_declared(&self, live: Option<&Object>) -> Fate {
+        // A hook that has run is deleted by whoever runs one of its name next, as after a unit is renamed.
+        let is_leftover = |holder: &UnitId| {
+            let entry = live.and_then(|live| self.registry.ledger(holder)?.entries.get(&live.id()));
+            entry.is_some_and(|entry| entry.role == Role::Hook)
+        };
         match live.and_then(OwnerMark::read).map(|mark| mark.unit) {
-            Some(holder) if holder != self.ledger.unit => Fate::Taken(holder),
+            Some(holder) if holder != self.ledger.unit && !is_leftover(&holder) => Fate::Taken(holder),
             _ => self.judge_replaced(live),
         }
     }

@@ -109,7 +109,7 @@ fn misuse_and_unimplemented_flags_exit_with_2_and_are_named() {
         ("get ks -A -n apps".to_owned(), "--all-namespaces"),
         ("get all --watch".to_owned(), "--watch"),
         ("get ks --status-selector ready".to_owned(), "TYPE=STATUS"),
-        ("get helmreleases".to_owned(), "helmreleases"),
+        ("get alerts".to_owned(), "alerts"),
         ("suspend ks".to_owned(), "--all"),
         ("get orphans --watch".to_owned(), "--watch"),
         ("delete orphans -A -n apps".to_owned(), "--all-namespaces"),

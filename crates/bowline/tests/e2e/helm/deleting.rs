@@ -64,6 +64,20 @@ fn a_new_release_name_replaces_the_release_and_holds_its_data() {
 }
 
 #[test]
+fn a_release_whose_hook_refuses_its_deletion_is_not_replaced() {
+    let world = charted_world();
+    let manifests = config_map("{{ .Release.Name }}", "red") + &hook(&job("confirm", "testbed/fail"), "pre-delete", "");
+    release(&world, &manifests, "");
+    declare(&world, &manifests, "releaseName: other");
+    expect(&world, Expect::not_ready("InstallFailed").message("confirm"));
+    assert!(
+        value_of(&world, "app") == "red"
+            && statuses(&world, "app") == ["deployed"]
+            && statuses(&world, "other").is_empty()
+    );
+}
+
+#[test]
 fn an_upgrade_does_not_take_a_definition_that_has_instances() {
     let (world, group) = (charted_world(), format!("{}.example.com", unique_name("helm")));
     release(&world, &widget_definition(&group), "");

@@ -2,7 +2,7 @@
 
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::{config_map, deployment, job};
-use bowline_testbed::{Expect, Fields, eventually};
+use bowline_testbed::{Expect, Fields, eventually, eventually_eq};
 use serde_json::json;
 
 use super::*;
@@ -56,11 +56,19 @@ fn a_failed_install_is_uninstalled_except_for_what_it_adopted() {
 #[test]
 fn without_a_limit_a_release_is_retried_until_its_cause_has_gone_and_then_follows_health() {
     let world = charted_world();
-    declare(&world, &deployment("web", "testbed/unready"), "install: {timeout: 1s}");
+    let password =
+        "apiVersion: v1\nkind: Secret\nmetadata:\n  name: login\nstringData: {word: '{{ randAlpha 9 }}'}\n---\n";
+    declare(
+        &world,
+        &(hook(password, "pre-install", "") + &deployment("web", "testbed/unready")),
+        "install: {timeout: 1s}",
+    );
     world.wait_for_event(HELM_RELEASE, "app", "Helm install failed");
+    let login = world.get(SECRET, "login");
     let web = uid(&world, DEPLOYMENT, "web");
     world.set_pod_behaviour("run");
     expect(&world, Expect::ready().reason("InstallSucceeded"));
+    assert_eq!(world.get(SECRET, "login"), login);
     let revisions = statuses(&world, "app");
     assert_eq!((revisions[0].as_str(), uid(&world, DEPLOYMENT, "web")), ("failed", web));
 
@@ -122,6 +130,22 @@ fn an_upgrade_that_a_crash_cut_short_is_finished_without_remediation() {
     let finished = expect(&world, Expect::ready().reason("UpgradeSucceeded"));
     assert_eq!(statuses(&world, "app"), ["superseded", "failed", "deployed"]);
     assert!(finished["status"]["upgradeFailures"].is_null() && uid(&world, CONFIG_MAP, "main") == main);
+}
+
+#[test]
+fn an_edit_that_changes_nothing_lets_an_action_finish_and_a_suspension_leaves_helm_unlocked() {
+    let world = charted_world();
+    declare(&world, &deployment("web", "testbed/unready"), "");
+    eventually("a Pod", || world.list(POD).pop());
+    declare(&world, &deployment("web", "testbed/unready"), "interval: 20m");
+    world.set_pod_behaviour("run");
+    expect(&world, Expect::ready());
+    assert_eq!(statuses(&world, "app"), ["deployed"]);
+
+    declare(&world, &job("endless", "testbed/run"), "");
+    world.wait(JOB, "endless", |_| true);
+    world.patch(HELM_RELEASE, "app", json!({"spec": {"suspend": true}}));
+    eventually_eq("the records", ["deployed", "failed"], || statuses(&world, "app"));
 }
 
 #[test]

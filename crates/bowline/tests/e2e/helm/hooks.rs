@@ -69,6 +69,20 @@ fn a_hook_that_fails_keeps_the_upgrade_from_the_workload() {
 }
 
 #[test]
+fn what_a_hook_deletes_is_made_again_even_if_it_could_not_have_been_changed() {
+    let world = charted_world();
+    let sealed = |value| config_map("sealed", value).replace("\ndata:", "\nimmutable: true\ndata:");
+    release(&world, &(config_map("same", "red") + &sealed("red")), "");
+    let waiting = test_pod("cleaner", "testbed/run").replace("hook: 'test'", "hook: 'pre-upgrade'");
+    declare(&world, &(waiting + &config_map("same", "red") + &sealed("blue")), "upgrade: {remediation: {retries: 0}}");
+    world.wait(POD, "cleaner", |pod| pod["status"]["phase"] == "Running");
+    ["same", "sealed"].into_iter().for_each(|name| world.delete(CONFIG_MAP, name));
+    world.set_pod_behaviour("succeed");
+    expect(&world, Expect::ready());
+    assert_eq!([value_of(&world, "same"), value_of(&world, "sealed")], ["red", "blue"]);
+}
+
+#[test]
 fn tests_run_once_for_each_revision_and_a_failure_is_rolled_back() {
     let world = charted_world();
     let spec = "{test: {enable: true, filters: [{name: skipped, exclude: true}]}, upgrade: {remediation: {remediateLastFailure: true}}}";

@@ -59,7 +59,9 @@ fn a_release_of_the_helm_program_is_taken_over_with_no_object_recreated_and_no_p
         assert_eq!((after.uid(), &after["spec"]), (before.uid(), &before["spec"]));
         assert_eq!(world.get(CONFIG_MAP, "main")["data"], json!({"a": "x", "b": "x"}));
 
-        release(&world, &(keys("a: x") + &web), "");
+        // Only a release that has been applied client-side may have fields that the server does not know.
+        let extra = if method.ends_with("false") { "}, colour: {a: b" } else { "" };
+        release(&world, &(keys(&format!("a: x{extra}")) + &web), "");
         assert_eq!(
             (uid(&world, CONFIG_MAP, "main"), &world.get(CONFIG_MAP, "main")["data"]),
             (main, &json!({"a": "x"}))
@@ -85,6 +87,10 @@ fn a_release_that_flux_has_in_sync_is_taken_as_it_is() {
     expect(&world, Expect::ready());
     assert!(statuses(&world, "app") == ["deployed"] && world.find(CONFIG_MAP, "on-upgrade").is_none());
     assert_eq!(value_of(&world, "main"), "by hand");
+    world.apply(&manifest(&world, "rival", "", "releaseName: app"));
+    world.wait_for(HELM_RELEASE, "rival", Expect::not_ready("OwnershipConflict"));
+    world.delete(HELM_RELEASE, "rival");
+    world.wait_gone(HELM_RELEASE, "rival");
     delete_release(&world);
     assert!(world.find(CONFIG_MAP, "main").is_none() && statuses(&world, "app").is_empty());
 }

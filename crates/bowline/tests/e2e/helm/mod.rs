@@ -22,7 +22,7 @@ fn write_chart(world: &World, version: &str) {
     world.repo.write("chart/templates/all.yaml", "{{ tpl .Values.manifests . }}\n");
 }
 
-fn with_chart(world: World) -> World {
+pub(crate) fn with_chart(world: World) -> World {
     write_chart(&world, "1.0.0");
     world.push("Add the chart");
     world
@@ -33,7 +33,7 @@ fn charted_world() -> World {
 }
 
 /// A HelmRelease of that chart. The top-level keys of the YAML mapping `spec` replace the defaults.
-fn manifest(world: &World, name: &str, manifests: &str, spec: &str) -> String {
+pub(crate) fn manifest(world: &World, name: &str, manifests: &str, spec: &str) -> String {
     let source = json!({"kind": "GitRepository", "name": World::SOURCE});
     let mut merged = json!({"interval": "10m", "chart": {"spec": {"chart": "./chart", "sourceRef": source}}});
     for (key, value) in parse_yaml(spec).iter().flat_map(|layer| layer.as_object().unwrap()) {

@@ -50,7 +50,9 @@ fn an_object_moves_between_a_kustomization_and_a_chart_in_either_direction() {
 #[test]
 fn renaming_the_resource_keeps_its_release() {
     let world = charted_world();
-    let manifests = config_map("main", "red") + &hook(&config_map("uninstalled", "x"), "pre-delete", "");
+    let manifests = config_map("main", "red")
+        + &hook(&config_map("uninstalled", "x"), "pre-delete", "")
+        + &hook(&config_map("prepared", "x"), "pre-install,pre-upgrade", "");
     world.repo.write("root/app.yaml", manifest(&world, "old", &manifests, "releaseName: web"));
     world.deploy("root", "{path: ./root, wait: true}");
     let before = uid(&world, CONFIG_MAP, "main");

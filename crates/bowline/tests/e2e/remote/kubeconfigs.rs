@@ -76,6 +76,7 @@ fn a_kubeconfig_that_would_run_or_read_something_is_refused_and_a_mended_one_is_
         ("/users/0/user", "tokenFile", json!("token"), "field tokenFile,"),
         ("/clusters/0/cluster", "insecure-skip-tls-verify", json!(true), "--insecure-kubeconfig-tls"),
         ("/clusters/0/cluster", "certificate-authority-data", json!("?"), "correctly encoded"),
+        ("/clusters/0/cluster", "proxy-url", json!("socks5://127.0.0.1:1"), "SOCKS proxies are not"),
         ("/users/0/user", "token", json!("expired"), "Unauthorized"),
     ] {
         let mut file: Value = serde_json::from_str(&kubeconfig(remote)).unwrap();

@@ -8,6 +8,7 @@ use bowline_testbed::{Expect, Proxy};
 use serde_json::json;
 
 use super::{kubeconfig, store, value_in, via, worlds};
+use crate::helm::{manifest, with_chart};
 use crate::promises::support::delete_unit;
 use crate::tenants::await_orphan;
 
@@ -77,4 +78,37 @@ fn a_cluster_that_is_down_or_hangs_troubles_only_its_own_units_and_their_deletio
     store(&world, "remote", "value", &kubeconfig(remote));
     world.wait_for(KUSTOMIZATION, "hung", Expect::ready());
     assert!(value_in(remote, &world, "b").is_some());
+}
+
+#[test]
+fn a_release_is_uninstalled_before_its_kubeconfig_goes_and_can_be_abandoned_when_its_cluster_is_down() {
+    let (world, remote) = worlds();
+    let (world, door) = (with_chart(world), Proxy::start(remote));
+    let release = |name, secret: &str| {
+        manifest(&world, name, &config_map(name, "red"), &format!("kubeConfig: {{secretRef: {{name: {secret}}}}}"))
+    };
+    let data = json!({"value": kubeconfig(remote)});
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "spoke"}, "stringData": data});
+    world.repo.write("root/keep.yaml", config_map("keep", "red"));
+    world.repo.write("root/app.yaml", format!("{secret}\n---\n{}", release("app", "spoke")));
+    world.deploy("root", "path: ./root\nwait: true");
+    let records = || remote.list(SECRET, &world.namespace).len();
+    assert_eq!((value_in(remote, &world, "app"), records()), (Some("red".into()), 1));
+    assert!(world.find(CONFIG_MAP, "app").is_none());
+
+    world.repo.remove("root/app.yaml");
+    world.roll_out("root");
+    assert!(world.find(SECRET, "spoke").is_none());
+    assert_eq!((value_in(remote, &world, "app"), records()), (None, 0));
+
+    store(&world, "door", "value", &kubeconfig(door.client()));
+    world.apply(&release("stranded", "door"));
+    world.wait_for(HELM_RELEASE, "stranded", Expect::ready());
+    door.stop();
+    world.delete(HELM_RELEASE, "stranded");
+    let stuck = Expect::not_ready("UninstallFailed").message("cannot reach").message("suspend it");
+    world.wait_for(HELM_RELEASE, "stranded", stuck);
+    world.patch(HELM_RELEASE, "stranded", json!({"spec": {"suspend": true}}));
+    world.wait_gone(HELM_RELEASE, "stranded");
+    await_orphan(&world, &[&format!("ConfigMap/{}/stranded", world.namespace)]);
 }
