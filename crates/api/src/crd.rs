@@ -47,6 +47,17 @@ fn crd<S: Spec>(columns: &[(&str, &str)]) -> Value {
             "additionalPrinterColumns": columns,
         })
     };
+    let mut names = json!({
+        "kind": kind.kind,
+        "listKind": format!("{}List", kind.kind),
+        "singular": kind.kind.to_lowercase(),
+        "plural": kind.plural,
+        "categories": kind.categories,
+    });
+    // The server drops an empty list, so an export with one would always differ from the cluster.
+    if !kind.short_names.is_empty() {
+        names["shortNames"] = json!(kind.short_names);
+    }
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -54,14 +65,7 @@ fn crd<S: Spec>(columns: &[(&str, &str)]) -> Value {
         "spec": {
             "group": kind.group,
             "scope": "Namespaced",
-            "names": {
-                "kind": kind.kind,
-                "listKind": format!("{}List", kind.kind),
-                "singular": kind.kind.to_lowercase(),
-                "plural": kind.plural,
-                "shortNames": kind.short_names,
-                "categories": kind.categories,
-            },
+            "names": names,
             "conversion": {"strategy": "None"},
             "versions": kind.served_versions.iter().map(version).collect::<Vec<_>>(),
         },
