@@ -121,8 +121,21 @@ impl Registry {
             Some(theirs) if theirs.digest == mine.digest => Standing::Holder,
             _ if self.is_catching_up(&holder) => Standing::Undecided(holder),
             Some(theirs) if !outranks(theirs) => Standing::Conflict(Box::new(self.conflict(id, Some(&holder), unit))),
-            _ => Standing::Successor(holder),
+            Some(_) => self.standing_of_senior(unit, id, holder),
+            None => Standing::Successor(holder),
         }
+    }
+
+    /// A commit may edit a shared object in both units. The senior must not put the old content back before it has heard.
+    fn standing_of_senior(&self, unit: &UnitId, id: &ObjectId, holder: UnitId) -> Standing {
+        let parent = self.resource(unit).and_then(|resource| resource.parent.as_ref()).filter(|parent| *parent != unit);
+        if let Some(parent) = parent.filter(|parent| self.is_catching_up(parent)) {
+            return Standing::Undecided(parent.clone());
+        }
+        if self.is_catching_up(unit) || self.awaited().any(|it| it.subject == unit && Some(it.parent) == parent) {
+            return Standing::Conflict(Box::new(self.conflict(id, Some(&holder), unit)));
+        }
+        Standing::Successor(holder)
     }
 
     /// The conflict in which `rival`'s declaration of `id` loses to `holder`'s.

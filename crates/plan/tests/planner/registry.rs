@@ -63,6 +63,35 @@ fn a_root_may_point_itself_elsewhere_only_from_the_file_that_declared_it() {
 }
 
 #[test]
+fn a_senior_claim_takes_an_object_only_once_it_is_known_to_be_current() {
+    let map = |value: &str| {
+        let rest = json!({"metadata": {"creationTimestamp": "1970-01-01T00:01:00Z"}, "data": {"value": value}});
+        steps(&[object("v1", "ConfigMap", "web", "shared", rest)])
+    };
+    let id = map("old")[0].desired.id.clone();
+    let mut scene = Scene::with_units(&["root", "child", "web"]);
+    scene.deploy("root", &declare("child", "child", "root/child.yaml"));
+    scene.registry.observe_unit(&unit("child"), Some(UnitResource { parent: Some(unit("root")), ..resource("child") }));
+    scene.registry.nested_applied_by(&unit("root"), &unit("child"), None);
+    scene.render("child", Some(&map("old")));
+    scene.deploy("web", &map("old"));
+
+    scene.commit();
+    scene.deploy("web", &map("new"));
+    assert_eq!(standing(&scene, "child", &id), Standing::Undecided(unit("root")));
+    scene.render("root", Some(&declare("child", "child", "root/child.yaml")));
+    assert!(matches!(standing(&scene, "child", &id), Standing::Conflict(_)), "it has not rendered the commit");
+    scene.render("child", Some(&map("old")));
+    assert_eq!(standing(&scene, "child", &id), Standing::Successor(unit("web")));
+
+    scene.commit();
+    scene.render("web", Some(&map("new")));
+    scene.render("child", Some(&map("old")));
+    scene.render("root", Some(&declare("child", "elsewhere", "root/child.yaml")));
+    assert!(matches!(standing(&scene, "child", &id), Standing::Conflict(_)), "a new spec is on its way");
+}
+
+#[test]
 fn a_dependency_cycle_is_a_path_from_each_unit_on_it() {
     let mut scene = Scene::default();
     let needs: [(_, &[_]); 5] = [("a", &["gone", "b"]), ("b", &["c"]), ("c", &["a"]), ("off", &["a"]), ("i", &["i"])];
