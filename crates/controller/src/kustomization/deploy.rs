@@ -38,6 +38,7 @@ impl Worker {
         };
 
         let revision = snapshot.as_ref().map(|snapshot| snapshot.edition.revision.as_str());
+        self.task.pacing.note_revision(revision.unwrap_or_default());
         let verdict = match (&context.reading.settings, source, prepared) {
             _ if decision == Decision::Rest => Verdict::Suspended,
             (Err(refusal), ..) => Verdict::Refused(refusal.clone()),

@@ -29,6 +29,7 @@ pub(crate) struct Pacing {
     depth: Depth,
     is_scheduled: bool,
     request: Option<String>,
+    revision: String,
     /// The rollout whose dependencies were found ready. Repairs to it do not ask again.
     admitted: Option<Rollout>,
     finished: Option<Rollout>,
@@ -62,6 +63,14 @@ impl Pacing {
     pub(crate) fn note_request(&mut self, request: &str) {
         if self.request.as_deref() != Some(request) {
             (self.request, self.depth, self.is_scheduled) = (Some(request.to_owned()), Depth::Everything, true);
+        }
+    }
+
+    /// A new revision does not inherit the long pauses that the failures of earlier ones have earned.
+    pub(crate) fn note_revision(&mut self, revision: &str) {
+        if self.revision != revision {
+            revision.clone_into(&mut self.revision);
+            self.backoff.reset();
         }
     }
 
@@ -120,5 +129,25 @@ impl Pacing {
         let deadline = self.health_deadline.filter(|deadline| *deadline > Instant::now());
         self.look_again(deadline);
         deadline.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pauses_after_failures_start_again_at_a_new_revision() {
+        let mut pacing = Pacing::default();
+        let mut fail_at = |revision| {
+            pacing.begin();
+            pacing.note_revision(revision);
+            pacing.retry();
+            pacing.end();
+            pacing.due().unwrap()
+        };
+        let start = Instant::now();
+        assert!((0..10).map(|_| fail_at("a")).max().unwrap() >= start + Duration::from_secs(60));
+        assert!(fail_at("b") <= Instant::now() + Duration::from_secs(1));
     }
 }
