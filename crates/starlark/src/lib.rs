@@ -1,0 +1,1 @@
+//! The dialect of Starlark that ytt runs.

@@ -1,0 +1,1 @@
+//! Renders ytt templates.
