@@ -1,10 +1,14 @@
 //! The one way in which a renderer reaches the world.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bytes::Bytes;
 
-use crate::{Diagnostic, Encrypted, Inflation, Object, ObjectId, Position, Query, RemoteChart, Tree, TreePath};
+use crate::{
+    Diagnostic, Encrypted, GitRefs, HttpRequest, Inflation, Object, ObjectId, Position, Query, RemoteChart, RemoteOci,
+    Selection, Tree, TreePath,
+};
 
 /// What the world said. Only `Absent` may be taken to mean that a thing does not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +91,38 @@ pub trait Host {
 
     fn fetch_url(&self, _url: &str) -> Answer<Bytes> {
         Answer::Unknown("remote bases are turned off".into())
+    }
+
+    fn fetch_oci(&self, _remote: &RemoteOci) -> Answer<Arc<Tree>> {
+        Answer::Unknown("OCI artifacts are not fetched".into())
+    }
+
+    fn list_git_refs(&self, _url: &str) -> Answer<GitRefs> {
+        Answer::Unknown("Git repositories are not fetched".into())
+    }
+
+    /// The newest commit that changed a file of the source.
+    fn last_commit(&self, _file: &TreePath) -> Answer<String> {
+        Answer::Unknown("the source was fetched without its history".into())
+    }
+
+    /// The body of a successful response. Status 404 is `Absent`.
+    fn request(&self, _request: &HttpRequest) -> Answer<Bytes> {
+        Answer::Unknown("HTTP requests are turned off".into())
+    }
+
+    /// An environment variable. A host that serves several tenants does not answer.
+    fn environment(&self, _name: &str) -> Answer<String> {
+        Answer::Unknown("environment variables are read only on the command line".into())
+    }
+
+    fn now(&self) -> Answer<SystemTime> {
+        Answer::Unknown("there is no clock to read".into())
+    }
+
+    /// Reads objects from the cluster that the unit deploys to.
+    fn select(&self, _selection: &Selection) -> Answer<Vec<Object>> {
+        Answer::Unknown("there is no cluster to read from".into())
     }
 
     /// Reads a live object from the cluster that holds the unit.

@@ -9,6 +9,7 @@ mod host;
 mod identity;
 mod object;
 mod path;
+mod remote;
 mod tree;
 pub mod yaml;
 
@@ -21,4 +22,5 @@ pub use host::{Answer, Entry, EntryKind, Files, Host, RemoteGit};
 pub use identity::{GroupKind, ObjectId, split_api_version};
 pub use object::{Object, ObjectError};
 pub use path::{PathError, TreePath};
+pub use remote::{Choice, GitRefs, HttpRequest, RemoteOci, Selection};
 pub use tree::{Link, Tree};

@@ -2,9 +2,11 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bowline_manifest::{
-    Answer, Diagnostic, Encrypted, Files, Host, Inflation, Object, ObjectId, Query, RemoteChart, RemoteGit, Tree,
+    Answer, Diagnostic, Encrypted, Files, GitRefs, Host, HttpRequest, Inflation, Object, ObjectId, Query, RemoteChart,
+    RemoteGit, RemoteOci, Selection, Tree, TreePath,
 };
 use bytes::Bytes;
 
@@ -37,6 +39,34 @@ impl Host for Decrypting<'_> {
 
     fn fetch_url(&self, url: &str) -> Answer<Bytes> {
         self.host.fetch_url(url)
+    }
+
+    fn fetch_oci(&self, remote: &RemoteOci) -> Answer<Arc<Tree>> {
+        self.host.fetch_oci(remote)
+    }
+
+    fn list_git_refs(&self, url: &str) -> Answer<GitRefs> {
+        self.host.list_git_refs(url)
+    }
+
+    fn last_commit(&self, file: &TreePath) -> Answer<String> {
+        self.host.last_commit(file)
+    }
+
+    fn request(&self, request: &HttpRequest) -> Answer<Bytes> {
+        self.host.request(request)
+    }
+
+    fn environment(&self, name: &str) -> Answer<String> {
+        self.host.environment(name)
+    }
+
+    fn now(&self) -> Answer<SystemTime> {
+        self.host.now()
+    }
+
+    fn select(&self, selection: &Selection) -> Answer<Vec<Object>> {
+        self.host.select(selection)
     }
 
     fn lookup(&self, id: &ObjectId) -> Answer<Object> {
