@@ -5,21 +5,21 @@ use std::str::Chars;
 use regex::Regex;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Dialect {
+pub enum Dialect {
     /// Go's `filepath.Match`: `*`, `?` and `[^a-z]`.
     Path,
     /// That of `.Files.Glob`: `*`, `?`, `[!a-z]`, `**` and `{a,b}`.
     Files,
 }
 
-pub(crate) enum Glob {
+pub enum Glob {
     Literal(String),
     Pattern(Regex),
 }
 
 impl Glob {
     /// `None` for a malformed pattern.
-    pub(crate) fn new(pattern: &str, dialect: Dialect) -> Option<Self> {
+    pub fn new(pattern: &str, dialect: Dialect) -> Option<Self> {
         if !pattern.contains(['*', '?', '[', '{', '\\']) {
             return Some(Self::Literal(pattern.into()));
         }
@@ -46,7 +46,7 @@ impl Glob {
         Regex::new(&(regex + &")".repeat(open) + "$")).ok().map(Self::Pattern)
     }
 
-    pub(crate) fn matches(&self, path: &str) -> bool {
+    pub fn matches(&self, path: &str) -> bool {
         match self {
             Self::Literal(text) => text == path,
             Self::Pattern(regex) => regex.is_match(path),

@@ -4,7 +4,7 @@ mod capabilities;
 mod chart;
 mod decode;
 mod dependencies;
-mod glob;
+pub mod glob;
 mod listing;
 mod manifests;
 mod order;

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bowline_manifest::Diagnostic;
+use bowline_manifest::yaml::record::Located;
 use bowline_manifest::yaml::{Node, Text};
 use bowline_patch::Schemas;
 
 use crate::config::Config;
-use crate::decode::Located;
 use crate::load::{Included, KustomizationFile, Scope};
 use crate::model::{Kustomization, Var};
 use crate::origin::ORIGIN;

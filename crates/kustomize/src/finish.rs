@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use bowline_manifest::yaml::record::Pairs;
 use bowline_manifest::{Diagnostic, Object};
 
 use crate::accumulate::Accumulator;
 use crate::config::{FieldSpec, Gvk, KINDS_FIRST, KINDS_LAST};
-use crate::decode::Pairs;
 use crate::load::Scope;
 use crate::model::{LegacyOrder, SortOptions};
 use crate::origin::{ORIGIN, TRANSFORMATIONS};

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use bowline_manifest::yaml::record::{Located, Pairs};
 use bowline_manifest::yaml::{self, Field, Node, Style, Tag, Text};
 use bowline_manifest::{Diagnostic, Digest, Position, SopsFormat};
 use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::decode::{Located, Pairs};
 use crate::load::Content;
 use crate::model::{Generator, GeneratorOptions};
 use crate::origin::ORIGIN;

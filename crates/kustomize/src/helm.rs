@@ -1,12 +1,12 @@
 //! `helmCharts`. The host renders each chart; what is decided here is which chart, and with which values.
 
+use bowline_manifest::yaml::record::{Located, records};
 use bowline_manifest::yaml::{self, Node, Rules, Text};
 use bowline_manifest::{Diagnostic, Inflation, RemoteChart};
 use bowline_patch::{Schemas, strategic_merge};
 use bytes::Bytes;
 
 use crate::Result;
-use crate::decode::{Located, records};
 use crate::load::{ChartFiles, Content};
 use crate::state::Input;
 use crate::steps::Turn;

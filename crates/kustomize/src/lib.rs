@@ -2,7 +2,6 @@
 
 mod accumulate;
 mod config;
-mod decode;
 mod finish;
 mod generate;
 mod helm;

@@ -1,11 +1,11 @@
 //! The kustomization file.
 
 use bowline_manifest::Diagnostic;
+use bowline_manifest::yaml::record::{Decoder, Located, Pairs, records};
 use bowline_manifest::yaml::{Node, Text};
 
 use crate::Result;
 use crate::config::FieldSpec;
-use crate::decode::{Decoder, Located, Pairs, records};
 use crate::helm::{HelmChart, HelmGlobals, OldHelmChart};
 
 records! {

@@ -1,13 +1,13 @@
 //! `generators`, `transformers` and `validators`: built-in steps configured by objects with `apiVersion: builtin`.
 
 use bowline_manifest::Diagnostic;
+use bowline_manifest::yaml::record::{Decode, Decoder, Located, Pairs, Strictness, records};
 use bowline_manifest::yaml::{Node, Text};
 use serde_json::json;
 
 use crate::Result;
 use crate::accumulate::Accumulator;
 use crate::config::FieldSpec;
-use crate::decode::{Decode, Decoder, Located, Pairs, Strictness, records};
 use crate::generate::{self, Kind};
 use crate::helm;
 use crate::load::Content;

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
+use bowline_manifest::yaml::record::Pairs;
 use bowline_manifest::yaml::{Field, JsonError, Node, Style, Text};
 use bowline_manifest::{Diagnostic, Position, split_api_version};
 use bowline_patch::Schemas;
 
 use crate::Result;
 use crate::config::Gvk;
-use crate::decode::Pairs;
 
 /// The namespace that cluster-scoped objects count as being in.
 pub(crate) const NO_NAMESPACE: &str = "_non_namespaceable_";

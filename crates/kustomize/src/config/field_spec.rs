@@ -3,12 +3,12 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use bowline_manifest::yaml::record::{Decode, Decoder, records};
 use bowline_manifest::yaml::{Data, MAX_DEPTH, Node, Tag, Text};
 use bowline_manifest::{Diagnostic, Position};
 
 use super::Gvk;
 use crate::Result;
-use crate::decode::{Decode, Decoder, records};
 use crate::resource::Resource;
 use crate::select::split_escaped;
 

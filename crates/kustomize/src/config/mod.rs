@@ -7,11 +7,11 @@ mod field_spec;
 use std::sync::{Arc, LazyLock};
 
 use bowline_manifest::yaml::Text;
+use bowline_manifest::yaml::record::{Strictness, records};
 
 pub(crate) use field_spec::{Create, FieldSpec, merge_specs};
 
 use crate::Result;
-use crate::decode::{Strictness, records};
 use crate::load::Scope;
 use crate::model::Kustomization;
 use crate::state::Build;

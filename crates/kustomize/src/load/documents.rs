@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use bowline_manifest::yaml::record::{Decode, Decoder, Located, Strictness};
 use bowline_manifest::yaml::{self, Data, Node, Rules, Style, Tag};
 use bowline_manifest::{Diagnostic, Position};
 use bowline_patch::Schemas;
 use bytes::Bytes;
 
 use crate::Result;
-use crate::decode::{Decode, Decoder, Located, Strictness};
 use crate::resource::{Resource, check_identity};
 use crate::state::Build;
 

@@ -1,11 +1,11 @@
 //! Reading the files that Flux decrypts before it builds.
 
+use bowline_manifest::yaml::record::Located;
 use bowline_manifest::yaml::{Data, Node};
 use bowline_manifest::{Encrypted, Host, SopsFormat};
 
 use super::{Content, Scope, is_http};
 use crate::Result;
-use crate::decode::Located;
 use crate::state::Build;
 
 impl Scope<'_> {

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use bowline_manifest::yaml::record::{Decoder, Located, Strictness};
 use bowline_manifest::yaml::{self, Node, Rules};
 use bowline_manifest::{Answer, Diagnostic, Entry, EntryKind, Files, Position, RemoteGit, Tree, TreePath};
 use bytes::Bytes;
@@ -18,7 +19,6 @@ pub(crate) use chart::ChartFiles;
 pub(crate) use documents::{Content, restyle};
 pub use remote::RemoteBase;
 
-use crate::decode::{Decoder, Located, Strictness};
 use crate::model::{self, Kustomization};
 use crate::origin::Origin;
 use crate::resource::Resource;

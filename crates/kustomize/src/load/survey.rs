@@ -1,12 +1,12 @@
 //! Measures what a kustomization includes before any of it is parsed or copied, so that too much is refused cheaply.
 //! Each file and directory is visited once, however often it is used.
 
+use bowline_manifest::yaml::record::Located;
 use bowline_manifest::{EntryKind, yaml};
 use memchr::memmem::{find, find_iter};
 
 use super::{KustomizationFile, RemoteBase, Scope, is_http};
 use crate::Result;
-use crate::decode::Located;
 use crate::state::{Build, Input};
 
 impl Scope<'_> {

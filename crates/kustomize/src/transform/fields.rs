@@ -1,13 +1,13 @@
 //! The transformers that write one value wherever their field specs lead: labels, annotations, affixes and replicas.
 
 use bowline_manifest::Diagnostic;
+use bowline_manifest::yaml::record::Pairs;
 use bowline_manifest::yaml::{Node, Tag, Text};
 use bowline_patch::{assign_field, share};
 
 use super::{assign_scalar, expected};
 use crate::Result;
 use crate::config::{Create, FieldSpec, Gvk};
-use crate::decode::Pairs;
 use crate::model::Replica;
 use crate::set::ResourceSet;
 use crate::steps::Turn;

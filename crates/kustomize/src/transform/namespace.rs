@@ -1,12 +1,12 @@
 //! The `namespace` field.
 
 use bowline_manifest::Diagnostic;
+use bowline_manifest::yaml::record::Located;
 use bowline_manifest::yaml::{Node, Tag};
 
 use super::{assign_scalar, expected};
 use crate::Result;
 use crate::config::{Create, FieldSpec};
-use crate::decode::Located;
 use crate::helm;
 use crate::resource::Resource;
 use crate::steps::Turn;

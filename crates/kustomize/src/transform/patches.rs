@@ -1,12 +1,12 @@
 //! `patches`, `patchesStrategicMerge` and `patchesJson6902`.
 
 use bowline_manifest::Diagnostic;
+use bowline_manifest::yaml::record::Located;
 use bowline_manifest::yaml::{self, Node, Rules, Style, Tag};
 use bowline_patch::{JsonPatch, assign_field, strategic_merge};
 
 use super::assign_scalar_field;
 use crate::Result;
-use crate::decode::Located;
 use crate::load::{Content, restyle};
 use crate::model::{Patch, PatchOptions};
 use crate::resource::Resource;

@@ -1,13 +1,13 @@
 //! `replacements`: a value from one object, copied into fields of others.
 
 use bowline_manifest::Diagnostic;
+use bowline_manifest::yaml::record::Strictness;
 use bowline_manifest::yaml::{Data, MAX_DEPTH, Node, Tag, Text};
 use bowline_patch::assign;
 
 use super::{embedded, expected};
 use crate::Result;
 use crate::config::Gvk;
-use crate::decode::Strictness;
 use crate::model::{FieldOptions, Replacement, Source, Target};
 use crate::resource::{Id, Resource, or_default};
 use crate::select::{FieldPath, Matching, Selector};

@@ -1,10 +1,10 @@
 //! `ValueAddTransformer`: one value, by default the directory's name, set in fields or inserted into paths there.
 
 use bowline_manifest::Diagnostic;
+use bowline_manifest::yaml::record::{Located, Strictness, records};
 use bowline_manifest::yaml::{Node, Tag, Text};
 
 use super::{Namespacing, assign_scalar};
-use crate::decode::{Located, Strictness, records};
 use crate::origin::join_paths;
 use crate::select::{FieldPath, Matching, Selector, split_escaped};
 use crate::steps::Turn;

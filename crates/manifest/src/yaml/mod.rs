@@ -6,6 +6,7 @@ mod json;
 mod node;
 mod quirks;
 mod read;
+pub mod record;
 mod scalar;
 mod sort;
 #[cfg(test)]

@@ -3,9 +3,8 @@
 //! They look like Git's but are judged file by file: the last pattern that matches the file or any directory above it
 //! decides. So, unlike in Git, a file can be included again below an excluded directory.
 
-use bowline_manifest::{Tree, TreePath};
+use bowline_manifest::{IgnorePattern, Tree, TreePath};
 
-use super::glob::Glob;
 use crate::{Error, ErrorKind};
 
 pub(crate) const IGNORE_FILE: &str = ".sourceignore";
@@ -21,7 +20,7 @@ const DEFAULTS: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip \
 const MAX_PATTERN_BYTES: usize = 256 << 10;
 
 /// Groups of patterns with the directory that each governs, the weakest first.
-pub(crate) struct Rules(Vec<(TreePath, Vec<Pattern>)>);
+pub(crate) struct Rules(Vec<(TreePath, Vec<IgnorePattern>)>);
 
 impl Rules {
     pub(super) fn load(tree: &Tree, spec_ignore: Option<&str>) -> Result<Self, Error> {
@@ -33,7 +32,7 @@ impl Rules {
         sources.sort_by_key(|(_, directory, _)| directory.segments().count());
         sources.extend(spec_ignore.map(|text| ("spec.ignore", TreePath::root(), text.as_bytes())));
 
-        let built_in = |list: &str| (TreePath::root(), list.split(' ').filter_map(Pattern::parse).collect());
+        let built_in = |list: &str| (TreePath::root(), list.split(' ').filter_map(IgnorePattern::parse).collect());
         let (Self(own), has_patterns) = Self::parse(sources)?;
         let defaults = (!has_patterns).then(|| built_in(DEFAULTS));
         Ok(Self([built_in(ALWAYS)].into_iter().chain(own).chain(defaults).collect()))
@@ -61,7 +60,7 @@ impl Rules {
                 );
                 return Err(Error::new(ErrorKind::LimitExceeded, message));
             }
-            groups.push((directory, lines().filter_map(Pattern::parse).collect()));
+            groups.push((directory, lines().filter_map(IgnorePattern::parse).collect()));
         }
         Ok((Self(groups), pattern_bytes > 0))
     }
@@ -70,7 +69,7 @@ impl Rules {
     pub(crate) fn ignores_key(&self, key: &str) -> bool {
         let names: Vec<_> = key.split('/').collect();
         let mut patterns = self.0.iter().flat_map(|(_, patterns)| patterns);
-        patterns.rfind(|pattern| pattern.matches(&names)).is_some_and(|pattern| !pattern.includes)
+        patterns.rfind(|pattern| pattern.matches(&names)).is_some_and(|pattern| !pattern.includes())
     }
 
     pub(super) fn ignores(&self, file: &TreePath) -> bool {
@@ -78,55 +77,6 @@ impl Rules {
             let names: Vec<_> = file.strip_prefix(directory)?.split('/').collect();
             patterns.iter().rev().find(|pattern| pattern.matches(&names))
         });
-        verdict.is_some_and(|pattern| !pattern.includes)
+        verdict.is_some_and(|pattern| !pattern.includes())
     }
-}
-
-struct Pattern {
-    steps: Vec<Step>,
-    includes: bool,
-    directories_only: bool,
-}
-
-enum Step {
-    /// The very next name must match.
-    Next(Glob),
-    /// Skips to the first name that matches, and never tries a later one.
-    Seek(Glob),
-}
-
-impl Pattern {
-    /// `None` for a pattern that can match nothing, which Flux passes over too.
-    fn parse(line: &str) -> Option<Self> {
-        let (includes, line) = line.strip_prefix('!').map_or((false, line), |rest| (true, rest));
-        let line = line.strip_suffix('\r').unwrap_or(line);
-        let line = if line.ends_with("\\ ") { line } else { line.trim_end_matches(' ') };
-        let (directories_only, line) = line.strip_suffix('/').map_or((false, line), |rest| (true, rest));
-        let steps = if line.contains('/') { anchored_steps(line)? } else { vec![Step::Seek(Glob::parse(line)?)] };
-        (!steps.is_empty()).then_some(Self { steps, includes, directories_only })
-    }
-
-    fn matches(&self, names: &[&str]) -> bool {
-        let mut names = names.iter();
-        let found = self.steps.iter().all(|step| match step {
-            Step::Next(glob) => names.next().is_some_and(|name| glob.matches(name)),
-            Step::Seek(glob) => names.any(|name| glob.matches(name)),
-        });
-        found && (!self.directories_only || names.next().is_some())
-    }
-}
-
-fn anchored_steps(pattern: &str) -> Option<Vec<Step>> {
-    let mut steps = Vec::new();
-    let mut previous = "";
-    for segment in pattern.split('/') {
-        match segment {
-            "" | "**" => {}
-            _ if segment.contains("**") => return None,
-            _ if previous == "**" => steps.push(Step::Seek(Glob::parse(segment)?)),
-            _ => steps.push(Step::Next(Glob::parse(segment)?)),
-        }
-        previous = segment;
-    }
-    Some(steps)
 }

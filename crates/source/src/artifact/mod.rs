@@ -2,7 +2,6 @@
 
 mod download;
 mod generate;
-mod glob;
 mod ignore;
 mod tarball;
 mod unpack;

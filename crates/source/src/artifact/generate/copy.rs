@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use bowline_api::{CopyOperation, CopyStrategy};
-use bowline_manifest::{Entry, EntryKind, Files as _, Tree, TreePath};
+use bowline_manifest::{Entry, EntryKind, Files as _, Glob, Tree, TreePath};
 use bytes::Bytes;
 
 use super::merge::merged;
 use super::wildcard::{Exclusions, Wildcard, malformed};
-use crate::artifact::glob::Glob;
 use crate::artifact::ignore::Rules;
 use crate::artifact::unpack;
 use crate::limits::{Budget, check_path};

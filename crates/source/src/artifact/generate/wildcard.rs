@@ -1,8 +1,6 @@
 //! Patterns for whole paths: `**` spans folders, `{a,b}` gives a choice, and `[!a]` negates as `[^a]` does.
 
-use bowline_manifest::TreePath;
-
-use crate::artifact::glob::Glob;
+use bowline_manifest::{Glob, TreePath};
 
 /// Choices multiply, so a short pattern could stand for very many.
 const MAX_ALTERNATIVES: usize = 256;

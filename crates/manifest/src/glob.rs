@@ -5,7 +5,7 @@
 use std::ops::RangeInclusive;
 use std::str::Chars;
 
-pub(super) struct Glob(Vec<Token>);
+pub struct Glob(Vec<Token>);
 
 enum Token {
     Star,
@@ -16,7 +16,7 @@ enum Token {
 
 impl Glob {
     /// `None` for a malformed pattern.
-    pub(super) fn parse(pattern: &str) -> Option<Self> {
+    pub fn parse(pattern: &str) -> Option<Self> {
         let mut characters = pattern.chars();
         let mut tokens = Vec::new();
         while let Some(character) = characters.next() {
@@ -31,7 +31,7 @@ impl Glob {
         Some(Self(tokens))
     }
 
-    pub(super) fn matches(&self, name: &str) -> bool {
+    pub fn matches(&self, name: &str) -> bool {
         let (mut tokens, mut rest) = (self.0.iter(), name.chars());
         // Only the last star ever needs to take more, which keeps this quadratic at worst.
         let mut after_star = None;

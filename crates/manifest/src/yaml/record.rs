@@ -4,15 +4,16 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bowline_manifest::yaml::{Field, Node, Style, Tag, Text};
-use bowline_manifest::{Diagnostic, Position};
 use serde_json::Value;
 
-use crate::Result;
+use super::{Field, Node, Style, Tag, Text};
+use crate::{Diagnostic, Position};
 
-/// Kustomize reads each kind of file with a different degree of care.
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// The Go tools read each kind of file with a different degree of care.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Strictness {
+pub enum Strictness {
     /// Unknown fields are errors, and so is a number or a boolean where a string is wanted.
     Strict,
     /// Unknown fields are errors.
@@ -20,35 +21,35 @@ pub(crate) enum Strictness {
     Lenient,
 }
 
-pub(crate) struct Decoder {
+pub struct Decoder {
     file: Arc<str>,
     strictness: Strictness,
     passed_over: RefCell<Vec<Diagnostic>>,
 }
 
 impl Decoder {
-    pub(crate) fn new(file: Arc<str>, strictness: Strictness) -> Self {
+    pub fn new(file: Arc<str>, strictness: Strictness) -> Self {
         Self { file, strictness, passed_over: RefCell::default() }
     }
 
-    pub(crate) fn decode<T: Decode>(&self, node: &Node, field: &str) -> Result<T> {
+    pub fn decode<T: Decode>(&self, node: &Node, field: &str) -> Result<T> {
         if node.is_null() { Ok(T::default()) } else { T::decode(node, field, self) }
     }
 
     /// The unknown fields that a lenient decoder has met.
-    pub(crate) fn into_warnings(self) -> Vec<Diagnostic> {
+    pub fn into_warnings(self) -> Vec<Diagnostic> {
         self.passed_over.into_inner()
     }
 
-    pub(crate) fn position(&self, line: u32) -> Option<Position> {
+    pub fn position(&self, line: u32) -> Option<Position> {
         Some(Position::new(self.file.clone(), line))
     }
 
-    pub(crate) fn mismatch(&self, node: &Node, field: &str, wanted: &str) -> Diagnostic {
+    pub fn mismatch(&self, node: &Node, field: &str, wanted: &str) -> Diagnostic {
         Diagnostic::new(format!("{field}: expected {wanted}, found {}", node.describe())).at(self.position(node.line))
     }
 
-    pub(crate) fn unknown(&self, field: &Field, parent: &str, known: &[&str]) -> Result<()> {
+    pub fn unknown(&self, field: &Field, parent: &str, known: &[&str]) -> Result<()> {
         let error = Diagnostic::new(format!("unknown field {:?} in {parent}", field.key)).at(self.position(field.line));
         if self.strictness != Strictness::Lenient {
             return Err(error.with_hint(format!("the fields are {}", known.join(", "))));
@@ -57,12 +58,12 @@ impl Decoder {
         Ok(())
     }
 
-    fn json(&self, node: &Node) -> Result<Value> {
+    pub fn json(&self, node: &Node) -> Result<Value> {
         node.to_json().map_err(|error| Diagnostic::new(error.message).at(self.position(error.line)))
     }
 }
 
-pub(crate) trait Decode: Default {
+pub trait Decode: Default {
     /// `node` is not null. `field` names it in messages.
     fn decode(node: &Node, field: &str, decoder: &Decoder) -> Result<Self>;
 }
@@ -78,6 +79,18 @@ impl Decode for Text {
             scalar if decoder.strictness != Strictness::Strict => Ok(scalar.to_string().into()),
             _ => Err(decoder.mismatch(node, field, "a string").with_hint("put the value in quotes")),
         }
+    }
+}
+
+impl Decode for String {
+    fn decode(node: &Node, field: &str, decoder: &Decoder) -> Result<Self> {
+        Text::decode(node, field, decoder).map(Self::from)
+    }
+}
+
+impl Decode for Value {
+    fn decode(node: &Node, _field: &str, decoder: &Decoder) -> Result<Self> {
+        decoder.json(node)
     }
 }
 
@@ -108,7 +121,7 @@ impl<T: Decode> Decode for Vec<T> {
     }
 }
 
-pub(crate) type Pairs = BTreeMap<Text, Text>;
+pub type Pairs = BTreeMap<Text, Text>;
 
 impl Decode for Pairs {
     fn decode(node: &Node, field: &str, decoder: &Decoder) -> Result<Self> {
@@ -121,11 +134,11 @@ impl Decode for Pairs {
 
 /// A string and where it was written.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Located {
-    pub(crate) text: Text,
-    pub(crate) at: Option<Position>,
+pub struct Located {
+    pub text: Text,
+    pub at: Option<Position>,
     /// Each line of the text is one line of the file.
-    pub(crate) is_block: bool,
+    pub is_block: bool,
 }
 
 impl Decode for Located {
@@ -145,21 +158,22 @@ impl Decode for serde_json::Map<String, Value> {
 }
 
 /// Declares structs that decode from a mapping, as `field: Type = "name in YAML"`. Each also gets its position, `at`.
+#[macro_export]
 macro_rules! records {
     ($($(#[$meta:meta])* struct $name:ident { $($field:ident: $type:ty = $key:literal,)* })*) => {$(
         $(#[$meta])*
         #[derive(Clone, Debug, Default)]
         pub(crate) struct $name {
-            pub(crate) at: Option<bowline_manifest::Position>,
+            pub(crate) at: Option<$crate::Position>,
             $(pub(crate) $field: $type,)*
         }
 
-        impl $crate::decode::Decode for $name {
+        impl $crate::yaml::record::Decode for $name {
             fn decode(
-                node: &bowline_manifest::yaml::Node,
+                node: &$crate::yaml::Node,
                 name: &str,
-                decoder: &$crate::decode::Decoder,
-            ) -> $crate::Result<Self> {
+                decoder: &$crate::yaml::record::Decoder,
+            ) -> Result<Self, $crate::Diagnostic> {
                 if !node.is_mapping() {
                     return Err(decoder.mismatch(node, name, "a mapping"));
                 }
@@ -177,4 +191,4 @@ macro_rules! records {
     )*};
 }
 
-pub(crate) use records;
+pub use records;
