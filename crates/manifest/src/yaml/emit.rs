@@ -31,8 +31,14 @@ pub fn to_string_v3(value: &Value) -> String {
     out
 }
 
+/// Appends a string as `yaml.v2` writes it when lines may have any length. Further lines start at `indent`, and a
+/// block scalar may end its last line.
+pub fn write_unfolded(out: &mut String, text: &str, indent: usize) {
+    Writer { out, column: 0, width: usize::MAX, rules: Rules::V2 }.string(text, indent, true);
+}
+
 fn write(out: &mut String, value: &Value, rules: Rules) {
-    let mut writer = Writer { out, column: 0, rules };
+    let mut writer = Writer { out, column: 0, width: WIDTH, rules };
     match value {
         Value::String(text) => writer.string(text, 2, true),
         _ => writer.value(value, 0),
@@ -122,6 +128,7 @@ struct Writer<'a> {
     out: &'a mut String,
     /// In characters.
     column: usize,
+    width: usize,
     rules: Rules,
 }
 
@@ -229,13 +236,13 @@ impl Writer<'_> {
     /// Only a space with text on both sides can stand for a line break.
     fn folded(&mut self, text: &str, indent: usize) {
         let (bytes, mut written) = (text.as_bytes(), 0);
-        if self.column + text.len() > WIDTH {
+        if self.column + text.len() > self.width {
             for at in memchr::memchr_iter(b' ', bytes) {
                 let lone = at > 0 && bytes[at - 1] != b' ' && bytes.get(at + 1).is_some_and(|&next| next != b' ');
-                if lone && self.column + at - written > WIDTH {
+                if lone && self.column + at - written > self.width {
                     self.put(&text[written..at]);
                     written = at;
-                    if self.column > WIDTH {
+                    if self.column > self.width {
                         self.start_line(indent);
                         written += 1;
                     }
@@ -283,7 +290,7 @@ impl Writer<'_> {
                 self.escape(c);
             } else if c == ' '
                 && may_fold
-                && self.column > WIDTH
+                && self.column > self.width
                 && at > 0
                 && at + 1 < bytes.len()
                 && bytes[at - 1] != b' '

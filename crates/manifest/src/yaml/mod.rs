@@ -2,6 +2,7 @@
 
 mod block;
 mod emit;
+mod events;
 mod json;
 mod node;
 mod quirks;
@@ -15,11 +16,12 @@ mod timestamp;
 
 use serde_json::Value;
 
-pub use emit::{to_string, to_string_v3, write_document};
+pub use emit::{to_string, to_string_v3, write_document, write_unfolded};
+pub use events::{Listener, listen};
 pub use json::JsonError;
 pub use node::{Data, Field, Node, Style, Tag};
 pub use read::{MAX_DEPTH, MAX_DOCUMENTS, MAX_FILE_BYTES, MAX_MARKS, count_marks, decode, parse};
-pub use scalar::{Rules, implicit_tag};
+pub use scalar::{Number, Rules, boolean, format_float, implicit_tag, number};
 pub use smol_str::SmolStr as Text;
 
 use crate::{Diagnostic, Position};

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle};
+use granit_parser::{Event, ScalarStyle, Span, StructureStyle};
 
-use super::quirks::{self, Rewrite};
+use super::events::{EventReader, Listener, checked_text, count_lines, too_deep};
 use super::scalar::{self, Number};
 use super::{Data, Field, Node, Rules, Style, Tag, Text, block, implicit_tag};
 use crate::{Diagnostic, Position};
@@ -14,8 +14,6 @@ pub const MAX_FILE_BYTES: usize = 64 << 20;
 pub const MAX_DOCUMENTS: usize = 100_000;
 /// See [`count_marks`].
 pub const MAX_MARKS: usize = 8_000_000;
-/// Each allowance for Go's syntax means reading a document again.
-const MAX_REREAD_BYTES: usize = 16 << 20;
 /// Levels of nested collections, aliases expanded.
 pub const MAX_DEPTH: usize = 200;
 /// The [`Node::weight`] that anchors and aliases may add to one file.
@@ -24,20 +22,7 @@ const MAX_ALIAS_BYTES: usize = 64 << 20;
 /// Each document of a file that is not empty or null. The file is UTF-8, or UTF-16 with a byte-order mark.
 pub fn parse(file: &str, bytes: &[u8], rules: Rules) -> Result<Vec<Node>, Diagnostic> {
     let mut builder = Builder::new(file, rules);
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(builder.error(0, format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
-    }
-    let text = decode(file, bytes)?;
-    if text.len() > MAX_MARKS && count_marks(text.as_bytes()) > MAX_MARKS {
-        let message = format!("the file has more punctuation marks than the limit of {MAX_MARKS}");
-        return Err(builder.error(0, message).with_hint("it holds too many values; split it"));
-    }
-    if let Some((offset, control)) = find_control(&text) {
-        let message = format!("the control character U+{:04X} is not allowed in YAML", u32::from(control));
-        return Err(builder
-            .error(1 + count_lines(&text[..offset]), message)
-            .with_hint("remove it, or save the file as UTF-8"));
-    }
+    let text = checked_text(file, bytes)?;
     let parts = match rules {
         Rules::V2 => vec![(0, &*text)],
         Rules::V3 => builder.split(&text)?,
@@ -77,21 +62,6 @@ pub fn count_marks(text: &[u8]) -> usize {
     chunks.map(|(bytes, next)| usize::from(bytes.iter().zip(next).map(mark).sum::<u8>())).sum()
 }
 
-fn count_lines(text: &str) -> u32 {
-    u32::try_from(memchr::memchr_iter(b'\n', text.as_bytes()).count()).unwrap_or(u32::MAX)
-}
-
-fn find_control(text: &str) -> Option<(usize, char)> {
-    // The pass over bytes has no early exit, so that it is vectorised.
-    let suspect =
-        |byte: u8| (byte < 0x20 && !matches!(byte, b'\t' | b'\n' | b'\r')) | matches!(byte, 0x7f | 0xc2 | 0xef);
-    if !text.bytes().fold(false, |found, byte| found | suspect(byte)) {
-        return None;
-    }
-    let is_control = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    text.char_indices().find(|&(_, c)| is_control(c) && !matches!(c, '\t' | '\n' | '\r' | '\u{85}'))
-}
-
 /// A collection that is still being read. Its children are at the top of the builder's stack, from `start` on.
 struct Open {
     start: usize,
@@ -115,12 +85,14 @@ struct Builder<'a> {
     anchors: HashMap<usize, Anchored>,
     alias_budget: usize,
     reread: usize,
+    /// The number of documents and the alias budget before the text that is being read.
+    checkpoint: (usize, usize),
 }
 
 impl<'a> Builder<'a> {
     fn new(file: &'a str, rules: Rules) -> Self {
-        let (documents, stack, open, anchors) = Default::default();
-        Self { file, rules, documents, stack, open, anchors, alias_budget: MAX_ALIAS_BYTES, reread: 0 }
+        let (documents, stack, open, anchors, checkpoint) = Default::default();
+        Self { file, rules, documents, stack, open, anchors, checkpoint, alias_budget: MAX_ALIAS_BYTES, reread: 0 }
     }
 
     fn error(&self, line: u32, message: impl Into<String>) -> Diagnostic {
@@ -132,7 +104,7 @@ impl<'a> Builder<'a> {
     }
 
     fn too_deep(&self, line: u32) -> Diagnostic {
-        self.error(line, format!("values are nested deeper than the limit of {MAX_DEPTH} levels"))
+        too_deep(self.file, line)
     }
 
     /// Cuts the text at `---` lines before parsing, as kustomize does. Each part comes with the lines before it.
@@ -171,92 +143,14 @@ impl<'a> Builder<'a> {
     }
 
     fn read(&mut self, text: &str, lines_before: u32) -> Result<(), Diagnostic> {
-        let (documents, alias_budget) = (self.documents.len(), self.alias_budget);
-        let mut text = Cow::Borrowed(text);
-        while let Some(rewrite) = self.read_until_quirk(&text, lines_before)? {
-            self.reread += text.len();
-            if self.reread > MAX_REREAD_BYTES {
-                let line = lines_before + 1 + count_lines(&text[..rewrite.range.start]);
-                return Err(self.error(
-                    line,
-                    "this is not valid YAML 1.2, and the file has too many such places to make allowance for",
-                ));
-            }
-            text.to_mut().replace_range(rewrite.range, &rewrite.text);
-            self.documents.truncate(documents);
-            (self.stack, self.open, self.anchors) = Default::default();
-            self.alias_budget = alias_budget;
-        }
-        Ok(())
+        self.checkpoint = (self.documents.len(), self.alias_budget);
+        let mut reader = EventReader { file: self.file, lines_before, reread: self.reread };
+        let result = reader.read(text, self);
+        self.reread = reader.reread;
+        result
     }
 
-    fn read_until_quirk(&mut self, text: &str, lines_before: u32) -> Result<Option<Rewrite>, Diagnostic> {
-        let options = granit_parser::options! {
-            emit_comments: false,
-            bom_inside_document_as_content: true,
-            block_scalar_eof_without_line_feed: true,
-            block_scalar_indent_at_least_one: true,
-        };
-        let has_tabs = text.contains('\t');
-        // Where the last bare or quoted scalar outside brackets ended, if no other value has come since.
-        let mut gap_start = None;
-        for next in Parser::new_from_str_with_options(text, options) {
-            let in_flow = self.open.last().is_some_and(|open| open.in_flow);
-            let (event, span) = match next {
-                Ok(next) => next,
-                Err(error) => {
-                    let rewrite = quirks::error_offset(&error, text)
-                        .and_then(|at| Rewrite::for_error(error.kind(), text, at, in_flow));
-                    return rewrite.map(Some).ok_or_else(|| self.syntax_error(&error, text, lines_before));
-                }
-            };
-            if let Event::Scalar { style, .. } = &event
-                && (in_flow || has_tabs)
-                && let Some(range) =
-                    span.byte_range().filter(|_| !matches!(style, ScalarStyle::Plain { implicit: true, .. }))
-            {
-                let is_block = matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
-                let gap = gap_start.filter(|_| !in_flow && !is_block);
-                if let Some(tab) =
-                    gap.and_then(|start| Some(start + quirks::refused_tab(text.get(start..range.start)?)?))
-                {
-                    let line = lines_before + 1 + count_lines(&text[..tab]);
-                    return Err(self.error(line, "a tab is used for indentation").with_hint("use spaces"));
-                }
-                gap_start = (!in_flow && !is_block).then_some(range.end);
-                let is_bare_in_flow = in_flow && matches!(style, ScalarStyle::Plain { .. });
-                if let Some(rewrite) = is_bare_in_flow.then(|| Rewrite::for_flow_scalar(text, range)).flatten() {
-                    return Ok(Some(rewrite));
-                }
-            } else if in_flow || matches!(event, Event::DocumentEnd { .. }) {
-                gap_start = None;
-            }
-            self.accept(event, lines_before.saturating_add(span.start.line() as u32))?;
-        }
-        Ok(None)
-    }
-
-    fn syntax_error(&self, error: &ScanError, text: &str, lines_before: u32) -> Diagnostic {
-        let before = quirks::error_offset(error, text).and_then(|at| text.get(..at));
-        let index = before.map_or(error.marker().line().saturating_sub(1) as u32, count_lines);
-        let line = lines_before.saturating_add(index + 1);
-        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
-            return self.too_deep(line);
-        }
-        let diagnostic = self.error(line, format!("invalid YAML: {}", error.info()));
-        let source = text.lines().nth(index as usize).unwrap_or_default();
-        if source.trim_start_matches(' ').starts_with('\t') {
-            diagnostic.with_hint("the line is indented with a tab; use spaces")
-        } else if text.lines().skip(index.saturating_sub(1) as usize).take(2).any(|line| line.contains('\u{a0}')) {
-            diagnostic.with_hint("this line or the one before has a non-breaking space; use a plain one")
-        } else if source.contains("{{") {
-            diagnostic.with_hint("the line looks like a template; render it first or put the value in quotes")
-        } else {
-            diagnostic
-        }
-    }
-
-    fn accept(&mut self, event: Event<'_>, line: u32) -> Result<(), Diagnostic> {
+    fn build(&mut self, event: Event<'_>, line: u32) -> Result<(), Diagnostic> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let node = self.scalar(&value, style, tag, line);
@@ -390,6 +284,22 @@ impl<'a> Builder<'a> {
             keep_last_of_each_key(&mut fields);
         }
         Ok(fields)
+    }
+}
+
+impl Listener for Builder<'_> {
+    fn accept(&mut self, event: Event<'_>, line: u32, _: &Span, _: &str) -> Result<(), Diagnostic> {
+        self.build(event, line)
+    }
+
+    fn in_flow(&self) -> bool {
+        self.open.last().is_some_and(|open| open.in_flow)
+    }
+
+    fn restart(&mut self) {
+        self.documents.truncate(self.checkpoint.0);
+        (self.stack, self.open, self.anchors) = Default::default();
+        self.alias_budget = self.checkpoint.1;
     }
 }
 

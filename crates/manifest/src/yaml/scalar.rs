@@ -14,7 +14,7 @@ pub enum Rules {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Number {
+pub enum Number {
     Integer(i128),
     Float(f64),
 }
@@ -36,7 +36,7 @@ pub fn implicit_tag(text: &str, rules: Rules) -> Tag {
     }
 }
 
-pub(super) fn boolean(text: &str, rules: Rules) -> Option<bool> {
+pub fn boolean(text: &str, rules: Rules) -> Option<bool> {
     match text {
         "true" | "True" | "TRUE" => Some(true),
         "false" | "False" | "FALSE" => Some(false),
@@ -46,7 +46,7 @@ pub(super) fn boolean(text: &str, rules: Rules) -> Option<bool> {
     }
 }
 
-pub(super) fn number(text: &str) -> Option<Number> {
+pub fn number(text: &str) -> Option<Number> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     match unsigned {
         ".inf" | ".Inf" | ".INF" => {
@@ -96,7 +96,7 @@ pub(super) fn whole(float: f64) -> Option<serde_json::Number> {
 }
 
 /// Go's shortest `%g` form.
-pub(super) fn format_float<F: std::fmt::Display + std::fmt::LowerExp>(float: F) -> String {
+pub fn format_float<F: std::fmt::Display + std::fmt::LowerExp>(float: F) -> String {
     let scientific = format!("{float:e}");
     match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
         Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
