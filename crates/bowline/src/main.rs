@@ -1,6 +1,7 @@
 //! Keeps Kubernetes clusters equal to Git.
 
 mod commands;
+mod deploy;
 mod flags;
 mod globals;
 mod kinds;

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use anyhow::bail;
 use bowline_cluster::{Catalogue, Resource, Scope};
 use bowline_manifest::{Object, ObjectId};
+use bowline_plan::command_line;
 
 use crate::flags::Misuse;
 use crate::operands::namespace_name;
@@ -56,7 +57,9 @@ impl Named {
 
     /// What the name may stand for, in the order of discovery, since several groups can have a kind of one name.
     pub(crate) fn candidates(&self, catalogue: &Catalogue, namespace: &str) -> anyhow::Result<Vec<ObjectId>> {
-        let mut ids = Vec::new();
+        let local_kinds = command_line::KINDS.into_iter().filter(|kind| self.kind.eq_ignore_ascii_case(kind));
+        let local_namespace = self.namespace.as_deref().unwrap_or(namespace);
+        let mut ids: Vec<_> = local_kinds.map(|kind| command_line::unit(kind, local_namespace, &self.name)).collect();
         for resource in catalogue.resources.iter().filter(|resource| self.is_of(resource)) {
             let namespace = match (resource.scope, &self.namespace) {
                 (Scope::Namespaced, own) => own.as_deref().unwrap_or(namespace),

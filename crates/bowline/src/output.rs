@@ -22,8 +22,16 @@ impl std::error::Error for ClosedPipe {}
 
 /// Writes to stdout. Unlike `print!`, it does not panic on a closed pipe.
 pub(crate) fn print(data: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    let mut stdout = io::stdout().lock();
-    stdout.write_all(data.as_ref()).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
+    write_out(io::stdout().lock(), data.as_ref())
+}
+
+/// As `print`, for text with colours, which only a terminal gets.
+pub(crate) fn print_styled(text: &str) -> anyhow::Result<()> {
+    write_out(anstream::stdout().lock(), text.as_bytes())
+}
+
+fn write_out(mut stdout: impl Write, data: &[u8]) -> anyhow::Result<()> {
+    stdout.write_all(data).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => ClosedPipe.into(),
         _ => anyhow::Error::new(error).context("cannot write to standard output"),
     })

@@ -1,4 +1,4 @@
-//! Asking the controller to delete held or orphaned objects, and finding out what it did.
+//! Having held or orphaned objects deleted, by the controller or for a command-line unit here, and finding out the result.
 
 use anyhow::{Context, bail, ensure};
 use bowline_api::ConditionStatus;
@@ -6,8 +6,9 @@ use bowline_api::names::condition::READY;
 use bowline_api::names::reason;
 use bowline_cluster::{Error, Receipt};
 use bowline_manifest::{Object, ObjectId};
-use bowline_plan::{Entry, Ledger, OrphanReason, OwnerMark, State};
+use bowline_plan::{Entry, Ledger, OrphanReason, OwnerMark, State, command_line};
 
+use crate::deploy;
 use crate::kinds::Kind;
 use crate::ledgers::Leftover;
 use crate::output;
@@ -43,7 +44,11 @@ pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed:
 
     let mut approved = Vec::new();
     for batch in batches {
-        approved.push(amend(session, batch, "approved", approve).await?);
+        let batch = amend(session, batch, "approved", approve).await?;
+        if let Some(unit) = batch.first().map(|it| it.unit()).filter(|unit| command_line::is_unit(unit)) {
+            deploy::delete_approved(&session.cluster, unit, session.time_left()).await?;
+        }
+        approved.push(batch);
     }
     let deleted = await_all(session, approved).await?;
     ensure!(
@@ -179,7 +184,7 @@ enum Progress {
 /// Reports on each object as its fate becomes known, and returns how many were deleted.
 async fn await_all(session: &Session, mut batches: Vec<Vec<&Leftover<'_>>>) -> anyhow::Result<usize> {
     let (mut poll, mut deleted) = (Poll::new(session), 0);
-    if batches.iter().any(|batch| !batch.is_empty()) {
+    if batches.iter().flatten().any(|it| !command_line::is_unit(it.unit())) {
         output::waiting("approved; waiting for the controller");
     }
     loop {
@@ -194,6 +199,12 @@ async fn await_all(session: &Session, mut batches: Vec<Vec<&Leftover<'_>>>) -> a
                         Progress::Kept(OrphanReason::OtherCluster.to_string())
                     }
                     ledger => progress(session, leftover, ledger.as_ref().and_then(|it| it.entries.get(id))).await?,
+                };
+                let progress = match progress {
+                    Progress::Unanswered | Progress::Terminating if command_line::is_unit(leftover.unit()) => {
+                        Progress::Kept("the approval stands for the unit's next deploy".into())
+                    }
+                    progress => progress,
                 };
                 deleted +=
                     usize::from(matches!(progress, Progress::Deleted | Progress::Recreated | Progress::Released));

@@ -45,6 +45,11 @@ impl Session {
         self.first_wait.get_or_init(Instant::now).checked_add(self.timeout?)
     }
 
+    /// Until the deadline of the waits; a day if there is none.
+    pub(crate) fn time_left(&self) -> Duration {
+        self.wait_deadline().map_or(Duration::from_hours(24), |deadline| deadline - Instant::now())
+    }
+
     /// Bounds a request by the timeout. `purpose` completes "cannot …".
     pub(crate) async fn request<T>(
         &self,

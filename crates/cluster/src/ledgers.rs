@@ -72,6 +72,21 @@ impl LedgerStore {
         Ok(found)
     }
 
+    /// Reads the ledgers, in one namespace or in all, of the units that are sought.
+    pub async fn find_units(
+        cluster: &Cluster,
+        namespace: Option<&str>,
+        is_sought: impl Fn(&UnitId) -> bool,
+    ) -> Result<Vec<StoredLedger>, Error> {
+        let mut found = Vec::new();
+        for head in cluster.list(&parts("head").namespace(namespace).metadata_only()).await? {
+            if let Some(unit) = Self::unit_of(&head).filter(&is_sought) {
+                found.extend(Self::new(cluster.clone(), head.namespace()).load(&unit).await?);
+            }
+        }
+        Ok(found)
+    }
+
     /// Selects the metadata of the heads, for watching.
     pub fn heads(&self) -> Query {
         parts("head").namespace(self.namespace.as_str()).metadata_only()

@@ -174,6 +174,7 @@ async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetche
     let config_watch = config_watch(cluster, options).await?;
     ensure_namespace(cluster, &options.namespace).await?;
     let options = bowline_engine::Options {
+        mode: bowline_engine::Mode::Controller,
         namespace: options.namespace.clone(),
         definitions: SERVED_KINDS.iter().map(|kind| kind.crd_id()).collect(),
         remote_bases: options.allows_remote_bases.then(|| RemoteBases::new(fetcher.clone(), REMOTE_BASE_TIMEOUT)),

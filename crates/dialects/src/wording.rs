@@ -82,6 +82,7 @@ pub(crate) fn change_events(changes: &[Change], applied_reason: &str) -> Vec<Eve
         Action::Created | Action::Restored => Some(format!("{id} created")),
         Action::Recreated => Some(format!("{id} deleted and created again")),
         Action::Configured | Action::Reverted { .. } => Some(format!("{id} configured")),
+        Action::Adopted => Some(format!("{id} adopted")),
         _ => None,
     });
     let reverted = group(&|id, action| match action {

@@ -29,7 +29,7 @@ struct Storage {
 
 /// What was found where the ledger should be.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Found {
+pub(crate) enum Stored {
     Ledger,
     Nothing,
     Unreadable(FormatError),
@@ -40,12 +40,19 @@ pub(crate) struct Account {
     unit: UnitId,
     working: Mutex<Arc<Ledger>>,
     storage: tokio::sync::Mutex<Storage>,
+    /// It is neither stored nor shown to other units.
+    is_draft: bool,
 }
 
 impl Account {
     pub(crate) fn new(engine: Engine, unit: UnitId) -> Self {
         let working = Mutex::new(Arc::new(Ledger::new(unit.clone(), engine.0.cluster_id.clone())));
-        Self { engine, unit, working, storage: tokio::sync::Mutex::default() }
+        Self { engine, unit, working, storage: tokio::sync::Mutex::default(), is_draft: false }
+    }
+
+    /// A copy to try things out on.
+    pub(crate) fn draft(&self) -> Self {
+        Self { working: Mutex::new(self.ledger()), is_draft: true, ..Self::new(self.engine.clone(), self.unit.clone()) }
     }
 
     pub(crate) fn ledger(&self) -> Arc<Ledger> {
@@ -61,19 +68,19 @@ impl Account {
     }
 
     /// Starts again from a stored ledger. Without a readable one, the working copy stays, to be stored anew.
-    pub(crate) fn adopt(&mut self, stored: Option<StoredLedger>) -> Found {
+    pub(crate) fn adopt(&mut self, stored: Option<StoredLedger>) -> Stored {
         let storage = self.storage.get_mut();
         let (receipt, ledger) = stored.map(|stored| (stored.receipt, stored.ledger)).unzip();
         *storage = Storage { receipt, content: None, outdated: false };
         match ledger {
-            None => Found::Nothing,
-            Some(Err(error)) => Found::Unreadable(error),
+            None => Stored::Nothing,
+            Some(Err(error)) => Stored::Unreadable(error),
             Some(Ok(ledger)) => {
                 *self.working.get_mut() = storage.content.insert(Arc::new(ledger)).clone();
                 if self.read(|ledger| ledger.place().is_home() && ledger.cluster != self.engine.0.cluster_id) {
                     self.edit(|ledger| ledger.move_to(&self.engine.0.cluster_id));
                 }
-                Found::Ledger
+                Stored::Ledger
             }
         }
     }
@@ -124,6 +131,9 @@ impl Account {
     }
 
     async fn store(&self, is_current: impl Fn(&Arc<Ledger>, &Arc<Ledger>) -> bool) -> Result<(), LedgerError> {
+        if self.is_draft {
+            return Ok(());
+        }
         let mut storage = self.storage.lock().await;
         let (ledger, store) = (self.ledger(), &self.engine.0.store);
         let written = if storage.outdated {

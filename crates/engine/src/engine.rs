@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use bowline_cluster::{Cluster, Error, InsecureTls, LedgerStore, Query, StoredLedger};
 use bowline_manifest::{Digest, GroupKind, ObjectId};
-use bowline_plan::{Installation, Obstacle, Registry, UnitId};
+use bowline_plan::registry::UnitResource;
+use bowline_plan::{Installation, Obstacle, Registry, UnitId, command_line};
 use bowline_source::RemoteBases;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore, mpsc, watch};
@@ -17,8 +18,17 @@ use crate::recovery::Marked;
 use crate::tracker::Tracker;
 use crate::{ConfigWatch, Unit};
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Controller,
+    /// One deploy, with a user's own rights. The engine knows only the command-line units of one namespace.
+    CommandLine,
+}
+
 #[derive(Default)]
 pub struct Options {
+    pub mode: Mode,
     /// Where the ledgers are kept.
     pub namespace: String,
     /// The CRDs that this process cannot work without.
@@ -42,6 +52,7 @@ pub struct Started {
 pub struct Engine(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
+    pub(crate) mode: Mode,
     /// The cluster that has the ledgers, with the controller's own rights.
     pub(crate) home: Arc<Site>,
     /// By the digest of the kubeconfig.
@@ -67,12 +78,20 @@ pub(crate) struct Shared {
 impl Engine {
     /// Reads every ledger first, so that no unit acts without knowing what the others own.
     pub async fn start(cluster: Cluster, options: Options) -> Result<Started, Error> {
-        let cluster_id = cluster.id().await?;
+        let is_command_line = options.mode == Mode::CommandLine;
+        let cluster_id = match cluster.id().await {
+            Err(error) if is_command_line && error.has_code(403) => String::new(),
+            id => id?,
+        };
         let installation = find_installation(&cluster, &options).await?;
-        let loaded = LedgerStore::find(&cluster, Some(&options.namespace)).await?;
-        let mut registry = Registry::default();
+        let mut loaded = LedgerStore::find(&cluster, Some(&options.namespace)).await?;
+        loaded.retain(|stored| command_line::is_unit(&stored.unit) == is_command_line);
+        let mut registry = if is_command_line { Registry::sequential() } else { Registry::default() };
         for stored in &loaded {
             registry.publish(&stored.unit, stored.ledger.clone().ok().map(Arc::new));
+            if is_command_line && stored.ledger.as_ref().is_ok_and(|ledger| ledger.retirement.is_none()) {
+                registry.observe_unit(&stored.unit, Some(UnitResource::of_command_line()));
+            }
         }
         registry.take_affected();
 
@@ -81,6 +100,7 @@ impl Engine {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let tracker = Tracker::new(cluster.clone(), options.config_watch, wake.clone());
         let shared = Shared {
+            mode: options.mode,
             store: LedgerStore::new(cluster.clone(), &options.namespace),
             home: Arc::new(Site { cluster, tracker: tracker.clone() }),
             remotes: Mutex::default(),
@@ -149,6 +169,9 @@ impl Engine {
 }
 
 async fn find_installation(cluster: &Cluster, options: &Options) -> Result<Installation, Error> {
+    if options.mode == Mode::CommandLine {
+        return Ok(Installation::new(&options.namespace, "", options.definitions.iter().cloned()));
+    }
     let username = cluster.user().await?.name;
     let mut installation = Installation::new(&options.namespace, &username, options.definitions.iter().cloned());
     if installation.has_account() {

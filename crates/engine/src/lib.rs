@@ -13,10 +13,10 @@ mod tracker;
 mod unit;
 
 pub use account::LedgerError;
-pub use engine::{Engine, Options, Started};
+pub use engine::{Engine, Mode, Options, Started};
 pub use link::AccessError;
 pub use recovery::Traces;
 pub use render::{Computed, Memo, Render, RenderCache, RenderRequest};
 pub use run::{Depth, RunOptions};
 pub use tracker::ConfigWatch;
-pub use unit::Unit;
+pub use unit::{Found, Search, Unit};

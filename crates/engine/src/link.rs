@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use bowline_cluster::{Cluster, Error, KubeconfigError};
 use bowline_manifest::{Digest, ObjectId};
 use bowline_plan::health::HealthRules;
-use bowline_plan::{Access, Place, Target, UnitId};
+use bowline_plan::{Access, Failure, Phase, Place, Target, UnitId};
 
 use crate::Engine;
 use crate::tracker::{Channel, Interest, Tracker};
@@ -34,6 +34,12 @@ pub enum AccessError {
     Unavailable { server: String, cause: Error },
     #[error("the unit's ledger has not been opened")]
     Unopened,
+}
+
+impl From<&AccessError> for Failure {
+    fn from(error: &AccessError) -> Self {
+        Self { phase: Phase::Apply, object: None, origin: None, cause: error.to_string() }
+    }
 }
 
 /// One cluster under one set of credentials, with the watches that those allow.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use bowline_manifest::Object;
 
+use crate::{OrphanReason, marks};
+
 /// A label or annotation that counts in any letter case.
 #[derive(Clone, Copy, Debug)]
 pub struct Flag {
@@ -33,6 +35,16 @@ pub struct Conventions {
     pub managed_annotations: BTreeMap<&'static str, String>,
     /// An existing object that lacks `managed_annotations` is an error, and is not taken.
     pub adopts_only_annotated: bool,
+    /// Taking an object that no unit held is `Action::Adopted`, and not a change like any other.
+    pub reports_adoption: bool,
+    /// An object that is taken in from another tool gets the marks even if its step leaves it alone.
+    pub marks_left_objects: bool,
+    /// What was let go while pruning was off is deleted by the next run that prunes.
+    pub prunes_orphans: bool,
+    /// Takes the place of the owner labels on an object that is kept when its unit lets it go.
+    pub orphan_label: Option<&'static str>,
+    /// On a live object: never delete it.
+    pub spares: Option<fn(&Object) -> bool>,
     pub hand_edits: HandEditPolicy,
     pub unknown_fields: UnknownFields,
     pub propagation: Propagation,
@@ -46,6 +58,22 @@ pub struct Conventions {
     pub merge: &'static [Flag],
     /// Prefixes of the labels and annotations that are instructions to the dialect, and so are never drift.
     pub control_prefixes: &'static [&'static str],
+}
+
+impl Conventions {
+    /// Whether an orphan is judged again by a run that prunes, like an object that has only just left.
+    pub fn reconsiders(&self, reason: OrphanReason) -> bool {
+        reason == OrphanReason::Wanted || (self.prunes_orphans && reason == OrphanReason::PruneOff)
+    }
+
+    /// Whether a field, as `changed_fields` names it, only says whose the object is.
+    pub fn is_signature(&self, field: &str) -> bool {
+        let (label, annotation) =
+            (field.strip_prefix(".metadata.labels."), field.strip_prefix(".metadata.annotations."));
+        label.is_some_and(|key| {
+            key == marks::MANAGED || self.owner_labels.contains_key(key) || self.managed_labels.contains_key(key)
+        }) || annotation.is_some_and(|key| key == marks::OWNER || self.managed_annotations.contains_key(key))
+    }
 }
 
 /// What becomes of the fields that people have added by hand.

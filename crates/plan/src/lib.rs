@@ -4,6 +4,7 @@
 
 pub mod access;
 pub mod apply;
+pub mod command_line;
 mod conventions;
 mod diff;
 mod graph;
@@ -12,12 +13,13 @@ pub mod health;
 mod ledger;
 pub mod marks;
 mod outcome;
+mod preview;
 mod redact;
 pub mod registry;
 mod step;
 
 pub use access::{Access, KubeconfigRef};
-pub use apply::Contest;
+pub use apply::{Arbiter, Contest, FieldDispute, Rebase, Ruling, Yielded};
 pub use conventions::{Conventions, Flag, HandEditPolicy, Propagation, UnknownFields};
 pub use diff::changed_fields;
 pub use graph::{Edge, End, Graph, StepId, Walk};
@@ -26,7 +28,8 @@ pub use ledger::{
     Claim, Claims, Departure, Doubt, Entry, FormatError, Ledger, Lineage, Occasion, OrphanReason, Place, Remains, State,
 };
 pub use marks::{Nonce, OwnerMark};
-pub use outcome::{Action, Change, Failure, Held, Outcome, Phase, Terminating};
+pub use outcome::{Action, Change, Failure, Held, Outcome, Phase, Progress, Terminating};
+pub use preview::{Effect, Preview, Prospect};
 pub use redact::Redactor;
 pub use registry::{Conflict, Obstacle, Registry};
 pub use step::{

@@ -6,7 +6,7 @@ use bowline_manifest::ObjectId;
 use jiff::Timestamp;
 
 use crate::health::Health;
-use crate::{Conflict, Contest, Hold, OrphanReason, Target, UnitId};
+use crate::{Conflict, Contest, Hold, OrphanReason, Target, UnitId, Yielded};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
@@ -28,12 +28,23 @@ pub struct Outcome {
     pub terminating: Vec<Terminating>,
     pub paused: Vec<(ObjectId, Timestamp)>,
     pub contested: Vec<Contest>,
+    pub yielded: Vec<Yielded>,
     /// The objects that the unit holds, shares or deliberately leaves alone.
     pub inventory: Vec<Target>,
     /// How many objects the unit has left in clusters that it no longer works in.
     pub left_behind: usize,
     /// When a pause or a back-off ends.
     pub look_again_at: Option<Timestamp>,
+}
+
+/// What a run tells while it goes on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Changed(Change),
+    /// Told again whenever the reason changes.
+    Waiting(ObjectId, String),
+    /// An object that was waited for is as it should be.
+    Reached(ObjectId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +89,8 @@ pub enum Action {
     Created,
     Configured,
     Recreated,
+    /// It existed, and no unit held it.
+    Adopted,
     /// The manifest had not changed: someone had deleted the object.
     Restored,
     /// The manifest had not changed: someone had edited these fields.

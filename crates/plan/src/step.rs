@@ -6,7 +6,7 @@ use std::time::Duration;
 use bowline_manifest::{Digest, Object, ObjectId};
 use serde::{Deserialize, Serialize};
 
-use crate::Lineage;
+use crate::{Arbiter, Lineage, Rebase};
 
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -44,12 +44,16 @@ pub struct Apply {
     pub role: Role,
     pub when: When,
     pub recreate: Recreate,
+    /// When the server refuses to apply a change, the whole object is sent in place of the live one.
+    pub replaces: bool,
     pub check: Check,
     pub drift: Drift,
     /// JSON pointers to fields that are set on creation and then left to others.
     pub ignore: Vec<String>,
     /// Set when the object is itself a unit or a source.
     pub nested: Option<Nested>,
+    pub rebase: Option<Arc<dyn Rebase>>,
+    pub arbiter: Option<Arc<dyn Arbiter>>,
 }
 
 impl Apply {
@@ -59,10 +63,13 @@ impl Apply {
             role: Role::Managed,
             when: When::Always,
             recreate: Recreate::Never,
+            replaces: false,
             check: Check::Full,
             drift: Drift::Repair,
             ignore: Vec::new(),
             nested: None,
+            rebase: None,
+            arbiter: None,
         }
     }
 }
@@ -98,6 +105,8 @@ pub enum Recreate {
     Never,
     /// Delete and create it, unless the deletion is dangerous.
     Guarded,
+    /// As `Guarded`, and for every change, even one that the server would accept.
+    OnChange,
 }
 
 /// How much of the preflight's verdict counts.
@@ -163,8 +172,12 @@ impl From<&Desired> for Target {
 pub enum Until {
     /// Blocks until all are healthy; fails when one fails or the time is up.
     Healthy(Duration),
+    /// As `Healthy`, where an object also passes if the dialect's judge says that it unblocks what follows.
+    Unblocked(Duration),
     /// Blocks until the Jobs and Pods among them have run to their end, even if the run is superseded meanwhile.
     Finished(Duration),
+    /// Blocks until all exist, whoever makes them; fails when the time is up.
+    Present(Duration),
     /// Blocks until those that are being deleted have gone; fails when the time is up.
     Gone(Duration),
     /// Never blocks: reports health as it is now, and wakes the unit whenever it changes.

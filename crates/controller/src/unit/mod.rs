@@ -78,6 +78,7 @@ pub(crate) fn run_options(
         approval: resource.annotation(marks::APPROVE).map(str::to_owned),
         interrupt: interrupt.clone(),
         patience,
+        progress: None,
     }
 }
 

@@ -53,6 +53,12 @@ impl Run<'_> {
         loop {
             let (miss, candidate) = match attempt {
                 Attempt::Planned(Plan::Current) => break self.finish(step, Presence::Managed, None),
+                Attempt::Planned(Plan::Left(Reason::Excluded, Some(live))) if self.is_owed_marks(&live) => {
+                    match self.mark(&live, &OwnerMark { unit: self.unit.clone(), nonce: self.nonce.clone() }).await {
+                        Ok(marked) => break self.leave(step, Reason::Excluded, Some(&marked)),
+                        Err(error) => (error.into(), None),
+                    }
+                }
                 Attempt::Planned(Plan::Left(reason, live)) => break self.leave(step, reason, live.as_ref()),
                 Attempt::Planned(Plan::Later) => (Miss::Raced, None),
                 Attempt::Planned(Plan::Rehearsed(candidate, rehearsed)) => {
@@ -78,6 +84,15 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Without the marks, an object that was taken in could not be pruned when its time comes.
+    fn is_owed_marks(&self, live: &Object) -> bool {
+        let is_recorded =
+            |entry: &bowline_plan::Entry| entry.state.is_in_force() && entry.state.uid() == Some(live.uid());
+        self.graph.conventions.marks_left_objects
+            && OwnerMark::read(live).is_none()
+            && self.account.read(|ledger| ledger.entries.get(&live.id()).is_some_and(is_recorded))
+    }
+
     async fn carry_out(&self, step: &Apply, candidate: &Candidate, rehearsed: Rehearsed) -> Result<(), Miss> {
         match (rehearsed, &candidate.live) {
             (Rehearsed::Left(reason), live) => self.leave(step, reason, live.as_ref()),
@@ -90,6 +105,12 @@ impl Run<'_> {
                 self.create(step, candidate, action).await?;
             }
             (Rehearsed::Update(update), Some(live)) => self.update(step, candidate, live, *update).await?,
+            (Rehearsed::Replace(whole), _) => {
+                self.record_intent(step, candidate).await?;
+                let written = self.record_write(step, self.cluster().replace(&whole, self.write())).await?;
+                self.own(step, &written);
+                self.report_write(step, Action::Configured);
+            }
             (Rehearsed::Mark, Some(live)) => {
                 self.record_intent(step, candidate).await?;
                 let marked = self.mark(live, &candidate.mark).await?;
@@ -101,7 +122,8 @@ impl Run<'_> {
                 if self.make_way(step, live).await? {
                     let (mark, claim) =
                         (OwnerMark { nonce: self.nonce.clone(), ..candidate.mark.clone() }, candidate.claim.clone());
-                    self.create(step, &Candidate { live: None, mark, claim }, Action::Recreated).await?;
+                    self.create(step, &Candidate { live: None, mark, claim, adjusted: None }, Action::Recreated)
+                        .await?;
                 } else {
                     self.finish(step, Presence::Exempt, None);
                 }
@@ -134,8 +156,8 @@ impl Run<'_> {
         let mut payload = self.payload(step, candidate);
         payload.set_metadata("uid", Some(live.uid().into()));
         // The holder's own write is right whatever else has happened. Any other rests on what was read.
-        if !(candidate.is_holder() && OwnerMark::read(live).as_ref() == Some(&candidate.mark) && step.ignore.is_empty())
-        {
+        let is_unconditional = step.ignore.is_empty() && step.rebase.is_none() && step.arbiter.is_none();
+        if !(candidate.is_holder() && OwnerMark::read(live).as_ref() == Some(&candidate.mark) && is_unconditional) {
             payload.set_metadata("resourceVersion", Some(prepared.as_ref().unwrap_or(live).resource_version().into()));
         }
         let written = match (self.send(step, &payload).await, update.fallback, prepared) {
@@ -169,9 +191,17 @@ impl Run<'_> {
     }
 
     async fn send(&self, step: &Apply, payload: &Object) -> Result<Object, Miss> {
+        self.record_write(step, self.cluster().apply(payload, self.write())).await
+    }
+
+    async fn record_write(
+        &self,
+        step: &Apply,
+        write: impl Future<Output = Result<Object, Error>>,
+    ) -> Result<Object, Miss> {
         let lens = self.lens(&Target::from(&*step.desired), Channel::Managed);
         let start = lens.start_read();
-        let written = self.cluster().apply(payload, self.write()).await?;
+        let written = write.await?;
         lens.record(start, Some(&written));
         Ok(written)
     }

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use bowline_cluster::Deletion;
+use bowline_cluster::{Deletion, Error, Patch};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::guards::{Review, Scrutiny};
 use bowline_plan::{Action, Apply, Cause, Delete, Fate, Held, Hold, OrphanReason, Phase, Target, Terminating};
 use jiff::Timestamp;
+use serde_json::{Map, Value, json};
 
 use super::{RACES, Run, Stop, failure, stop_at};
 use crate::tracker::Channel;
@@ -26,9 +27,25 @@ impl Run<'_> {
                 self.settle(id, &fate, live.as_ref());
                 Ok(())
             }
+            Some(Ok((Fate::Orphan(OrphanReason::Protected | OrphanReason::System), Some(live)))) => {
+                self.label_as_orphan(live).await.map_err(|error| stop_at(Phase::Delete, id, error))
+            }
             Some(Err(cause)) => Err(stop_at(Phase::Delete, id, cause)),
             _ => Ok(()),
         }
+    }
+
+    async fn label_as_orphan(&self, live: &Object) -> Result<(), Error> {
+        let conventions = &self.graph.conventions;
+        let is_owned = conventions.owner_labels.iter().all(|(key, value)| live.label(key) == Some(value));
+        let Some(label) = conventions.orphan_label.filter(|label| is_owned && live.label(label).is_none()) else {
+            return Ok(());
+        };
+        let mut labels: Map<_, _> =
+            conventions.owner_labels.keys().map(|key| ((*key).to_owned(), Value::Null)).collect();
+        labels.insert(label.to_owned(), "".into());
+        let patch = Patch::Merge(json!({"metadata": {"uid": live.uid(), "labels": labels}}));
+        self.cluster().patch(live, &patch, self.write()).await.map(drop)
     }
 
     async fn delete_declared(&self, id: &ObjectId) -> Result<(), Stop> {
@@ -61,11 +78,10 @@ impl Run<'_> {
     /// Deletes `live` so that the step can create it anew. Returns false if the deletion is held.
     pub(super) async fn make_way(&self, step: &Apply, live: &Object) -> Result<bool, Stop> {
         let id = &step.desired.id;
-        let judge = |review: &Review<'_>, now: Option<&Object>| match review.judge_replaced(now) {
+        let judge = |review: &Review<'_>, now: Option<&Object>| match now {
             // Another object of that name is not the one that was found unchangeable.
-            _ if now.is_some_and(|now| now.uid() != live.uid()) => Fate::Gone,
-            Fate::Hold(Hold::Volume) if self.asks_to_be_recreated(step, live) => Fate::Delete(Scrutiny::Needed),
-            fate => fate,
+            Some(now) if now.uid() != live.uid() => Fate::Gone,
+            _ => self.judge_making_way(review, step, now),
         };
         let fail = |cause: String| Stop::Failed(failure(Phase::Apply, &step.desired.object, cause));
         match self.remove(id, Some(live.clone()), &[], judge).await? {
@@ -86,6 +102,15 @@ impl Run<'_> {
             _ => {}
         }
         Ok(true)
+    }
+
+    pub(super) fn judge_making_way(&self, review: &Review<'_>, step: &Apply, live: Option<&Object>) -> Fate {
+        match review.judge_replaced(live) {
+            Fate::Hold(Hold::Volume) if live.is_some_and(|live| self.asks_to_be_recreated(step, live)) => {
+                Fate::Delete(Scrutiny::Needed)
+            }
+            fate => fate,
+        }
     }
 
     /// Deletes the object if `judge` and a look at the cluster allow it, and returns what has become of it.

@@ -1,14 +1,24 @@
 //! The first look at a wanted object: is it the unit's to write at all?
 
-use bowline_cluster::Error;
-use bowline_manifest::{Digest, Object};
+use bowline_cluster::{Error, LedgerStore};
+use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::health::Health;
 use bowline_plan::registry::{Standing, UNIT_ELSEWHERE};
-use bowline_plan::{Apply, Conflict, Flag, OwnerMark, Phase, Role, State, Target, UnitId, When, marks};
+use bowline_plan::{Apply, Conflict, Flag, OwnerMark, Phase, Role, State, Target, UnitId, When, command_line, marks};
 use jiff::Timestamp;
 
 use super::{CLAIMS_WAIT, Depth, Run, Stop, failure};
 use crate::tracker::{Channel, Reading};
+
+/// The field manager of each kind of unit. An object that passes to another kind keeps no field of the last.
+const UNIT_MANAGERS: [(&str, &str); 6] = [
+    ("App", "kapp"),
+    ("HelmRelease", "helm-controller"),
+    ("KluctlDeployment", "kluctl"),
+    ("Kustomization", "kustomize-controller"),
+    (command_line::KAPP_APP, "kapp"),
+    (command_line::KLUCTL_TARGET, "kluctl"),
+];
 
 pub(super) enum Examined {
     Left(Reason, Option<Object>),
@@ -36,6 +46,8 @@ pub(super) struct Candidate {
     /// The mark to write.
     pub(super) mark: OwnerMark,
     pub(super) claim: Claim,
+    /// The step's object once it has been rebased, or has yielded fields.
+    pub(super) adjusted: Option<Object>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,14 +64,22 @@ impl Candidate {
     pub(super) fn is_holder(&self) -> bool {
         matches!(self.claim, Claim::Holder | Claim::Successor(_))
     }
+
+    /// The field manager of the unit from which the object is taken.
+    pub(super) fn predecessor(&self) -> Option<&'static str> {
+        let Claim::Successor(from) = &self.claim else { return None };
+        UNIT_MANAGERS.iter().find(|(kind, _)| from.kind == *kind).map(|(_, manager)| *manager)
+    }
 }
 
 impl Run<'_> {
     /// Stands for everything that decides whether an unchanged live object needs a write.
     pub(super) fn expectation(step: &Apply) -> Digest {
+        let rules = [step.rebase.as_ref().map(|it| it.digest()), step.arbiter.as_ref().map(|it| it.digest())];
         Digest::of_parts(
             [step.desired.digest.as_ref(), &[step.drift as u8]]
                 .into_iter()
+                .chain(rules.iter().flatten().map(Digest::as_ref))
                 .chain(step.ignore.iter().map(String::as_bytes)),
         )
     }
@@ -86,6 +106,7 @@ impl Run<'_> {
                 Err(Error::UnknownKind { .. }) => None,
                 live => live.map_err(fail)?,
             };
+            self.foresee(step, live.as_ref(), None);
             if let Some(reason) = self.reason_to_leave(step, live.as_ref()) {
                 return Ok(Examined::Left(reason, live));
             }
@@ -95,8 +116,8 @@ impl Run<'_> {
                 Standing::Successor(from) => Claim::Successor(from),
                 Standing::Sharer => Claim::Sharer,
                 Standing::Conflict(conflict) => return Ok(Examined::Left(Reason::Conflict(conflict), live)),
-                Standing::Stranger(holder) => match self.cluster().get(&holder).await {
-                    Ok(Some(resource)) if !resource.is_terminating() => Claim::Outsider,
+                Standing::Stranger(holder) => match self.still_holds(&holder, id).await {
+                    Ok(true) => Claim::Outsider,
                     Ok(_) | Err(Error::UnknownKind { .. } | Error::BadName(_)) => Claim::Successor(holder),
                     // It may well exist.
                     Err(error) if error.is_denied() => Claim::Outsider,
@@ -119,8 +140,19 @@ impl Run<'_> {
                 return Err(Stop::Failed(failure(phase, &step.desired.object, cause)));
             }
             let mark = self.mark_for(step, live.as_ref(), &claim);
-            return Ok(Examined::Candidate(Box::new(Candidate { live, mark, claim })));
+            let adjusted = rebased(step, live.as_ref());
+            let adjusted = adjusted.map_err(|cause| Stop::Failed(failure(phase, &step.desired.object, cause)))?;
+            return Ok(Examined::Candidate(Box::new(Candidate { live, mark, claim, adjusted })));
         }
+    }
+
+    /// Whether a unit that this process does not serve is still there to hold the object that it has marked.
+    async fn still_holds(&self, holder: &UnitId, id: &ObjectId) -> Result<bool, Error> {
+        if !command_line::is_unit(holder) {
+            return Ok(self.cluster().get(holder).await?.is_some_and(|resource| !resource.is_terminating()));
+        }
+        let stored = LedgerStore::new(self.link.site.cluster.clone(), &holder.namespace).load(holder).await?;
+        Ok(stored.is_some_and(|it| it.ledger.map_or(true, |ledger| ledger.claims.objects.contains_key(id))))
     }
 
     fn reason_not_to_adopt(&self, step: &Apply, live: &Object) -> Option<String> {
@@ -167,6 +199,12 @@ impl Run<'_> {
             OwnerMark { unit: self.unit.clone(), nonce: intended.unwrap_or_else(|| self.nonce.clone()) }
         })
     }
+}
+
+fn rebased(step: &Apply, live: Option<&Object>) -> Result<Option<Object>, String> {
+    let Some((rules, live)) = step.rebase.as_ref().zip(live) else { return Ok(None) };
+    let object = rules.rebase(&step.desired.object, live)?;
+    if object.id() == step.desired.id { Ok(Some(object)) } else { Err("a rebase rule changes its identity".into()) }
 }
 
 /// Whether Kubernetes removes the object by itself once it has finished.

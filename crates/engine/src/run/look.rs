@@ -3,7 +3,7 @@
 //! The unit lists as itself. Where its account may not, whoever impersonates it does, and all that the unit learns is
 //! whether the deletion may go ahead.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use bowline_cluster::{Catalogue, Cluster, Error, Query, Scope};
@@ -36,6 +36,8 @@ pub(super) struct Cache {
 struct Looker<'a> {
     cluster: &'a Cluster,
     looks: &'a Listings,
+    /// In a preview, the UIDs of what would have been deleted by now.
+    gone: &'a HashSet<String>,
 }
 
 #[derive(Default)]
@@ -61,14 +63,18 @@ impl Run<'_> {
         if let Some(hold) = self.engine.read(|registry| registry.credentials_hold(&ledger, live, &bindings)) {
             return Ok(Some(hold));
         }
-        let (is_confined, has_account) = (!ledger.access.is_controllers(), ledger.access.account.is_some());
+        let has_account = ledger.access.account.is_some();
         drop(ledger);
-        let denial = match (Looker { cluster: self.cluster(), looks: &self.looks.as_unit }).look(live).await {
-            Err(error) if error.is_denied() && is_confined => error,
+        let gone = &self.foresight.as_ref().map(|it| it.gone.lock().clone()).unwrap_or_default();
+        let denial = match (Looker { cluster: self.cluster(), looks: &self.looks.as_unit, gone }).look(live).await {
+            Err(error) if error.is_denied() && self.is_confined() => error,
             found => return found,
         };
         if has_account {
-            match (Looker { cluster: &self.link.site.cluster, looks: &self.looks.as_impersonator }).look(live).await {
+            match (Looker { cluster: &self.link.site.cluster, looks: &self.looks.as_impersonator, gone })
+                .look(live)
+                .await
+            {
                 Ok(hold) => return Ok(hold.map(|_| Hold::Unseen)),
                 Err(error) if error.is_denied() => {}
                 Err(_) => return Err(denial),
@@ -127,6 +133,7 @@ impl Looker<'_> {
                 listed => contents.extend(listed?),
             }
         }
+        contents.retain(|object| !self.gone.contains(object.uid()));
 
         let mut outside_owners = BTreeSet::new();
         let is_outside = |id: &ObjectId| {
@@ -144,7 +151,9 @@ impl Looker<'_> {
     }
 
     async fn look_for_instances(&self, kind: GroupKind) -> Result<Option<Hold>, Error> {
-        Ok(crd_instances(&self.cluster.list(&Query::new(kind).metadata_only()).await?))
+        let mut instances = self.cluster.list(&Query::new(kind).metadata_only()).await?;
+        instances.retain(|instance| !self.gone.contains(instance.uid()));
+        Ok(crd_instances(&instances))
     }
 
     async fn look_for_dependents(&self, live: &Object) -> Result<Option<Hold>, Error> {

@@ -1,12 +1,14 @@
 //! One run through one graph: preflight, record the intent, execute, record the result.
 
 mod apply;
+mod arbitrate;
 mod delete;
 mod examine;
 mod look;
 mod observe;
 mod preflight;
 mod prerequisites;
+mod preview;
 mod prune;
 mod rehearse;
 mod wait;
@@ -18,20 +20,21 @@ use bowline_cluster::{Cluster, Error, Write};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::apply::Fights;
 use bowline_plan::{
-    Action, Change, End, Failure, Graph, Guards, Held, Nonce, Outcome, Phase, Redactor, Role, Step, StepId, Target,
-    UnitId,
+    Action, Change, End, Failure, Graph, Guards, Held, Nonce, Outcome, Phase, Progress, Redactor, Role, Step, StepId,
+    Target, UnitId,
 };
 use futures::stream::{FuturesUnordered, StreamExt};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, mpsc};
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::observe::write_marks;
 use self::preflight::Plan;
 use crate::account::Account;
 use crate::link::Link;
 use crate::tracker::{Channel, Interest, Lens};
-use crate::{Engine, LedgerError};
+use crate::{Engine, LedgerError, Mode};
 
 /// Of one unit. The cluster client has the limit for all together.
 pub(crate) const PARALLEL_REQUESTS: usize = 8;
@@ -62,6 +65,7 @@ pub struct RunOptions {
     pub interrupt: CancellationToken,
     /// How long a deleted unit tries to get into its cluster before it leaves its objects as orphans.
     pub patience: Duration,
+    pub progress: Option<mpsc::UnboundedSender<Progress>>,
 }
 
 /// Why a step did not succeed.
@@ -126,6 +130,8 @@ pub(crate) struct Run<'a> {
     review: OnceCell<Result<prune::Verdicts, Option<Failure>>>,
     swapped: OnceCell<()>,
     looks: look::Cache,
+    /// Set in a preview.
+    foresight: Option<preview::Foresight>,
 }
 
 impl<'a> Run<'a> {
@@ -151,6 +157,7 @@ impl<'a> Run<'a> {
             review: OnceCell::new(),
             swapped: OnceCell::new(),
             looks: look::Cache::default(),
+            foresight: None,
             engine,
             link,
             account,
@@ -173,11 +180,14 @@ impl<'a> Run<'a> {
     async fn walk(&self, mut plans: HashMap<StepId, Plan>) -> bool {
         let mut walk = self.graph.walk();
         let mut running = FuturesUnordered::new();
+        // Waits take no turn, or they could starve the writes that they wait for.
+        let mut waits = HashSet::new();
         loop {
-            while running.len() < PARALLEL_REQUESTS
+            while running.len() - waits.len() < PARALLEL_REQUESTS
                 && let Some((id, step)) = walk.next_step()
             {
                 let plan = plans.remove(&id);
+                waits.extend(matches!(step, Step::Await(_)).then_some(id));
                 running.push(async move { (id, self.step(step, plan).await) });
             }
             let Some((id, result)) = running.next().await else { return walk.succeeded() };
@@ -189,6 +199,7 @@ impl<'a> Run<'a> {
                 }
                 return false;
             }
+            waits.remove(&id);
             walk.finish(id, self.note(result));
         }
     }
@@ -251,6 +262,7 @@ impl<'a> Run<'a> {
         outcome.conflicts.sort_by(|a, b| a.object.cmp(&b.object));
         outcome.drifted.sort_by(|a, b| a.object.cmp(&b.object));
         outcome.paused.sort();
+        outcome.yielded.sort();
         outcome
     }
 
@@ -277,7 +289,20 @@ impl<'a> Run<'a> {
     }
 
     fn report(&self, object: &ObjectId, action: Action) {
-        self.outcome.lock().changes.push(Change { object: object.clone(), action });
+        let change = Change { object: object.clone(), action };
+        self.tell(|| Progress::Changed(change.clone()));
+        self.outcome.lock().changes.push(change);
+    }
+
+    fn tell(&self, progress: impl FnOnce() -> Progress) {
+        if let Some(listener) = &self.options.progress {
+            let _ = listener.send(progress());
+        }
+    }
+
+    /// Whether the run's identity may have fewer rights than a controller needs.
+    fn is_confined(&self) -> bool {
+        self.engine.0.mode == Mode::CommandLine || self.account.read(|ledger| !ledger.access.is_controllers())
     }
 
     async fn interruptible<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {

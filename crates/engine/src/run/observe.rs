@@ -1,6 +1,6 @@
 //! Looking at an object that has been applied, in a dialect that does not repair drift.
 
-use bowline_cluster::{Error, Patch};
+use bowline_cluster::{Cluster, Error, Patch, Write};
 use bowline_manifest::Object;
 use bowline_plan::apply::content;
 use bowline_plan::{Action, Apply, Change, Drift, OwnerMark, changed_fields};
@@ -21,15 +21,14 @@ impl Run<'_> {
         step.drift != Drift::Repair && !is_owed && !matches!(candidate.claim, Claim::Successor(_))
     }
 
-    pub(super) async fn observe(&self, step: &Apply, candidate: &Candidate) -> Result<Rehearsed, Error> {
-        let action = match &candidate.live {
+    pub(super) async fn observe(&self, step: &Apply, candidate: &mut Candidate) -> Result<Rehearsed, Error> {
+        let action = match &candidate.live.clone() {
             None => Action::Restored,
             Some(_) if !candidate.is_holder() => return Ok(Rehearsed::Left(Reason::Shared)),
             Some(live) if OwnerMark::read(live).as_ref() != Some(&candidate.mark) => return Ok(Rehearsed::Mark),
             Some(_) if step.drift == Drift::Ignore => return Ok(Rehearsed::Unchanged),
             Some(live) => {
-                let result = self.cluster().apply(&self.payload(step, candidate), self.write().dry_run()).await;
-                let fields = match result {
+                let fields = match self.dry_run(step, candidate).await {
                     Ok(result) if result.resource_version() != live.resource_version() => return Ok(Rehearsed::Raced),
                     Ok(result) => changed_fields(&content(live), &content(&result)),
                     Err(error) if error.has_code(422) => vec!["fields that cannot be changed back".to_owned()],
@@ -53,10 +52,14 @@ impl Run<'_> {
         let mut marked = live.clone();
         mark.stamp(&mut marked);
         self.graph.conventions.owner_labels.iter().for_each(|(key, value)| marked.set_label(key, value));
-        let metadata = &marked.json()["metadata"];
-        let fields = ["annotations", "labels", "resourceVersion"].map(|key| (key.to_owned(), metadata[key].clone()));
-        self.cluster()
-            .patch(live, &Patch::Merge(json!({"metadata": serde_json::Map::from_iter(fields)})), self.write())
-            .await
+        write_marks(self.cluster(), &marked, self.graph.conventions.field_manager).await
     }
+}
+
+/// Stores the labels and annotations of a live object that has been marked, unless it has changed since it was read.
+pub(crate) async fn write_marks(cluster: &Cluster, marked: &Object, manager: &str) -> Result<Object, Error> {
+    let metadata = &marked.json()["metadata"];
+    let fields = ["annotations", "labels", "resourceVersion"].map(|key| (key.to_owned(), metadata[key].clone()));
+    let patch = Patch::Merge(json!({"metadata": serde_json::Map::from_iter(fields)}));
+    cluster.patch(marked, &patch, Write::by(manager)).await
 }

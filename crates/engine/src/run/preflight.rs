@@ -26,8 +26,34 @@ pub(super) enum Attempt {
     Refused(Box<Candidate>, Error),
 }
 
-impl Run<'_> {
+/// What the dry runs have found. Their failures are in the outcome.
+pub(super) struct Survey<'a> {
+    pub(super) plans: HashMap<StepId, Plan>,
+    /// With each nonce, whether the object exists.
+    intents: Vec<(&'a Apply, Nonce, bool)>,
+    has_passed: bool,
+    has_writes: bool,
+}
+
+impl<'a> Run<'a> {
     pub(super) async fn preflight(&self) -> Result<HashMap<StepId, Plan>, Stop> {
+        let Survey { plans, intents, has_passed, has_writes } = self.survey().await;
+        if !has_passed {
+            return Err(Stop::Reported);
+        }
+        if !intents.is_empty() {
+            self.account.edit(|ledger| {
+                intents.into_iter().for_each(|(step, nonce, exists)| intend(ledger, step, nonce, exists))
+            });
+        }
+        // Claims and intents both: neither may be lost once anything has been written.
+        if has_writes {
+            self.account.save().await?;
+        }
+        Ok(plans)
+    }
+
+    pub(super) async fn survey(&self) -> Survey<'a> {
         let (mut plans, mut pending, mut records, mut cleared) = (HashMap::new(), Vec::new(), Vec::new(), Ids::new());
         for (id, step) in self.graph.steps() {
             match step {
@@ -62,31 +88,20 @@ impl Run<'_> {
                 Err(stop) => stops.push(stop),
             }
         }
-        if !stops.is_empty() {
-            stops.into_iter().for_each(|stop| _ = self.note(Err(stop)));
-            return Err(Stop::Reported);
-        }
-        if !intents.is_empty() {
-            self.account.edit(|ledger| {
-                intents.into_iter().for_each(|(step, nonce, exists)| intend(ledger, step, nonce, exists))
-            });
-        }
-        // Claims and intents both: neither may be lost once anything has been written.
-        if !changing.is_empty() {
-            self.account.save().await?;
-        }
-        Ok(plans)
+        let has_passed = stops.is_empty();
+        stops.into_iter().for_each(|stop| _ = self.note(Err(stop)));
+        Survey { plans, intents, has_passed, has_writes: !changing.is_empty() }
     }
 
     /// Examines and rehearses one object, again if it changes in between.
     pub(super) async fn attempt(&self, step: &Apply, phase: Phase) -> Result<Attempt, Stop> {
         let mut races = 0..RACES;
         loop {
-            let candidate = match self.examine(step, phase).await? {
+            let mut candidate = match self.examine(step, phase).await? {
                 Examined::Left(reason, live) => return Ok(Attempt::Planned(Plan::Left(reason, live))),
                 Examined::Candidate(candidate) => candidate,
             };
-            match self.rehearse(step, &candidate).await {
+            match self.rehearse(step, &mut candidate).await {
                 Ok(Rehearsed::Raced) if races.next().is_some() => {}
                 Ok(Rehearsed::Raced) => break,
                 Err(error) if self.drops_more(step, &error) => {}
@@ -125,9 +140,10 @@ impl Run<'_> {
             }
             Attempt::Planned(plan) => {
                 let intent = match &plan {
-                    Plan::Rehearsed(candidate, Rehearsed::Create | Rehearsed::Update(_) | Rehearsed::Mark) => {
-                        self.intent(step, candidate)
-                    }
+                    Plan::Rehearsed(
+                        candidate,
+                        Rehearsed::Create | Rehearsed::Update(_) | Rehearsed::Replace(_) | Rehearsed::Mark,
+                    ) => self.intent(step, candidate),
                     _ => None,
                 };
                 Ok((plan, intent))

@@ -7,6 +7,7 @@ use bowline_plan::guards::Review;
 use bowline_plan::{Action, Cause, Disposal, Fate, Hold, Obstacle, OrphanReason, Phase, State, Step, Target};
 
 use super::{CLAIMS_WAIT, Depth, Run, Stop, in_parallel, stop_at};
+use crate::Mode;
 use crate::tracker::Channel;
 
 /// For each object that was reviewed: how it was read, or why it could not be.
@@ -74,7 +75,7 @@ impl Run<'_> {
         let unwanted: Vec<_> = (self.graph.steps())
             .filter_map(|(_, step)| match step {
                 Step::Delete(delete) => match delete.cause {
-                    Cause::Unwanted(disposal) if !self.is_settled_orphan(&delete.id) => {
+                    Cause::Unwanted(disposal) if !self.is_settled_orphan(&delete.id, disposal) => {
                         Some((self.recorded(&delete.id), disposal))
                     }
                     _ => None,
@@ -118,6 +119,11 @@ impl Run<'_> {
 
         let mut verdicts = HashMap::new();
         for ((id, _, live), fate) in subjects.into_iter().zip(fates) {
+            let fate = match fate {
+                // Nothing deploys the other unit by itself, so the object must stay in sight until then.
+                Fate::Handover(_) if self.engine.0.mode == Mode::CommandLine => Fate::Orphan(OrphanReason::Wanted),
+                fate => fate,
+            };
             self.settle(id, &fate, live);
             verdicts.insert(id.clone(), Ok((fate, live.cloned())));
         }
@@ -128,8 +134,11 @@ impl Run<'_> {
     }
 
     /// An orphan is read again only when its watch says that something has happened to it.
-    fn is_settled_orphan(&self, id: &ObjectId) -> bool {
-        let is_orphan = |entry: &bowline_plan::Entry| matches!(entry.state, State::Orphan { .. }) && !entry.approved;
+    fn is_settled_orphan(&self, id: &ObjectId, disposal: Disposal) -> bool {
+        let stays = |reason| disposal == Disposal::Orphan || !self.graph.conventions.reconsiders(reason);
+        let is_orphan = |entry: &bowline_plan::Entry| {
+            matches!(entry.state, State::Orphan { reason, .. } if stays(reason)) && !entry.approved
+        };
         self.options.depth < Depth::Everything
             && self.account.read(|ledger| ledger.entries.get(id).is_some_and(is_orphan))
             && !self.engine.read(|registry| registry.is_shared(&self.unit, id))

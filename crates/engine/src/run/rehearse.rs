@@ -2,7 +2,7 @@
 
 use bowline_cluster::{Error, Query, Refusal};
 use bowline_manifest::{GroupKind, Object};
-use bowline_plan::apply::{Managers, content, payload, scaled_workload, unknown_fields, without_fields};
+use bowline_plan::apply::{Managers, content, is_adoption, payload, scaled_workload, unknown_fields, without_fields};
 use bowline_plan::registry::Dispute;
 use bowline_plan::{Action, Apply, Contest, Flag, OwnerMark, Recreate, UnknownFields, changed_fields};
 use jiff::Timestamp;
@@ -13,15 +13,13 @@ use super::{Depth, Run};
 /// An apply with this version can only create. The server does not document that, so a test pins it.
 const CREATE_ONLY: &str = "1";
 
-/// The field manager of each kind of unit. An object that passes to another kind keeps no field of the last.
-const UNIT_MANAGERS: [(&str, &str); 2] =
-    [("HelmRelease", "helm-controller"), ("Kustomization", "kustomize-controller")];
-
 pub(super) enum Rehearsed {
     Unchanged,
     Left(Reason),
     Create,
     Update(Box<Update>),
+    /// The server takes this in place of the live object, and not as an apply.
+    Replace(Box<Object>),
     /// The object is taken as it is.
     Mark,
     /// The server takes the object as new, and not as a change.
@@ -44,7 +42,8 @@ pub(super) struct Update {
 impl Run<'_> {
     pub(super) fn payload(&self, step: &Apply, candidate: &Candidate) -> Object {
         let conventions = &self.graph.conventions;
-        self.known_part(payload(step, conventions, candidate.live.as_ref(), &candidate.mark, candidate.is_holder()))
+        let Candidate { live, mark, adjusted, .. } = candidate;
+        self.known_part(payload(step, adjusted.as_ref(), conventions, live.as_ref(), mark, candidate.is_holder()))
     }
 
     fn known_part(&self, object: Object) -> Object {
@@ -67,32 +66,43 @@ impl Run<'_> {
     }
 
     pub(super) fn creation(&self, step: &Apply, mark: &OwnerMark) -> Object {
-        let mut object = self.known_part(payload(step, &self.graph.conventions, None, mark, true));
+        let mut object = self.known_part(payload(step, None, &self.graph.conventions, None, mark, true));
         object.set_metadata("resourceVersion", Some(CREATE_ONLY.into()));
         object
     }
 
-    pub(super) async fn rehearse(&self, step: &Apply, candidate: &Candidate) -> Result<Rehearsed, Error> {
+    pub(super) async fn rehearse(&self, step: &Apply, candidate: &mut Candidate) -> Result<Rehearsed, Error> {
         if self.only_observes(step, candidate) {
             return self.observe(step, candidate).await;
         }
-        let dry_run = self.write().dry_run();
-        let Some(live) = &candidate.live else {
+        if candidate.live.is_none() {
             if self.was_applied(step) && !self.may_repair(Contest::over_existence(&step.desired.id)) {
                 return Ok(Rehearsed::Left(Reason::Contested));
             }
-            return match self.cluster().apply(&self.creation(step, &candidate.mark), dry_run).await {
+            return match self.cluster().apply(&self.creation(step, &candidate.mark), self.write().dry_run()).await {
                 Err(error) if error.is_conflict() => Ok(Rehearsed::Raced),
-                result => result.map(|_| Rehearsed::Create),
+                result => result.inspect(|it| self.foresee(step, None, Some(it))).map(|_| Rehearsed::Create),
             };
-        };
-        match self.cluster().apply(&self.payload(step, candidate), dry_run).await {
+        }
+        let result = self.dry_run(step, candidate).await;
+        let Some(live) = &candidate.live else { return Ok(Rehearsed::Raced) };
+        match result {
+            // Who has which field was judged from another state of the object.
+            Ok(result) if step.arbiter.is_some() && result.resource_version() != live.resource_version() => {
+                Ok(Rehearsed::Raced)
+            }
             Ok(result) => self.compare(step, candidate, live, &result).await,
             Err(error)
                 if error.refusal().is_some_and(Refusal::is_stale_owner_version)
                     && Managers::of(live).name_other_version(step.desired.object.api_version()) =>
             {
                 Ok(Rehearsed::Migrate)
+            }
+            Err(error)
+                if error.refusal().is_some()
+                    && let Some(replacing) = self.rehearse_replacing(step, candidate, live).await =>
+            {
+                Ok(replacing)
             }
             Err(error) if self.may_recreate(step, candidate, live) && refuses_change(&error) => {
                 self.check_as_new(step, &candidate.mark).await.map(|()| Rehearsed::Recreate)
@@ -101,9 +111,36 @@ impl Run<'_> {
         }
     }
 
+    /// What a change would leave of the live object, once the candidate has yielded the fields that it must.
+    pub(super) async fn dry_run(&self, step: &Apply, candidate: &mut Candidate) -> Result<Object, Error> {
+        let mut result = self.cluster().apply(&self.payload(step, candidate), self.write().dry_run()).await?;
+        if self.yield_fields(step, candidate, &result) {
+            result = self.cluster().apply(&self.payload(step, candidate), self.write().dry_run()).await?;
+        }
+        self.foresee(step, candidate.live.as_ref(), Some(&result));
+        Ok(result)
+    }
+
+    /// `None` if the step may not replace the object, or the server refuses that too.
+    async fn rehearse_replacing(&self, step: &Apply, candidate: &Candidate, live: &Object) -> Option<Rehearsed> {
+        let mut whole = (step.replaces && candidate.is_holder()).then(|| self.payload(step, candidate))?;
+        // Finalizers stand for work that others have yet to do.
+        for field in ["resourceVersion", "finalizers"] {
+            whole.set_metadata(field, live.json()["metadata"].get(field).cloned());
+        }
+        match self.cluster().replace(&whole, self.write().dry_run()).await {
+            Ok(result) if content(&result) == content(live) => Some(Rehearsed::Unchanged),
+            Ok(result) => {
+                self.foresee(step, Some(live), Some(&result));
+                Some(Rehearsed::Replace(Box::new(whole)))
+            }
+            Err(error) => error.is_conflict().then_some(Rehearsed::Raced),
+        }
+    }
+
     /// Whether the server would create the object if its namesake were gone. It validates before it looks for one.
     pub(super) async fn check_as_new(&self, step: &Apply, mark: &OwnerMark) -> Result<(), Error> {
-        let object = payload(step, &self.graph.conventions, None, mark, true);
+        let object = payload(step, None, &self.graph.conventions, None, mark, true);
         match self.cluster().create(&object, self.write().dry_run()).await {
             Err(error) if !error.is_conflict() && !error.refusal().is_some_and(Refusal::is_allocation_clash) => {
                 Err(error)
@@ -122,7 +159,7 @@ impl Run<'_> {
     }
 
     fn may_recreate(&self, step: &Apply, candidate: &Candidate, live: &Object) -> bool {
-        candidate.is_holder() && (step.recreate == Recreate::Guarded || self.asks_to_be_recreated(step, live))
+        candidate.is_holder() && (step.recreate != Recreate::Never || self.asks_to_be_recreated(step, live))
     }
 
     async fn compare(
@@ -143,6 +180,10 @@ impl Run<'_> {
             return Ok(self.as_guest(step, candidate, fields));
         }
 
+        if step.recreate == Recreate::OnChange && fields.iter().any(|field| !conventions.is_signature(field)) {
+            return self.check_as_new(step, &candidate.mark).await.map(|()| Rehearsed::Recreate);
+        }
+
         let mut managers = before.clone();
         if OwnerMark::read(live).as_ref() != Some(&candidate.mark) {
             managers.displace_predecessors(manager, &after);
@@ -151,13 +192,15 @@ impl Run<'_> {
             managers.release_replicas();
         }
         let without_undoing = managers.clone();
-        let is_predecessor = |kind| matches!(&candidate.claim, Claim::Successor(from) if from.kind == kind);
-        let predecessor = UNIT_MANAGERS.iter().find(|(kind, _)| is_predecessor(*kind)).map(|(_, manager)| *manager);
+        let predecessor = candidate.predecessor();
         let by_hand = managers.undo_hand_edits(live, &step.desired.object, conventions, &step.ignore, predecessor);
         if !is_changed && managers == before {
             return Ok(Rehearsed::Unchanged);
         }
 
+        if let Some(edits) = by_hand.as_ref().filter(|_| self.foresight.is_some()) {
+            self.foresee(step, Some(live), Some(&edits.undone_in(result, manager)));
+        }
         let is_applied = |entry: &bowline_plan::Entry| {
             entry.digest == Some(step.desired.digest) && entry.state.uid() == Some(live.uid())
         };
@@ -165,6 +208,7 @@ impl Run<'_> {
         fields.extend(by_hand.iter().flat_map(|edits| after.not_applied(manager, edits)));
         let action = match &candidate.claim {
             Claim::Successor(from) => Some(Action::TakenOver { from: from.clone() }),
+            _ if conventions.reports_adoption && self.account.read(|it| is_adoption(it, live)) => Some(Action::Adopted),
             _ if fields.is_empty() => None,
             _ if is_drift => {
                 let editor = before.last_editor(manager, &after);

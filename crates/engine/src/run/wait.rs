@@ -1,11 +1,12 @@
 //! The `Await` step.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bowline_cluster::Error;
 use bowline_manifest::ObjectId;
 use bowline_plan::health::Health;
-use bowline_plan::{Action, Await, Coverage, Fate, Phase, Sample, Target, Until};
+use bowline_plan::{Action, Await, Coverage, Fate, Phase, Progress, Sample, Target, Until};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
@@ -17,11 +18,19 @@ use crate::tracker::{Channel, Interest, Lens, Reading};
 const FIRST_POLL: Duration = Duration::from_millis(100);
 const LONGEST_POLL: Duration = Duration::from_secs(2);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Enough {
+    Health,
+    Unblocking,
+}
+
 impl Run<'_> {
     pub(super) async fn wait(&self, step: &Await) -> Result<(), Stop> {
         match step.until {
-            Until::Healthy(limit) => self.await_healthy(&step.targets, limit).await,
+            Until::Healthy(limit) => self.await_healthy(&step.targets, limit, Enough::Health).await,
+            Until::Unblocked(limit) => self.await_healthy(&step.targets, limit, Enough::Unblocking).await,
             Until::Finished(limit) => self.await_finished(&step.targets, limit).await,
+            Until::Present(limit) => self.await_present(&step.targets, limit).await,
             Until::Gone(limit) => self.await_gone(&step.targets, limit).await,
             Until::Followed(coverage) => {
                 let unhealthy = self.unhealthy(&step.targets, coverage, self.options.depth).await?;
@@ -31,10 +40,20 @@ impl Run<'_> {
         }
     }
 
-    async fn await_healthy(&self, targets: &[Target], limit: Duration) -> Result<(), Stop> {
+    async fn await_healthy(&self, targets: &[Target], limit: Duration, enough: Enough) -> Result<(), Stop> {
         let mut clock = self.clock(Instant::now() + limit);
         loop {
-            let unhealthy = self.unhealthy(targets, Coverage::Applied, Depth::Changes).await?;
+            let mut unhealthy = self.unhealthy(targets, Coverage::Applied, Depth::Changes).await?;
+            if enough == Enough::Unblocking {
+                unhealthy = self.still_blocking(unhealthy).await;
+            }
+            clock.tell(
+                self,
+                unhealthy.iter().filter_map(|(id, health)| match health {
+                    Health::InProgress(reason) | Health::Failed(reason) => Some((id, reason.as_str())),
+                    Health::Current => None,
+                }),
+            );
             let failed = unhealthy.iter().find(|(_, health)| matches!(health, Health::Failed(_)));
             match failed.or(unhealthy.first()) {
                 None | Some((_, Health::Current)) => return Ok(()),
@@ -49,19 +68,52 @@ impl Run<'_> {
         }
     }
 
+    async fn still_blocking(&self, unhealthy: Vec<(ObjectId, Health)>) -> Vec<(ObjectId, Health)> {
+        let targets: Vec<_> = unhealthy.iter().map(|(id, _)| self.recorded(id)).collect();
+        let reads = in_parallel(targets.iter().map(|target| read_live(self.cluster(), target)).collect()).await;
+        let unblocks =
+            reads.into_iter().map(|live| live.ok().flatten().is_some_and(|it| self.graph.health.unblocks(&it)));
+        let blocking = unhealthy.into_iter().zip(unblocks);
+        blocking
+            .filter(|((_, health), unblocks)| !unblocks || matches!(health, Health::Failed(_)))
+            .map(|it| it.0)
+            .collect()
+    }
+
     /// Cutting this short would let the next run delete a migration half-way through.
     async fn await_finished(&self, targets: &[Target], limit: Duration) -> Result<(), Stop> {
         let mut clock = self.clock(Instant::now() + limit);
         for target in targets.iter().filter(|target| target.id.is("batch", "Job") || target.id.is("", "Pod")) {
             let fail = |cause| stop_at(Phase::Await, &target.id, cause);
             loop {
-                match self.progress(target).await.map_err(|error| fail(error.to_string()))? {
-                    Health::Current => break,
+                let health = self.progress(target).await.map_err(|error| fail(error.to_string()))?;
+                if let Health::InProgress(reason) = &health {
+                    clock.tell(self, [(&target.id, reason.as_str())]);
+                }
+                match health {
+                    Health::Current => break clock.tell(self, []),
                     Health::Failed(reason) => return Err(fail(format!("it failed: {reason}"))),
                     Health::InProgress(reason) if !clock.tick().await => {
                         return Err(fail(format!("it has not finished after {limit:?}: {reason}")));
                     }
                     Health::InProgress(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn await_present(&self, targets: &[Target], limit: Duration) -> Result<(), Stop> {
+        let mut clock = self.clock(Instant::now() + limit);
+        for target in targets {
+            loop {
+                match self.read(target, Channel::Named).await {
+                    Ok(Some(_)) => break clock.tell(self, []),
+                    Ok(None) | Err(Error::UnknownKind { .. }) => clock.tell(self, [(&target.id, "not found")]),
+                    Err(error) => return Err(stop_at(Phase::Await, &target.id, error)),
+                }
+                if !self.interruptible(clock.tick()).await? {
+                    return Err(stop_at(Phase::Await, &target.id, format!("it does not exist after {limit:?}")));
                 }
             }
         }
@@ -97,6 +149,7 @@ impl Run<'_> {
                 if now.is_none_or(|now| now.uid() != live.uid()) {
                     break;
                 }
+                clock.tell(self, [(id, "being deleted")]);
                 if !self.interruptible(clock.tick()).await? {
                     let cause =
                         format!("it is still being deleted after {limit:?}, kept by {}", Sample::of(&state.finalizers));
@@ -190,7 +243,7 @@ impl Run<'_> {
     }
 
     fn clock(&self, deadline: Instant) -> Clock {
-        Clock { changes: self.link.site.tracker.changes(&self.unit), deadline, poll: FIRST_POLL }
+        Clock { changes: self.link.site.tracker.changes(&self.unit), deadline, poll: FIRST_POLL, told: BTreeMap::new() }
     }
 }
 
@@ -198,9 +251,26 @@ struct Clock {
     changes: tokio::sync::watch::Receiver<()>,
     deadline: Instant,
     poll: Duration,
+    /// What the run's listener last heard of each object that is waited for.
+    told: BTreeMap<ObjectId, String>,
 }
 
 impl Clock {
+    /// Tells the listener what is new about the objects that the wait is for now.
+    fn tell<'a>(&mut self, run: &Run<'_>, awaited: impl IntoIterator<Item = (&'a ObjectId, &'a str)>) {
+        if run.options.progress.is_none() {
+            return;
+        }
+        let awaited = awaited.into_iter().map(|(id, reason)| (id.clone(), reason.to_owned())).collect();
+        let earlier = std::mem::replace(&mut self.told, awaited);
+        for id in earlier.keys().filter(|id| !self.told.contains_key(id)) {
+            run.tell(|| Progress::Reached(id.clone()));
+        }
+        for (id, reason) in self.told.iter().filter(|(id, reason)| earlier.get(id) != Some(reason)) {
+            run.tell(|| Progress::Waiting(id.clone(), reason.clone()));
+        }
+    }
+
     /// Waits until it is worth looking again. False when the time is up.
     async fn tick(&mut self) -> bool {
         let now = Instant::now();

@@ -133,7 +133,7 @@ impl Unit {
     /// The outcome for a unit that has no client. A deleted one lets go of its objects, at once if waiting is no use.
     pub(super) async fn without_access(&mut self, error: AccessError, patience: Duration) -> Outcome {
         let ledger = self.ledger();
-        let failure = Failure { phase: Phase::Apply, object: None, origin: None, cause: error.to_string() };
+        let failure = Failure::from(&error);
         let Some(disposal) = ledger.retirement else {
             return Outcome { failures: vec![failure], ..Outcome::default() };
         };

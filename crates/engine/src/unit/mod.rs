@@ -1,6 +1,8 @@
 //! One unit's way through the engine: open the ledger, claim, execute.
 
 mod access;
+mod search;
+mod succession;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,11 +14,12 @@ use bowline_plan::apply::Fights;
 use bowline_plan::health::{Health, HealthRules};
 use bowline_plan::registry::{Activity, Attempt};
 use bowline_plan::{
-    Access, Change, Disposal, FormatError, Graph, Ledger, Lineage, OrphanReason, Outcome, Target, UnitId, When,
+    Access, Change, Disposal, FormatError, Graph, Ledger, Lineage, OrphanReason, Outcome, Preview, Target, UnitId, When,
 };
 use jiff::Timestamp;
 
-use crate::account::{Account, Found};
+pub use self::search::{Found, Search};
+use crate::account::{Account, Stored};
 use crate::link::Link;
 use crate::run::{Run, read_live};
 use crate::tracker::{Channel, Interest, Reading, Tracker};
@@ -124,8 +127,8 @@ impl Unit {
         };
         self.claimed = None;
         match (self.account.adopt(stored), self.is_open(), traces) {
-            (Found::Ledger, ..) | (Found::Nothing, false, None) => self.unrecovered = None,
-            (Found::Unreadable(error @ FormatError::Newer(_)), ..) => {
+            (Stored::Ledger, ..) | (Stored::Nothing, false, None) => self.unrecovered = None,
+            (Stored::Unreadable(error @ FormatError::Newer(_)), ..) => {
                 self.account.mark_outdated();
                 return Err(LedgerError::Format(error));
             }
@@ -220,6 +223,32 @@ impl Unit {
             self.claimed = None;
         }
         self.account.publish();
+    }
+
+    /// Keeps a dialect's note in the ledger. It is stored before the next run writes anything.
+    pub fn note(&mut self, key: &str, value: &str) {
+        if self.account.read(|ledger| ledger.notes.get(key).is_none_or(|noted| noted != value)) {
+            self.account.edit(|ledger| ledger.notes.insert(key.to_owned(), value.to_owned()));
+        }
+    }
+
+    /// What a run would do. The graph need not have been claimed, and neither the cluster nor the ledger changes.
+    /// With `retirement`, the unit is taken to have been deleted.
+    pub async fn preview(&self, graph: &Graph, retirement: Option<Disposal>, options: &RunOptions) -> Preview {
+        let link = match &self.link {
+            Ok(link) => link,
+            Err(error) => return Preview { failures: vec![error.into()], ..Preview::default() },
+        };
+        let draft = self.account.draft();
+        let occasion = self.engine.read(|registry| registry.occasion(&self.id, None, Timestamp::now()));
+        draft.edit(|ledger| {
+            match retirement {
+                Some(disposal) => ledger.retire(disposal, &occasion),
+                None => ledger.claim(graph.applies(), ledger.claims.inputs.unwrap_or(Digest::of("")), &occasion),
+            }
+            options.approval.iter().for_each(|annotation| ledger.approve(annotation));
+        });
+        Run::new(&self.engine, link, &draft, &mut Fights::default(), graph, options).preview().await
     }
 
     /// Runs a graph whose claims have been published.

@@ -44,6 +44,30 @@ impl Manager {
 #[derive(Clone, Debug)]
 pub struct HandEdits(FieldSet);
 
+/// A field that an apply takes from another manager.
+#[derive(Clone, Debug)]
+pub struct Taken {
+    pub manager: String,
+    pub name: String,
+    /// Into the object that is applied.
+    pub pointer: String,
+}
+
+impl HandEdits {
+    /// What an apply leaves once these edits are undone, given its `result` while they stand.
+    pub fn undone_in(&self, result: &Object, manager: &str) -> Object {
+        let applied = Managers::of(result).applied_by(manager);
+        let goes = |it: &&Field| !applied.contains(*it) && !fields::has_members_below(&applied, it);
+        // A list item goes whole. A map may have members that others set.
+        let is_whole = |it: &&Field| {
+            !fields::has_members_below(&self.0, it) || it.last().is_some_and(|element| element.starts_with("k:"))
+        };
+        let located = self.0.iter().filter(goes).filter(is_whole).filter_map(|it| fields::locate(result.json(), it));
+        let located = located.filter(|(pointer, value)| !value.is_object() || pointer.ends_with(char::is_numeric));
+        super::without_pointers(result, &located.map(|(pointer, _)| pointer).collect::<Vec<_>>())
+    }
+}
+
 /// An object's `metadata.managedFields`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Managers(Vec<Manager>);
@@ -91,6 +115,25 @@ impl Managers {
         let suspects = others.filter(|other| took_fields(other) || other.is_by_hand());
         let editor = suspects.max_by_key(|other| (took_fields(other), other.header["time"].as_str()))?;
         Some(editor.name().to_owned())
+    }
+
+    /// The fields of `wanted` that managers have here and have lost `after_apply`.
+    pub fn taken(&self, after_apply: &Self, wanted: &Object) -> Vec<Taken> {
+        let mut taken = Vec::new();
+        for manager in &self.0 {
+            let is_same = |other: &&Manager| {
+                ["manager", "operation", "subresource", "apiVersion"]
+                    .iter()
+                    .all(|it| other.header[it] == manager.header[it])
+            };
+            let kept = after_apply.0.iter().find(is_same).map(|it| &it.fields);
+            let lost = manager.fields.iter().filter(|field| kept.is_none_or(|kept| !kept.contains(*field)));
+            taken.extend(lost.filter(|field| !fields::has_members_below(&manager.fields, field)).filter_map(|field| {
+                let (pointer, _) = fields::locate(wanted.json(), field)?;
+                Some(Taken { manager: manager.name().to_owned(), name: fields::name(field), pointer })
+            }));
+        }
+        taken
     }
 
     /// Moves what was added by hand to the unit's manager, so that its next apply removes what Git does not set.

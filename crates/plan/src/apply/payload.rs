@@ -4,7 +4,7 @@ use bowline_manifest::{Object, ObjectId, split_api_version};
 use serde_json::Value;
 
 use super::Managers;
-use crate::{Apply, Conventions, OwnerMark, Role};
+use crate::{Apply, Conventions, Ledger, OwnerMark, Role};
 
 /// What the server maintains. A manifest exported from a cluster may carry these, and must not send them back.
 const SERVER_METADATA: [&str; 6] =
@@ -13,16 +13,19 @@ const SERVER_METADATA: [&str; 6] =
 /// The desired object with its holder's marks and labels. Ignored fields keep the values that they have in `live`.
 ///
 /// `mark` is the unit's own, or for an object that it only shares, the holder's; the labels then stay as they are.
+/// `adjusted` stands in for the step's object once that has been rebased, or has yielded fields.
 pub fn payload(
     step: &Apply,
+    adjusted: Option<&Object>,
     conventions: &Conventions,
     live: Option<&Object>,
     mark: &OwnerMark,
     is_holder: bool,
 ) -> Object {
+    let wanted = adjusted.unwrap_or(&step.desired.object);
     let mut object = match live.filter(|_| !step.ignore.is_empty()) {
-        Some(live) => without_ignored(step, conventions, live),
-        None => step.desired.object.clone(),
+        Some(live) => without_ignored(wanted, &step.ignore, conventions, live),
+        None => wanted.clone(),
     };
     SERVER_METADATA.into_iter().for_each(|field| object.set_metadata(field, None));
     for (key, own) in &conventions.owner_labels {
@@ -45,10 +48,10 @@ pub fn payload(
     object
 }
 
-fn without_ignored(step: &Apply, conventions: &Conventions, live: &Object) -> Object {
+fn without_ignored(object: &Object, ignored: &[String], conventions: &Conventions, live: &Object) -> Object {
     let managers = Managers::of(live);
-    let mut json = step.desired.object.json().clone();
-    for pointer in &step.ignore {
+    let mut json = object.json().clone();
+    for pointer in ignored {
         let Some(wanted) = json.pointer_mut(pointer) else { continue };
         match live.json().pointer(pointer) {
             Some(current) if current == wanted => {}
@@ -59,10 +62,29 @@ fn without_ignored(step: &Apply, conventions: &Conventions, live: &Object) -> Ob
             _ => remove(&mut json, pointer),
         }
     }
-    Object::new(json)
-        .ok()
-        .filter(|object| object.id() == step.desired.id)
-        .unwrap_or_else(|| step.desired.object.clone())
+    edited(object, json)
+}
+
+/// The object without the fields at these JSON pointers.
+pub fn without_pointers(object: &Object, pointers: &[String]) -> Object {
+    let mut json = object.json().clone();
+    let mut pointers: Vec<_> = pointers.iter().collect();
+    // A list's later items go first, so that no removal shifts another's target.
+    pointers.sort_by(|a, b| (b.len(), b).cmp(&(a.len(), a)));
+    pointers.dedup();
+    pointers.into_iter().for_each(|pointer| remove(&mut json, pointer));
+    edited(object, json)
+}
+
+/// An edit that would change the object's identity is not made.
+fn edited(object: &Object, json: Value) -> Object {
+    Object::new(json).ok().filter(|edited| edited.id() == object.id()).unwrap_or_else(|| object.clone())
+}
+
+/// Whether to write `live` is to take an object that no unit holds.
+pub fn is_adoption(ledger: &Ledger, live: &Object) -> bool {
+    let is_recorded = |entry: &crate::Entry| entry.state.is_in_force() && entry.state.uid() == Some(live.uid());
+    OwnerMark::read(live).is_none() && !ledger.entries.get(&live.id()).is_some_and(is_recorded)
 }
 
 fn remove(json: &mut Value, pointer: &str) {

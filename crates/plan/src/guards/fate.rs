@@ -171,10 +171,16 @@ impl Review<'_> {
     fn reason_to_let_go(&self, entry: &Entry, disposal: Disposal, live: &Object) -> Option<OrphanReason> {
         let is_marked = OwnerMark::read(live).is_some_and(|mark| mark.unit == self.ledger.unit);
         let is_labelled = self.conventions.owner_labels.iter().all(|(key, value)| live.label(key) == Some(value));
+        let is_spared = self.conventions.spares.is_some_and(|spares| spares(live));
+        let is_lasting_hook = entry.role == Role::Hook && !self.conventions.prunes_orphans;
         match (&entry.state, disposal) {
-            (State::Orphan { reason, .. }, _) => Some(*reason),
-            _ if entry.keep || Flag::any_on(self.conventions.keep, live) => Some(OrphanReason::Protected),
-            (_, Disposal::Orphan) if entry.role == Role::Hook && self.ledger.retirement != Some(Disposal::Orphan) => {
+            (State::Orphan { reason, .. }, _)
+                if disposal == Disposal::Orphan || !self.conventions.reconsiders(*reason) =>
+            {
+                Some(*reason)
+            }
+            _ if entry.keep || is_spared || Flag::any_on(self.conventions.keep, live) => Some(OrphanReason::Protected),
+            (_, Disposal::Orphan) if is_lasting_hook && self.ledger.retirement != Some(Disposal::Orphan) => {
                 Some(OrphanReason::Hook)
             }
             (_, Disposal::Orphan) if self.ledger.retirement.is_some() => Some(OrphanReason::UnitDeleted),

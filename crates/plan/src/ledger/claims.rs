@@ -140,7 +140,10 @@ impl Ledger {
         } else {
             occasion.now
         };
-        let departure = Departure { last_wanted, out_of: self.claims.objects.len() };
+        // A unit that has taken over another's entries has made no claims yet.
+        let unclaimed = || self.entries.values().filter(|it| it.state.is_in_force() && it.doubt.is_none()).count();
+        let out_of = if self.claims.revision.is_empty() { unclaimed() } else { self.claims.objects.len() };
+        let departure = Departure { last_wanted, out_of };
         for (id, entry) in &mut self.entries {
             if objects.contains_key(id) {
                 entry.approved &= entry.departure.take().is_none();

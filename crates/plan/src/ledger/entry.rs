@@ -146,6 +146,8 @@ pub enum OrphanReason {
     NoCredentials,
     Unreachable,
     OtherCluster,
+    Predecessor,
+    Wanted,
 }
 
 impl fmt::Display for OrphanReason {
@@ -161,6 +163,8 @@ impl fmt::Display for OrphanReason {
             Self::NoCredentials => "its unit was deleted when its credentials were gone, or did not allow deleting it",
             Self::Unreachable => "its unit was deleted while its cluster did not answer",
             Self::OtherCluster => "its unit was pointed at another cluster",
+            Self::Predecessor => "the tool that deployed the unit before left it behind",
+            Self::Wanted => "another unit declares it, and has not been deployed since",
         })
     }
 }

@@ -53,6 +53,9 @@ pub struct Ledger {
     pub entries: BTreeMap<ObjectId, Entry>,
     /// Set from the moment that the unit's resource is deleted: what becomes of its objects.
     pub retirement: Option<Disposal>,
+    /// What the dialect must remember of the unit, such as the value of a label that it chose.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub notes: BTreeMap<String, String>,
 }
 
 impl Ledger {
@@ -70,12 +73,16 @@ impl Ledger {
             left: Vec::new(),
             entries: BTreeMap::new(),
             retirement: None,
+            notes: BTreeMap::new(),
         }
     }
 
     /// After the cluster's id changes, nothing is deleted on the strength of the old record alone.
+    /// An empty id is one that may not be read, and is no sign of a change.
     pub fn move_to(&mut self, cluster: &str) {
-        if self.cluster != cluster {
+        if self.cluster.is_empty() {
+            cluster.clone_into(&mut self.cluster);
+        } else if self.cluster != cluster && !cluster.is_empty() {
             cluster.clone_into(&mut self.cluster);
             for entry in self.entries.values_mut() {
                 entry.doubt = Some(Doubt::ClusterChanged);
@@ -88,6 +95,26 @@ impl Ledger {
     pub fn recover(&mut self, live: &Object) {
         let entry = Entry::new(live.version(), Role::Managed, State::Owned { uid: live.uid().to_owned() });
         self.entries.insert(live.id(), Entry { doubt: Some(Doubt::LedgerLost), inherited: true, ..entry });
+    }
+
+    /// Enters an object that another tool left behind, unless the unit knows or wants it. Returns whether it did.
+    pub fn note_orphan(&mut self, live: &Object) -> bool {
+        let id = live.id();
+        let is_news = !self.entries.contains_key(&id) && !self.claims.objects.contains_key(&id);
+        if is_news {
+            let state = State::Orphan { uid: live.uid().to_owned(), reason: OrphanReason::Predecessor };
+            self.entries.insert(id, Entry { inherited: true, ..Entry::new(live.version(), Role::Managed, state) });
+        }
+        is_news
+    }
+
+    /// Takes over another unit's entry for `live`. Holds are judged anew, and no approval passes.
+    pub fn inherit_entry(&mut self, live: &Object, theirs: &Entry) {
+        let state = match &theirs.state {
+            orphan @ State::Orphan { .. } => orphan.clone(),
+            _ => State::Owned { uid: live.uid().to_owned() },
+        };
+        self.entries.insert(live.id(), Entry { state, approved: false, departure: None, ..theirs.clone() });
     }
 
     /// The unit's resource exists, again perhaps. The same source and path inherit what the deleted unit still owned.
@@ -225,7 +252,7 @@ impl Ledger {
         (&self.cluster, &self.resource, &self.lineage) == (&other.cluster, &other.resource, &other.lineage)
             && (&self.server, &self.access) == (&other.server, &other.access)
             && (&self.denied, &self.left) == (&other.denied, &other.left)
-            && self.retirement == other.retirement
+            && (self.retirement, &self.notes) == (other.retirement, &other.notes)
             && self.claims.is_equivalent(&other.claims)
             && self.entries == other.entries
     }

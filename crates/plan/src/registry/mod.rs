@@ -53,6 +53,21 @@ pub struct UnitResource {
     pub kubeconfig: Option<KubeconfigRef>,
 }
 
+impl UnitResource {
+    /// Stands in for the resource that a command-line unit does not have.
+    pub fn of_command_line() -> Self {
+        Self {
+            incarnation: Incarnation { uid: String::new(), generation: 0 },
+            created: Timestamp::default(),
+            lineage: None,
+            parent: None,
+            depends_on: Vec::new(),
+            phase: Phase::Active,
+            kubeconfig: None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     Active,
@@ -103,9 +118,16 @@ pub struct Registry {
     blind_watches: usize,
     /// Units for which something has changed, until they are collected to be woken.
     affected: BTreeSet<UnitId>,
+    /// Units are deployed one at a time, so none can have lost a race for an object.
+    is_sequential: bool,
 }
 
 impl Registry {
+    /// For units that are deployed from the command line.
+    pub fn sequential() -> Self {
+        Self { is_sequential: true, ..Self::default() }
+    }
+
     pub fn ledger(&self, unit: &UnitId) -> Option<&Arc<Ledger>> {
         self.members.get(unit)?.ledger.as_ref()
     }

@@ -113,6 +113,7 @@ impl Registry {
         let contested_since = live.and_then(created).filter(|created| now.duration_since(*created) < CONTEST);
         let outranks = |theirs: &Claim| {
             is_staying
+                && !self.is_sequential
                 && self.weighty_claim(unit, id).is_some()
                 && contested_since.is_some_and(|at| (seniority(mine, at), unit) < (seniority(theirs, at), &holder))
         };
