@@ -57,6 +57,11 @@ impl ServedKind {
         self.group.starts_with("source.")
     }
 
+    /// Whether the controller works without this kind's CRD, which earlier releases did not install.
+    pub fn is_optional(&self) -> bool {
+        !self.group.ends_with(".fluxcd.io")
+    }
+
     /// An ArtifactGenerator has an annotation for this, and the other kinds a field.
     pub fn is_suspended(&self, resource: &Object) -> bool {
         match *self == crate::ARTIFACT_GENERATOR {

@@ -3,6 +3,7 @@
 //! Doc comments on the types become the descriptions that `kubectl explain` shows. An optional text that is empty
 //! decodes as absent, because the Go tools cannot tell the two apart.
 
+pub mod app;
 mod artifact_generator;
 mod bucket;
 mod condition;
@@ -25,6 +26,7 @@ mod schema;
 mod source;
 mod time;
 
+pub use app::APP;
 pub use artifact_generator::{
     ARTIFACT_GENERATOR, ArtifactGeneratorSpec, ArtifactGeneratorStatus, CopyOperation, CopyStrategy, GeneratedArtifact,
     GeneratedEntry, GeneratorSource,

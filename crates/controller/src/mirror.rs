@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use bowline_cluster::{Cluster, Query, WatchEvent};
+use bowline_cluster::{Cluster, Error, Query, WatchEvent};
 use bowline_manifest::{Object, ObjectId};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -18,6 +18,11 @@ pub(crate) trait Follower: Send {
 
     /// Changes are being missed, or with `false`, no longer.
     fn set_down(&mut self, _is_down: bool) {}
+
+    /// Whether a cluster that lacks the kind simply has no objects of it.
+    fn is_optional(&self) -> bool {
+        false
+    }
 }
 
 impl Change {
@@ -59,10 +64,12 @@ impl<F: Follower> Mirror<F> {
     async fn step(&mut self) -> Option<bool> {
         match self.events.recv().await? {
             WatchEvent::Listing => self.unconfirmed.extend(self.known.drain()),
-            WatchEvent::Listed => {
-                self.unconfirmed.drain().for_each(|(id, last)| self.follower.changed(&id, Change::Gone(last)));
-                self.set_down(false);
-                return Some(true);
+            WatchEvent::Listed => return Some(self.end_listing()),
+            WatchEvent::Failed(Error::UnknownKind { served, .. })
+                if served.is_empty() && self.follower.is_optional() =>
+            {
+                self.unconfirmed.extend(self.known.drain());
+                return Some(self.end_listing());
             }
             WatchEvent::Changed(mut object) => {
                 object.set_metadata("managedFields", None);
@@ -83,6 +90,12 @@ impl<F: Follower> Mirror<F> {
             WatchEvent::Resumed => self.set_down(false),
         }
         Some(false)
+    }
+
+    fn end_listing(&mut self) -> bool {
+        self.unconfirmed.drain().for_each(|(id, last)| self.follower.changed(&id, Change::Gone(last)));
+        self.set_down(false);
+        true
     }
 
     fn set_down(&mut self, is_down: bool) {

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bowline_api::SERVED_KINDS;
+use bowline_api::{SERVED_KINDS, ServedKind};
 use bowline_cluster::{Cluster, Error, LedgerStore, Query, Write};
 use bowline_dialects::flux::{FeatureGates, Gate};
 use bowline_engine::{ConfigWatch, Engine, Started};
@@ -84,7 +84,7 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
     for kind in SERVED_KINDS {
         let query =
             Query::new(kind.group_kind()).version(kind.storage_version).namespace(options.watched_namespace.as_deref());
-        tasks.spawn(mirror::follow(&cluster, query, Resources(hub.clone())).await);
+        tasks.spawn(mirror::follow(&cluster, query, Resources(hub.clone(), kind)).await);
     }
     tasks.spawn(mirror::follow(&cluster, hub.engine.ledgers().heads(), Ledgers(hub.clone())).await);
     tasks.spawn(find_strays(hub.clone()));
@@ -102,7 +102,7 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
     }
 }
 
-struct Resources(Arc<Hub>);
+struct Resources(Arc<Hub>, &'static ServedKind);
 
 impl Follower for Resources {
     fn changed(&mut self, id: &ObjectId, change: Change) {
@@ -111,6 +111,10 @@ impl Follower for Resources {
 
     fn set_down(&mut self, is_down: bool) {
         self.0.engine.update(|registry| registry.set_watch_down(is_down));
+    }
+
+    fn is_optional(&self) -> bool {
+        self.1.is_optional()
     }
 }
 
@@ -164,6 +168,9 @@ async fn config_watch(cluster: &Cluster, options: &Options) -> Result<ConfigWatc
 async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetcher>) -> Result<Started, StartError> {
     for kind in SERVED_KINDS {
         match cluster.list(&Query::object(&kind.id(&options.namespace, "probe")).version(kind.storage_version)).await {
+            Err(Error::UnknownKind { served, .. }) if kind.is_optional() && served.is_empty() => {
+                tracing::info!("{} is served as soon as `bowline install --crds-only` has added its CRD", kind.kind);
+            }
             Err(error @ Error::UnknownKind { .. }) => return Err(StartError::NoDefinitions(error)),
             listed => drop(listed?),
         }

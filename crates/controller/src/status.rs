@@ -29,10 +29,6 @@ pub(crate) async fn write_status(
     send(hub, resource, &patch, manager).await
 }
 
-pub(crate) fn has_finalizer(resource: &Object) -> bool {
-    finalizers(resource).any(|finalizer| finalizer == FINALIZER)
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Finalizer {
     Add,
@@ -67,7 +63,7 @@ pub(crate) async fn write_named_finalizer(
     send(hub, &resource, &Patch::Merge(patch), manager).await.map(drop)
 }
 
-fn finalizers(resource: &Object) -> impl Iterator<Item = &Value> {
+pub(crate) fn finalizers(resource: &Object) -> impl Iterator<Item = &Value> {
     resource.json()["metadata"]["finalizers"].as_array().into_iter().flatten()
 }
 

@@ -2,10 +2,13 @@
 
 mod conditions;
 mod event;
+pub mod feed;
 mod findings;
 pub mod flux;
 pub mod helm;
+mod nested;
 mod wording;
 
 pub use conditions::Conditions;
 pub use event::{Event, Severity};
+pub use nested::nested;

@@ -47,6 +47,10 @@ impl Tree {
         self
     }
 
+    pub fn links(&self) -> impl Iterator<Item = (&TreePath, &Link)> {
+        self.links.iter()
+    }
+
     pub fn lacks_a_submodule(&self) -> bool {
         self.links.values().any(|link| matches!(link, Link::Submodule(_)))
     }

@@ -21,6 +21,8 @@ pub struct Credentials {
     /// An SSH key, of which `password` is the passphrase.
     identity: Vec<u8>,
     known_hosts: Vec<u8>,
+    /// Without `known_hosts`, any SSH server is taken for the right one.
+    trusts_any_host: bool,
     github_app: Option<App>,
     transport: Transport,
 }
@@ -51,6 +53,17 @@ impl Credentials {
         Ok(credentials)
     }
 
+    /// Reads a Secret's decoded `data` by the keys of Carvel's vendir, for which `ssh-knownhosts` is optional.
+    pub fn from_vendir_secret(data: &BTreeMap<String, Vec<u8>>) -> Result<Self, Error> {
+        const KEYS: [&str; 4] = ["username", "password", "ssh-privatekey", "ssh-knownhosts"];
+        crate::carvel::check_keys(data, &KEYS)?;
+        let [username, password, identity, known_hosts] = KEYS.map(|key| data.get(key).cloned());
+        let trusts_any_host = known_hosts.is_none();
+        let [username, password, identity, known_hosts] =
+            [username, password, identity, known_hosts].map(Option::unwrap_or_default);
+        Ok(Self { username, password, identity, known_hosts, trusts_any_host, ..Self::default() })
+    }
+
     pub(crate) fn login(username: &str, password: &str) -> Self {
         Self { username: username.into(), password: password.into(), ..Self::default() }
     }
@@ -68,12 +81,12 @@ impl Credentials {
         self.github_app.as_ref()
     }
 
-    /// The SSH key, its passphrase and `known_hosts`.
+    /// The SSH key, its passphrase and `known_hosts`, which is empty if any server will do.
     pub(crate) fn for_ssh(&self) -> Result<[&[u8]; 3], Error> {
-        if self.identity.is_empty() || self.known_hosts.is_empty() {
+        if self.identity.is_empty() || (self.known_hosts.is_empty() && !self.trusts_any_host) {
             return Err(invalid(
                 "SSH needs a Secret with a private key as `identity` and the server's key in `known_hosts`; \
-                 `bowline create secret git` makes one",
+                 `bowline create secret git` makes one. For an App the keys are `ssh-privatekey` and `ssh-knownhosts`",
             ));
         }
         Ok([&self.identity, &self.password, &self.known_hosts])

@@ -10,7 +10,7 @@ mod remove;
 use std::sync::Arc;
 
 use bowline_api::helm::{HelmReleaseSpec, HelmReleaseStatus};
-use bowline_api::names::REQUESTED_AT;
+use bowline_api::names::{FINALIZER, REQUESTED_AT};
 use bowline_api::{HELM_RELEASE, Spec};
 use bowline_dialects::Event;
 use bowline_dialects::flux::{Gate, Problem, Refusal};
@@ -27,11 +27,11 @@ use self::history::Shelf;
 use crate::Tenancy;
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
-use crate::status::has_finalizer;
 use crate::unit::{self, Intent, Signature, Task};
 
 const COMPONENT: &str = "helm-controller";
-const SIGNATURE: Signature = Signature { kind: &HELM_RELEASE, component: COMPONENT, status_manager: COMPONENT };
+const SIGNATURE: Signature =
+    Signature { kind: &HELM_RELEASE, component: COMPONENT, status_manager: COMPONENT, finalizer: FINALIZER };
 
 pub(crate) fn describe(tenancy: &Tenancy, resource: &Object) -> UnitResource {
     let (id, described) = (resource.id(), unit::describe(resource));
@@ -104,7 +104,7 @@ impl Worker {
         let access = settings.as_ref().and_then(|it| access(&self.task.hub.tenancy, &it.as_ref().ok()?.spec));
         let traces = resource.and_then(|it| self.task.traces(it, access.is_some(), helm::owner_labels(&self.task.id)));
         let opened = self.task.unit.open(access, traces.as_ref()).await;
-        let resource = resource.filter(|resource| !resource.is_terminating() || has_finalizer(resource));
+        let resource = resource.filter(|resource| !resource.is_terminating() || self.task.has_finalizer(resource));
         let Some((resource, settings)) = resource.zip(settings) else {
             match opened {
                 Ok(()) => self.task.sweep(interrupt, helm::lower_leftovers).await,

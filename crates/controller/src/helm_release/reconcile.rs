@@ -15,10 +15,9 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::history::History;
-use super::{COMPONENT, Context, Worker, stopped};
+use super::{Context, Worker, stopped};
 use crate::schedule::instant_of;
 use crate::source::Snapshot;
-use crate::status::{Finalizer, write_finalizer};
 use crate::unit::{self, Rollout, dependencies};
 
 /// An unlock, a release, its tests and a remedy, with room to spare.
@@ -40,7 +39,7 @@ impl Worker {
         interrupt: &CancellationToken,
         progress: &mut Progress,
     ) -> Option<Verdict> {
-        match write_finalizer(&self.task.hub, resource, Finalizer::Add, COMPONENT).await {
+        match self.task.add_finalizer(resource).await {
             Ok(()) => self.task.note_request(resource),
             Err(error) if error.is_conflict() => {
                 self.task.pacing.retry();

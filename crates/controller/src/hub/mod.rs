@@ -1,13 +1,16 @@
 //! What the controller's tasks share: the resources as last seen, the sources' files, and each other's mailboxes.
 
+mod feeds;
 mod offers;
 mod slots;
+mod units;
 
 use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use bowline_api::{HELM_RELEASE, KUSTOMIZATION, ServedKind};
+use bowline_api::ServedKind;
+use bowline_dialects::feed::is_feed;
 use bowline_dialects::flux::FeatureGates;
 use bowline_engine::Engine;
 use bowline_manifest::{Object, ObjectId};
@@ -18,16 +21,20 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
+use self::feeds::Feeds;
+pub(crate) use self::feeds::{Delivery, Errand};
 pub(crate) use self::offers::Conclusion;
 use self::slots::Slots;
 pub(crate) use self::slots::Urgency;
+use self::units::UnitDriver;
 use crate::mailbox::Mailbox;
 use crate::mirror::Change;
 use crate::schedule::Backoff;
-use crate::source::{Driver, Offer};
-use crate::{Options, Tenancy, helm_release, kustomization};
+use crate::source::{Driver, Offer, feed};
+use crate::{Options, Tenancy};
 
 type Worker = BoxFuture<'static, ()>;
+type Work = fn(Arc<Hub>, ObjectId, Arc<Mailbox>) -> Worker;
 
 #[derive(Default)]
 struct State {
@@ -40,6 +47,8 @@ struct State {
     awaiting_check: HashMap<ObjectId, HashSet<ObjectId>>,
     /// For each unit and source, the sources whose files it reads.
     feeds: HashMap<ObjectId, Vec<ObjectId>>,
+    /// The sources that units fetch for themselves.
+    owned: Feeds,
 }
 
 pub(crate) struct Hub {
@@ -172,10 +181,9 @@ impl Hub {
                 self.engine.update(|registry| registry.observe_source(id, described));
                 state.notify_consumers(id, Mailbox::wake);
                 state.end_wait_for_check(id);
-            } else {
-                let describe =
-                    if id.kind == HELM_RELEASE.kind { helm_release::describe } else { kustomization::describe };
-                let described = resource.as_deref().map(|it| describe(&self.tenancy, it));
+            } else if let Some(driver) = UnitDriver::for_resource(id) {
+                self.subscribe(state, id, resource.as_deref().and_then(driver.subscribe));
+                let described = resource.as_deref().map(|it| (driver.describe)(&self.tenancy, it));
                 match described.as_ref().and_then(|it| it.lineage.as_ref()) {
                     Some(lineage) => state.feeds.insert(id.clone(), vec![lineage.source.clone()]),
                     None => state.feeds.remove(id),
@@ -197,17 +205,13 @@ impl Hub {
             return Some(mailbox.clone());
         }
         let mailbox = Arc::new(Mailbox::default());
-        let worker: Worker = match Driver::for_resource(id) {
+        let work: Work = match Driver::for_resource(id) {
             _ if !self.is_watched(&id.namespace) => return None,
-            Some(driver) => Box::pin(supervise(driver.work, self.clone(), id.clone(), mailbox.clone())),
-            None if id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
-                Box::pin(supervise(kustomization::work, self.clone(), id.clone(), mailbox.clone()))
-            }
-            None if id.is(HELM_RELEASE.group, HELM_RELEASE.kind) => {
-                Box::pin(supervise(helm_release::work, self.clone(), id.clone(), mailbox.clone()))
-            }
-            None => return None,
+            Some(driver) => driver.work,
+            None if is_feed(id) => |hub, id, mailbox| Box::pin(feed::work(hub, id, mailbox)),
+            None => UnitDriver::for_resource(id)?.work,
         };
+        let worker = Box::pin(supervise(work, self.clone(), id.clone(), mailbox.clone()));
         // The receiver goes only when the controller stops.
         let _ = self.spawn.send(worker);
         state.mailboxes.insert(id.clone(), mailbox.clone());
@@ -216,12 +220,7 @@ impl Hub {
 }
 
 /// A bug that one resource sets off must not stop the others. Its worker starts again from what is stored.
-async fn supervise<F: Future<Output = ()>>(
-    work: fn(Arc<Hub>, ObjectId, Arc<Mailbox>) -> F,
-    hub: Arc<Hub>,
-    id: ObjectId,
-    mailbox: Arc<Mailbox>,
-) {
+async fn supervise(work: Work, hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
     let mut backoff = Backoff::default();
     while AssertUnwindSafe(work(hub.clone(), id.clone(), mailbox.clone())).catch_unwind().await.is_err() {
         tracing::error!(

@@ -55,8 +55,11 @@ impl Hub {
 
     /// Publishes the end of a check, and tells those whom it concerns.
     pub(crate) fn conclude(&self, source: &ObjectId, conclusion: Conclusion) {
+        self.conclude_in(&mut self.state.lock(), source, conclusion);
+    }
+
+    pub(super) fn conclude_in(&self, state: &mut State, source: &ObjectId, conclusion: Conclusion) {
         let Conclusion { checked, edition, has_failed, offer, round } = conclusion;
-        let mut state = self.state.lock();
         let (was_pending, behind) = self.engine.update(|registry| {
             let was_pending = registry.pending_source(source).is_some();
             let behind = edition.map(|edition| registry.source_fetched(source, edition, checked));
@@ -128,7 +131,7 @@ impl State {
         self.wake_all(waiters.iter());
     }
 
-    fn wake_all<'a>(&self, ids: impl Iterator<Item = &'a ObjectId>) {
+    pub(super) fn wake_all<'a>(&self, ids: impl Iterator<Item = &'a ObjectId>) {
         ids.filter_map(|id| self.mailboxes.get(id)).for_each(|mailbox| mailbox.wake());
     }
 

@@ -12,14 +12,13 @@ use bowline_plan::registry::{Activity, Attempt, Incarnation};
 use serde_json::json;
 
 use super::rollout::Prepared;
-use super::{COMPONENT, Context, Worker, decryption};
+use super::{Context, Worker, decryption};
 use crate::source::Snapshot;
-use crate::status::{Finalizer, write_finalizer};
 use crate::unit::dependencies;
 
 impl Worker {
     pub(super) async fn deploy(&mut self, context: &Context<'_>, decision: Decision) {
-        let finalizer = write_finalizer(&self.task.hub, context.resource, Finalizer::Add, COMPONENT).await;
+        let finalizer = self.task.add_finalizer(context.resource).await;
         self.task.note_request(context.resource);
 
         let lineage = context

@@ -7,7 +7,7 @@ mod rollout;
 
 use std::sync::Arc;
 
-use bowline_api::names::REQUESTED_AT;
+use bowline_api::names::{FINALIZER, REQUESTED_AT};
 use bowline_api::{Finalization, KUSTOMIZATION, KustomizationSpec, KustomizationStatus, Spec};
 use bowline_dialects::Event;
 use bowline_dialects::flux::{self, Decision, Pass, Problem, Refusal, RenderError, Requirement, Settings, Verdict};
@@ -21,12 +21,15 @@ use tokio_util::sync::CancellationToken;
 use crate::Tenancy;
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
-use crate::status::has_finalizer;
 use crate::unit::{self, DEFAULT_TIMEOUT, Intent, Signature, Task};
 
 const COMPONENT: &str = "kustomize-controller";
-const SIGNATURE: Signature =
-    Signature { kind: &KUSTOMIZATION, component: COMPONENT, status_manager: "gotk-kustomize-controller" };
+const SIGNATURE: Signature = Signature {
+    kind: &KUSTOMIZATION,
+    component: COMPONENT,
+    status_manager: "gotk-kustomize-controller",
+    finalizer: FINALIZER,
+};
 
 pub(crate) fn describe(tenancy: &Tenancy, resource: &Object) -> UnitResource {
     let described = unit::describe(resource);
@@ -104,7 +107,7 @@ impl Worker {
         match (&context, opened) {
             (None, Ok(())) => self.sweep(interrupt).await,
             (Some(context), Ok(())) => match flux::decide(context.resource, context.reading.spec.as_deref()) {
-                Decision::Remove(_) if !has_finalizer(context.resource) => self.sweep(interrupt).await,
+                Decision::Remove(_) if !self.task.has_finalizer(context.resource) => self.sweep(interrupt).await,
                 Decision::Remove(finalization) => self.remove(context, finalization).await,
                 decision => self.deploy(context, decision).await,
             },

@@ -58,12 +58,9 @@ impl Fetch<'_> {
     /// The data of a Secret in the source's namespace. `field` is the one that names it, such as `spec.secretRef`.
     pub(super) async fn secret(&mut self, name: &LocalRef, field: &str) -> Result<BTreeMap<String, Vec<u8>>, Failure> {
         let id = ObjectId::new("", "Secret", self.resource.namespace(), &name.name);
-        let fail = |cause: String| Failure::new(format!("cannot read {id}: {cause}")).because("AuthenticationFailed");
-        let secret = self.hub.engine.cluster().get(&id).await.map_err(|error| fail(error.to_string()))?;
-        let secret = secret.ok_or_else(|| fail(format!("it does not exist; create it, or correct {field}")))?;
-        self.ingredients.push(Digest::of_json(&secret.json()["data"]));
-        let data = secret.json()["data"].as_object().into_iter().flatten();
-        Ok(data.filter_map(|(key, value)| Some((key.clone(), STANDARD.decode(value.as_str()?).ok()?))).collect())
+        let data = read_secret(self.hub, &id, field).await?;
+        self.ingredients.push(Digest::of_parts(data.iter().flat_map(|(key, value)| [key.as_bytes(), value])));
+        Ok(data)
     }
 
     /// Runs the part that talks to a server, on a thread that may block. Read the Secrets first.
@@ -82,6 +79,15 @@ impl Fetch<'_> {
         let inputs = editions.map(|it| Digest::of_parts([it.revision.as_bytes(), it.content.as_ref()]));
         Digest::of_parts(self.ingredients.iter().copied().chain(inputs))
     }
+}
+
+/// The decoded data of a Secret, which `field` names.
+pub(super) async fn read_secret(hub: &Hub, id: &ObjectId, field: &str) -> Result<BTreeMap<String, Vec<u8>>, Failure> {
+    let fail = |cause: String| Failure::new(format!("cannot read {id}: {cause}")).because("AuthenticationFailed");
+    let secret = hub.engine.cluster().get(id).await.map_err(|error| fail(error.to_string()))?;
+    let secret = secret.ok_or_else(|| fail(format!("it does not exist; create it, or correct {field}")))?;
+    let data = secret.json()["data"].as_object().into_iter().flatten();
+    Ok(data.filter_map(|(key, value)| Some((key.clone(), STANDARD.decode(value.as_str()?).ok()?))).collect())
 }
 
 /// What the source should offer now. A suspended one only gets back what a restart lost.

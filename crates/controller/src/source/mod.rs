@@ -3,6 +3,7 @@
 mod bucket;
 mod external;
 mod failure;
+pub(crate) mod feed;
 mod fetch;
 mod generator;
 mod git;
@@ -109,7 +110,7 @@ fn describe<S: Source>(resource: &Object) -> SourceResource {
 }
 
 /// The origin of a source that no other can follow too.
-fn own_origin(source: &ObjectId) -> Digest {
+pub(crate) fn own_origin(source: &ObjectId) -> Digest {
     Digest::of(source.to_string())
 }
 

@@ -29,14 +29,7 @@ impl Source for OciRepositorySpec {
 
     fn origin(&self, id: &ObjectId) -> Digest {
         let address = OciAddress::parse(&self.url).map(|address| address.to_string()).unwrap_or_default();
-        let (form, name, filter) = match self.target() {
-            OciTarget::Digest(digest) => ("digest", digest, None),
-            OciTarget::Semver { range, filter } if is_chart(self) => ("chart version", range, filter),
-            OciTarget::Semver { range, filter } => ("semver", range, filter),
-            OciTarget::Tag(tag) => ("tag", tag, None),
-        };
-        let origin = Digest::of_parts(["oci", &address, form, name, filter.unwrap_or_default()]);
-        through(self.proxy_secret_ref.as_ref(), id, origin)
+        through(self.proxy_secret_ref.as_ref(), id, origin(&address, self.target(), is_chart(self)))
     }
 
     fn secrets(&self) -> Vec<&LocalRef> {
@@ -82,6 +75,16 @@ impl Source for OciRepositorySpec {
         });
         fetching.await
     }
+}
+
+pub(super) fn origin(address: &str, target: OciTarget<'_>, is_chart: bool) -> Digest {
+    let (form, name, filter) = match target {
+        OciTarget::Digest(digest) => ("digest", digest, None),
+        OciTarget::Semver { range, filter } if is_chart => ("chart version", range, filter),
+        OciTarget::Semver { range, filter } => ("semver", range, filter),
+        OciTarget::Tag(tag) => ("tag", tag, None),
+    };
+    Digest::of_parts(["oci", address, form, name, filter.unwrap_or_default()])
 }
 
 fn pull(spec: &OciRepositorySpec, remote: &mut OciRemote<'_>, revision: &OciRevision) -> Result<Fetched, Failure> {

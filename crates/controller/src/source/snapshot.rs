@@ -6,7 +6,7 @@ use std::io;
 use std::sync::Arc;
 
 use bowline_api::names::ORIGIN_REVISION;
-use bowline_manifest::{Digest, ObjectId};
+use bowline_manifest::{Digest, ObjectId, Tree};
 use bowline_plan::registry::Edition;
 use bowline_source::{Artifact, Tarball};
 use bytes::Bytes;
@@ -125,6 +125,24 @@ impl Snapshot {
         };
         let edition = Edition { origin, revision, content: tarball.digest };
         Self { artifact: fetched.artifact.clone(), edition, record, fetched, recipe, tarball }
+    }
+
+    /// The files of a feed, which no status describes and no URL serves.
+    pub(super) fn unserved(
+        edition: Edition,
+        tree: impl Into<Arc<Tree>>,
+        memo: Option<Arc<dyn Any + Send + Sync>>,
+    ) -> Arc<Self> {
+        let fetched = Fetched { memo, ..Fetched::new(edition.revision.clone(), Artifact { tree: tree.into() }) };
+        let (recipe, tarball) = (edition.content, Tarball { digest: edition.content, size: 0 });
+        Arc::new(Self {
+            artifact: fetched.artifact.clone(),
+            edition,
+            record: bowline_api::Artifact::default(),
+            fetched,
+            recipe,
+            tarball,
+        })
     }
 
     /// Whether a request has the file name and the query of the artifact's URL.

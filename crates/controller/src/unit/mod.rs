@@ -27,16 +27,17 @@ pub(crate) use self::removal::DEFAULT_TIMEOUT;
 use crate::events::{self, Subject};
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
-use crate::status::{has_finalizer, write_status};
+use crate::status::write_status;
 
 /// A run that takes longer than this says so in the status. A quicker one costs a single status write.
 const ANNOUNCE_AFTER: Duration = Duration::from_millis(500);
 
-/// The names under which Flux's controller for a kind writes.
+/// The names under which the usual controller for a kind writes.
 pub(crate) struct Signature {
     pub(crate) kind: &'static ServedKind,
     pub(crate) component: &'static str,
     pub(crate) status_manager: &'static str,
+    pub(crate) finalizer: &'static str,
 }
 
 /// A state of the spec, and of the annotation that adds dependencies to it.
@@ -154,7 +155,7 @@ impl Task {
         let entries = inventory.into_iter().flat_map(|inventory| inventory.entries).filter(|_| has_access);
         let inventory: Vec<_> =
             entries.filter_map(|it| Some(Target { id: it.object_id().ok()?, version: Some(it.version) })).collect();
-        (has_finalizer(resource) || !inventory.is_empty()).then_some(Traces { inventory, owner_labels })
+        (self.has_finalizer(resource) || !inventory.is_empty()).then_some(Traces { inventory, owner_labels })
     }
 
     /// The status as last seen, which may be newer than the one that the pass began with.

@@ -9,9 +9,9 @@ use bowline_plan::{Disposal, Graph, Ledger, Outcome, Registry, Sample, UnitId};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
-use super::Task;
+use super::{Signature, Task};
 use crate::schedule::instant_of;
-use crate::status::{Finalizer, write_finalizer};
+use crate::status::{Finalizer, finalizers, write_named_finalizer};
 
 /// One `kubectl delete` of several units reaches them one after the other.
 const DEPENDENTS_GRACE: Duration = Duration::from_secs(1);
@@ -48,8 +48,18 @@ impl Task {
         interrupt.run_until_cancelled(self.hub.engine.wait_until(timeout.saturating_sub(elapsed), gone)).await;
     }
 
+    pub(crate) fn has_finalizer(&self, resource: &Object) -> bool {
+        finalizers(resource).any(|finalizer| finalizer == self.signature.finalizer)
+    }
+
+    pub(crate) async fn add_finalizer(&self, resource: &Object) -> Result<(), bowline_cluster::Error> {
+        let Signature { finalizer, component, .. } = self.signature;
+        write_named_finalizer(&self.hub, resource, finalizer, Finalizer::Add, component).await
+    }
+
     pub(crate) async fn release_finalizer(&mut self, resource: &Object) {
-        if let Err(error) = write_finalizer(&self.hub, resource, Finalizer::Remove, self.signature.component).await {
+        let Signature { finalizer, component, .. } = self.signature;
+        if let Err(error) = write_named_finalizer(&self.hub, resource, finalizer, Finalizer::Remove, component).await {
             self.log_failure(&format!("cannot remove the finalizer: {error}"));
             self.pacing.retry();
         }

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bowline_api::helm::HelmReleaseSpec;
-use bowline_api::{Finalization, HELM_RELEASE, KUSTOMIZATION, KustomizationSpec, ObjectRef, ServedKind, Spec};
+use bowline_api::{Finalization, KustomizationSpec, ObjectRef};
 use bowline_manifest::{ObjectId, split_api_version};
 use bowline_plan::health::HealthRules;
 use bowline_plan::{
-    Apply, Await, Cause, Coverage, Delete, Desired, Disposal, Edge, Flag, Graph, Ledger, Nested, Recreate, State, Step,
-    Target, Until, When,
+    Apply, Await, Cause, Coverage, Delete, Desired, Disposal, Edge, Flag, Graph, Ledger, Recreate, State, Step, Target,
+    Until, When,
 };
 
 use super::Settings;
-use super::conventions::{HANDS_OFF, IF_NOT_PRESENT, conventions, lineage};
+use super::conventions::{HANDS_OFF, IF_NOT_PRESENT, conventions};
+use crate::nested::is_unit;
 
 /// How long definitions may take to be served, and custom resources to go before what serves them does.
 pub(crate) const STAGE_WAIT: Duration = Duration::from_secs(60);
@@ -80,10 +80,6 @@ impl DeleteStage {
             _ => Self::Workloads,
         }
     }
-}
-
-fn is_unit(id: &ObjectId) -> bool {
-    id.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) || id.is(HELM_RELEASE.group, HELM_RELEASE.kind)
 }
 
 /// `is_watched` says whether this controller serves the resources of a namespace.
@@ -191,18 +187,7 @@ fn apply(
         When::Always
     };
     let recreate = if spec.force { Recreate::Guarded } else { Recreate::Never };
-    Apply { when, recreate, ignore, nested: nested(desired, is_watched), ..Apply::new(desired.clone()) }
-}
-
-pub(crate) fn nested(Desired { id, object, .. }: &Desired, is_watched: impl Fn(&str) -> bool) -> Option<Nested> {
-    match ServedKind::of(id).filter(|_| is_watched(&id.namespace)) {
-        Some(kind) if kind.is_source() => Some(Nested::Source),
-        Some(&HELM_RELEASE) => {
-            Some(Nested::Unit(HelmReleaseSpec::decode(object).ok().and_then(|it| crate::helm::lineage(id, &it))))
-        }
-        Some(_) => Some(Nested::Unit(KustomizationSpec::decode(object).ok().map(|it| lineage(&id.namespace, &it)))),
-        None => is_unit(id).then_some(Nested::Elsewhere),
-    }
+    Apply { when, recreate, ignore, nested: crate::nested(desired, is_watched), ..Apply::new(desired.clone()) }
 }
 
 fn health_target(check: &ObjectRef) -> Target {

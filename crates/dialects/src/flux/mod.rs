@@ -14,7 +14,7 @@ pub use advice::{missing_entries, replica_fights};
 pub use conventions::{lineage, owner_labels};
 pub use decide::{Decision, Settings, decide, dependencies, render_inputs};
 pub use gates::{FeatureGates, Gate, GateError};
-pub(crate) use lower::{STAGE_WAIT, await_gone, nested, prune};
+pub(crate) use lower::{STAGE_WAIT, await_gone, prune};
 pub use lower::{lower, lower_removal};
 pub use readiness::{Requirement, Subject, is_ready, is_stalled, is_usable};
 pub use render::{RenderError, Rendered, render};

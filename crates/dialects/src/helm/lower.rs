@@ -274,7 +274,7 @@ impl Lowering<'_> {
 
     fn apply(&self, desired: &Arc<Desired>) -> Apply {
         let is_watched = |namespace: &str| self.ledger.place().is_home() && (self.is_watched)(namespace);
-        Apply { nested: flux::nested(desired, is_watched), ..Apply::new(desired.clone()) }
+        Apply { nested: crate::nested(desired, is_watched), ..Apply::new(desired.clone()) }
     }
 
     fn graph(&self, manner: &Manner) -> Graph {

@@ -14,7 +14,7 @@ use bowline_manifest::{Digest, Tree};
 pub use self::generate::{GenerateError, Generated, Generator};
 pub(crate) use self::ignore::{IGNORE_FILE, Rules};
 pub use self::tarball::Tarball;
-pub(crate) use self::unpack::{assemble, read as unpack};
+pub(crate) use self::unpack::{assemble, both_kinds, is_gzip, read as unpack, read_any_tar, read_zip};
 use crate::{Error, Limits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

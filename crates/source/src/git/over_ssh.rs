@@ -34,7 +34,9 @@ impl<'a> OverSsh<'a> {
             location: location.clone(),
             user: location.ssh_user(),
             key,
-            known_hosts: KnownHosts::for_server(known_hosts, &host, port)?,
+            known_hosts: (!known_hosts.is_empty())
+                .then(|| KnownHosts::for_server(known_hosts, &host, port))
+                .transpose()?,
             transport: credentials.transport().clone(),
         };
         Ok(Self { limits: &fetcher.limits, login, command_line, deadline, idle: None })

@@ -68,16 +68,31 @@ impl<'a> GitRemote<'a> {
     }
 
     /// Resolves a name as Git's command line does, or gives `None` for what can only be an abbreviated commit id.
-    pub(crate) fn resolve_name(&mut self, name: &str) -> Result<Option<Revision>, Error> {
+    pub fn resolve_name(&mut self, name: &str) -> Result<Option<Revision>, Error> {
         resolve::any_name(&mut self.server, name).map_err(|error| self.server.explain(error))
     }
 
-    pub(crate) fn fetch_with_links(&mut self, revision: &Revision, checkout: &Checkout) -> Result<Tree, Error> {
+    /// The tip of the default branch, under that branch's name.
+    pub fn resolve_default_branch(&mut self) -> Result<Revision, Error> {
+        resolve::default_branch(&mut self.server).map_err(|error| self.server.explain(error))
+    }
+
+    /// The tag that `choose` picks from the names of all.
+    pub fn resolve_chosen_tag(
+        &mut self,
+        choose: impl FnOnce(&[&str]) -> Result<String, Error>,
+    ) -> Result<Revision, Error> {
+        resolve::chosen_tag(&mut self.server, choose).map_err(|error| self.server.explain(error))
+    }
+
+    /// As [`GitRemote::check_out`], and symbolic links are kept.
+    pub fn fetch_with_links(&mut self, revision: &Revision, checkout: &Checkout) -> Result<Tree, Error> {
         let snapshot = self.snapshot(revision)?;
         self.files(snapshot, checkout, Links::Keep)
     }
 
-    pub(crate) fn fetch_abbreviated(&mut self, hex: &str, checkout: &Checkout) -> Result<Tree, Error> {
+    /// As [`GitRemote::fetch_with_links`], for the commit whose id begins with `hex`.
+    pub fn fetch_abbreviated(&mut self, hex: &str, checkout: &Checkout) -> Result<Tree, Error> {
         let snapshot = Prefix::from_hex(hex)
             .map_err(|_| Error::new(ErrorKind::InvalidReference, format!("{hex:?} is not a commit id; correct it")))
             .and_then(|prefix| self.search_history(prefix, None))

@@ -45,6 +45,22 @@ pub(super) fn any_name(server: &mut UploadPack<'_>, name: &str) -> Result<Option
     }
 }
 
+pub(super) fn default_branch(server: &mut UploadPack<'_>) -> Result<Revision, Error> {
+    let head = find(server, "HEAD")?;
+    let full_ref = head.target.clone().unwrap_or_else(|| head.name.clone());
+    Ok(revision(full_ref.strip_prefix(BRANCHES).unwrap_or(&full_ref), Ref { name: full_ref.clone(), ..head }))
+}
+
+pub(super) fn chosen_tag(
+    server: &mut UploadPack<'_>,
+    choose: impl FnOnce(&[&str]) -> Result<String, Error>,
+) -> Result<Revision, Error> {
+    let refs = server.refs(&[TAGS])?;
+    let name = choose(&refs.iter().filter_map(|tag| tag.name.strip_prefix(TAGS)).collect::<Vec<_>>())?;
+    let tag = refs.into_iter().find(|tag| tag.name.strip_prefix(TAGS) == Some(&name));
+    Ok(revision(&name, tag.ok_or_else(|| missing(server, &format!("there is no tag {name:?}")))?))
+}
+
 pub(super) fn find(server: &mut UploadPack<'_>, full_ref: &str) -> Result<Ref, Error> {
     let hint =
         if full_ref.starts_with("refs/") || full_ref == "HEAD" { "" } else { ", and full names begin with refs/" };

@@ -53,6 +53,13 @@ pub struct Revision {
     pub(super) full_ref: Option<String>,
 }
 
+impl Revision {
+    /// Such as `refs/heads/main`; `None` for a commit that was given by its id.
+    pub fn full_ref(&self) -> Option<&str> {
+        self.full_ref.as_deref()
+    }
+}
+
 impl fmt::Display for Revision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(name) = &self.name {

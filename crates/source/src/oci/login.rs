@@ -64,6 +64,20 @@ impl RegistryLogin {
         Ok(text("username").zip(text("password")).map(|(username, password)| Self::Password { username, password }))
     }
 
+    /// As [`RegistryLogin::from_secret`], with the further keys of Carvel's vendir.
+    pub fn from_vendir_secret(data: &BTreeMap<String, Vec<u8>>, address: &OciAddress) -> Result<Option<Self>, Error> {
+        if data.contains_key(".dockerconfigjson") {
+            return Self::from_secret(data, address);
+        }
+        crate::carvel::check_keys(data, &["hostname", "username", "password", "token", "identity-token"])?;
+        let text = |key: &str| data.get(key).map(|value| String::from_utf8_lossy(value).trim().to_owned());
+        if text("hostname").is_some_and(|host| closeness(&host, address).is_none()) {
+            return Ok(None);
+        }
+        let token = text("token").map(Self::AccessToken).or_else(|| text("identity-token").map(Self::RefreshToken));
+        Ok(token.or(Self::from_secret(data, address)?))
+    }
+
     /// Reads the `auths` of Docker's `config.json`. `None` if it has nothing for `address`.
     pub fn from_docker_config(config: &[u8], address: &OciAddress) -> Result<Option<Self>, Error> {
         closest(parse::<Config>(config)?.auths.unwrap_or_default(), address)

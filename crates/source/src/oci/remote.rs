@@ -11,8 +11,9 @@ use super::address::checked_tag;
 use super::client::{Client, Request};
 use super::manifest::{ACCEPTED, Descriptor};
 use super::{OciAddress, OciManifest, OciReference, OciRevision, RegistryLogin, push, tags};
+use crate::artifact::read_any_tar;
 use crate::limits::Budget;
-use crate::{Artifact, CosignPolicy, Error, ErrorKind, Fetcher, Transport, cosign};
+use crate::{Artifact, CosignPolicy, Error, ErrorKind, Fetcher, Transport, carvel, cosign};
 
 /// The size that the distribution specification asks registries to accept.
 const MANIFEST_BYTES: u64 = 4 << 20;
@@ -102,6 +103,30 @@ impl OciRemote<'_> {
                 return Err(Error::new(ErrorKind::Corrupt, message));
             }
             crate::artifact::unpack(layer, &remote.fetcher.limits)
+        })
+    }
+
+    /// The files of all the layers, each laid over those before it.
+    pub fn flatten(&mut self, manifest: &OciManifest) -> Result<Tree, Error> {
+        let limits = self.fetcher.limits;
+        self.explained(|remote| {
+            let mut downloaded = limits.download();
+            let layers = manifest.layers.iter().map(|layer| {
+                downloaded.spend(layer.size)?;
+                read_any_tar(&remote.blob(layer, limits.pack_bytes)?, &limits)
+            });
+            carvel::overlay(layers, &limits)
+        })
+    }
+
+    /// The files of an imgpkg bundle. If it was copied here with all its images, its lock file names those copies.
+    pub fn bundle(&mut self, manifest: &OciManifest, address: &OciAddress) -> Result<Tree, Error> {
+        let files = self.flatten(manifest)?;
+        self.explained(|remote| {
+            carvel::relocate(files, address, |digest| match remote.checked_manifest(digest) {
+                Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+                found => found.map(|_| true),
+            })
         })
     }
 

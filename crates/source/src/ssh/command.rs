@@ -33,7 +33,8 @@ pub(crate) struct Login {
     pub(crate) location: Location,
     pub(crate) user: String,
     pub(crate) key: Arc<PrivateKey>,
-    pub(crate) known_hosts: KnownHosts,
+    /// `None` accepts any server.
+    pub(crate) known_hosts: Option<KnownHosts>,
     pub(crate) transport: Transport,
 }
 
@@ -48,8 +49,12 @@ impl Command {
     ) -> Result<Self, Error> {
         let driver = Driver::new(deadline)?;
         let (connection, channel) = driver.run(async {
-            let mut connection =
-                connect(&login.location, &login.transport, HostKey::Check(login.known_hosts.clone())).await?;
+            let mut connection = connect(
+                &login.location,
+                &login.transport,
+                login.known_hosts.clone().map_or(HostKey::Any, HostKey::Check),
+            )
+            .await?;
             authenticate(&mut connection, login).await?;
             let channel = connection.channel_open_session().await?;
             channel.set_env(false, variable, value).await?;

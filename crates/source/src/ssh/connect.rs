@@ -43,6 +43,7 @@ impl Drop for Driver {
 }
 
 pub(super) enum HostKey {
+    Any,
     Check(KnownHosts),
     Record(Arc<OnceLock<PublicKey>>),
 }
@@ -52,6 +53,7 @@ impl Handler for HostKey {
 
     async fn check_server_key(&mut self, shown: &PublicKeyOrCertificate) -> Result<bool, Error> {
         match (self, shown) {
+            (Self::Any, _) => Ok(true),
             (Self::Check(known), _) => known.check(shown).map(|()| true),
             (Self::Record(seen), PublicKeyOrCertificate::PublicKey { key, .. }) => Ok(seen.set(key.clone()).is_ok()),
             (Self::Record(_), PublicKeyOrCertificate::Certificate(_)) => Ok(false),

@@ -26,18 +26,7 @@ impl Source for GitRepositorySpec {
     }
 
     fn origin(&self, id: &ObjectId) -> Digest {
-        let address = self.url.split_once("://").map_or(self.url.as_str(), |(_, rest)| rest);
-        let (authority, path) = address.split_once('/').unwrap_or((address, ""));
-        let host = authority.rsplit('@').next().unwrap_or_default().to_lowercase();
-        let (form, name) = match self.target() {
-            GitTarget::Commit { commit, branch } => ("commit", format!("{commit} {}", branch.unwrap_or_default())),
-            GitTarget::Name(name) => ("name", name.to_owned()),
-            GitTarget::Tag(tag) => ("tag", tag.to_owned()),
-            GitTarget::Semver(range) => ("semver", range.to_owned()),
-            GitTarget::Branch(branch) => ("branch", branch.to_owned()),
-        };
-        let origin = Digest::of_parts([&host, path.trim_end_matches('/').trim_end_matches(".git"), form, &name]);
-        through(self.proxy_secret_ref.as_ref(), id, origin)
+        through(self.proxy_secret_ref.as_ref(), id, origin(&self.url, &self.target()))
     }
 
     fn secrets(&self) -> Vec<&LocalRef> {
@@ -84,6 +73,21 @@ impl Source for GitRepositorySpec {
         });
         fetching.await
     }
+}
+
+/// Equal for all spellings of a repository's address, Git's short form for SSH included.
+pub(super) fn origin(url: &str, target: &GitTarget<'_>) -> Digest {
+    let address = url.split_once("://").map_or_else(|| url.replacen(':', "/", 1), |(_, rest)| rest.to_owned());
+    let (authority, path) = address.split_once('/').unwrap_or((&address, ""));
+    let host = authority.rsplit('@').next().unwrap_or_default().to_lowercase();
+    let (form, name) = match *target {
+        GitTarget::Commit { commit, branch } => ("commit", format!("{commit} {}", branch.unwrap_or_default())),
+        GitTarget::Name(name) => ("name", name.to_owned()),
+        GitTarget::Tag(tag) => ("tag", tag.to_owned()),
+        GitTarget::Semver(range) => ("semver", range.to_owned()),
+        GitTarget::Branch(branch) => ("branch", branch.to_owned()),
+    };
+    Digest::of_parts([&host, path.trim_end_matches('/').trim_end_matches(".git"), form, &name])
 }
 
 async fn credentials(spec: &GitRepositorySpec, fetch: &mut Fetch<'_>) -> Result<Credentials, Failure> {

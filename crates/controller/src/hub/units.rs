@@ -1,0 +1,38 @@
+//! The kinds of unit, and what the hub needs to know of each.
+
+use bowline_api::{HELM_RELEASE, KUSTOMIZATION, ServedKind};
+use bowline_dialects::feed::Subscription;
+use bowline_manifest::{Object, ObjectId};
+use bowline_plan::registry::UnitResource;
+
+use super::Work;
+use crate::{Tenancy, helm_release, kustomization};
+
+static UNIT_DRIVERS: &[UnitDriver] = &[
+    UnitDriver {
+        kind: &KUSTOMIZATION,
+        describe: kustomization::describe,
+        subscribe: |_| None,
+        work: |hub, id, mailbox| Box::pin(kustomization::work(hub, id, mailbox)),
+    },
+    UnitDriver {
+        kind: &HELM_RELEASE,
+        describe: helm_release::describe,
+        subscribe: |_| None,
+        work: |hub, id, mailbox| Box::pin(helm_release::work(hub, id, mailbox)),
+    },
+];
+
+pub(super) struct UnitDriver {
+    kind: &'static ServedKind,
+    pub(super) describe: fn(&Tenancy, &Object) -> UnitResource,
+    /// What the unit fetches for itself.
+    pub(super) subscribe: fn(&Object) -> Option<Subscription>,
+    pub(super) work: Work,
+}
+
+impl UnitDriver {
+    pub(super) fn for_resource(id: &ObjectId) -> Option<&'static Self> {
+        UNIT_DRIVERS.iter().find(|driver| id.is(driver.kind.group, driver.kind.kind))
+    }
+}
