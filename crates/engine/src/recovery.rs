@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use bowline_cluster::{Cluster, Error, Query};
 use bowline_manifest::{Object, ObjectId};
-use bowline_plan::{OwnerMark, Target, UnitId, marks};
+use bowline_plan::{OwnerMark, Target, UnitId, command_line, marks};
 use futures::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
-use crate::Engine;
 use crate::link::Link;
 use crate::run::{PARALLEL_REQUESTS, read_live};
+use crate::{Engine, Mode};
 
 /// What a unit's resource says of earlier deploys, by Bowline or by the tool that it replaces.
 #[derive(Clone, Debug, Default)]
@@ -78,7 +78,8 @@ impl Engine {
 
     /// One listing serves every unit: a unit that has no ledger has not run, so it has marked nothing since.
     async fn marked(&self) -> Result<&Marked, Error> {
-        let has_no_ledger = |holder: &UnitId| self.read(|registry| registry.ledger(holder).is_none());
+        let is_served = |holder: &UnitId| command_line::is_unit(holder) == (self.0.mode == Mode::CommandLine);
+        let has_no_ledger = |holder: &UnitId| is_served(holder) && self.read(|it| it.ledger(holder).is_none());
         self.0.marked.get_or_try_init(|| list_marked(self.cluster(), has_no_ledger)).await
     }
 }

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use bowline_cluster::{Cluster, Connection, LedgerStore};
-use bowline_engine::{Engine, LedgerError, Options, RunOptions, Unit};
+use bowline_engine::{Engine, LedgerError, Mode, Options, RunOptions, Unit};
 use bowline_manifest::{Digest, Object, ObjectId, Position};
+use bowline_plan::command_line::{self, KLUCTL_TARGET};
 use bowline_plan::registry::{Activity, Attempt, Edition, Incarnation, Phase, SourceResource, UnitResource};
-use bowline_plan::{Graph, Ledger, Lineage, Outcome, UnitId};
+use bowline_plan::{Graph, Ledger, Lineage, Outcome, Preview, UnitId};
 use bowline_testbed::{ApiRequest, Client, Fields, Kind, Proxy, parse_yaml};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -106,9 +107,23 @@ impl Site {
         self.driver(&self.start_engine(), "app")
     }
 
+    pub(crate) fn command_line_id(&self, name: &str) -> UnitId {
+        command_line::unit(KLUCTL_TARGET, &self.namespace, name)
+    }
+
+    pub(crate) fn command_line(&self, name: &str) -> Driver<'_> {
+        let options = Options { mode: Mode::CommandLine, namespace: self.namespace.clone(), ..Options::default() };
+        let engine = self.wait(Engine::start(self.cluster.clone(), options)).unwrap().engine;
+        self.drive(&engine, self.command_line_id(name))
+    }
+
     /// A unit with a source of its own.
     pub(crate) fn driver(&self, engine: &Engine, name: &str) -> Driver<'_> {
-        let id = self.unit_id(name);
+        self.drive(engine, self.unit_id(name))
+    }
+
+    fn drive(&self, engine: &Engine, id: UnitId) -> Driver<'_> {
+        let name = &id.name;
         let lineage = Lineage { source: ObjectId { kind: "Source".into(), ..id.clone() }, path: ".".into() };
         let incarnation = Incarnation { uid: name.to_owned(), generation: 1 };
         let origin = Digest::of(name);
@@ -159,6 +174,18 @@ impl Driver<'_> {
         let outcome = self.execute(graph, &RunOptions::default());
         self.close().unwrap();
         outcome
+    }
+
+    pub(crate) fn preview(&mut self, graph: &Graph) -> Preview {
+        self.open().unwrap();
+        self.site.wait(self.unit.preview(graph, None, &RunOptions::default()))
+    }
+
+    /// Takes over the site's command-line units, and returns how many had something to hand over.
+    pub(crate) fn succeed(&mut self) -> usize {
+        self.open().unwrap();
+        let is_here = |ledger: &Ledger| ledger.unit.namespace == self.site.namespace;
+        self.site.wait(self.unit.succeed(KLUCTL_TARGET, "executor-test", is_here)).unwrap().len()
     }
 
     pub(crate) fn open(&mut self) -> Result<(), LedgerError> {

@@ -29,7 +29,7 @@ pub(crate) fn in_order(steps: impl IntoIterator<Item = Step>) -> Graph {
     graph
 }
 
-fn plain(object: &Object) -> Apply {
+pub(crate) fn plain(object: &Object) -> Apply {
     Apply::new(Desired::new(object.clone()))
 }
 
