@@ -23,6 +23,22 @@ pub struct Connection {
     pub context: Option<String>,
 }
 
+/// What a kubeconfig says of the context in use. Inside a Pod, or without a kubeconfig, both are absent.
+#[derive(Clone, Debug, Default)]
+pub struct ContextInUse {
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+}
+
+impl Connection {
+    pub fn context_in_use(&self) -> ContextInUse {
+        let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from).unwrap_or_default();
+        let name = self.context.clone().or(file.current_context);
+        let context = file.contexts.into_iter().find(|context| Some(&context.name) == name.as_ref());
+        ContextInUse { name, namespace: context.and_then(|it| it.context?.namespace).filter(|it| !it.is_empty()) }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("cannot load the cluster's configuration: {0}; set KUBECONFIG or pass --kubeconfig")]
 pub struct ConnectError(String);

@@ -5,12 +5,13 @@ mod discovery;
 mod error;
 mod kubeconfig;
 mod ledgers;
+mod lookup;
 mod objects;
 mod query;
 mod transport;
 mod watch;
 
-pub use connect::{Cluster, ConnectError, Connection, User};
+pub use connect::{Cluster, ConnectError, Connection, ContextInUse, User};
 pub use discovery::{Catalogue, Resource, Scope};
 pub use error::{Error, Refusal};
 pub use kubeconfig::{InsecureTls, KubeconfigError};

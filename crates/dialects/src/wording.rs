@@ -35,7 +35,7 @@ pub(crate) fn abridged(text: &str) -> String {
 }
 
 /// `KIND/NAME -n NAMESPACE`, as the command line takes it.
-fn operand(id: &ObjectId) -> String {
+pub(crate) fn operand(id: &ObjectId) -> String {
     match id.namespace.as_str() {
         "" => format!("{}/{}", id.kind, id.name),
         namespace => format!("{}/{} -n {namespace}", id.kind, id.name),

@@ -32,6 +32,15 @@ impl Desired {
         Arc::new(Self { id: object.id(), digest: Digest::of_json(object.json()), object })
     }
 
+    /// Enough of an object to claim it without writing it.
+    pub fn bare(id: &ObjectId, version: &str) -> Option<Arc<Self>> {
+        let api_version = format!("{}/{version}", id.group).trim_start_matches('/').to_owned();
+        let json = serde_json::json!({"apiVersion": api_version, "kind": id.kind, "metadata": {"name": id.name}});
+        let mut object = Object::new(json).ok()?;
+        object.set_metadata("namespace", Some(id.namespace.as_str()).filter(|it| !it.is_empty()).map(Into::into));
+        Some(Self::new(object))
+    }
+
     /// The file and line, as the ledger keeps them.
     pub fn origin(&self) -> Option<String> {
         self.object.origin().map(ToString::to_string)

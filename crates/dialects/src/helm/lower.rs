@@ -122,7 +122,7 @@ impl Lowering<'_> {
             let is_made = (entry.role == Role::Hook && entry.departure.is_none()) || entry.doubt.is_some();
             is_made && (is_definition(id) || (id.is("", "Namespace") && id.name == self.settings.release.namespace))
         });
-        let groundwork = groundwork.filter_map(|(id, entry)| bare(id, &entry.version));
+        let groundwork = groundwork.filter_map(|(id, entry)| Desired::bare(id, &entry.version));
         let passive = groundwork.chain(contents.iter().flat_map(|it| it.auxiliary()).chain(spared).cloned());
         let passive = passive.map(|desired| Apply { when: When::Never, ..Apply::new(desired) });
         let active = contents.iter().flat_map(|contents| &contents.objects).map(|desired| self.apply(desired));
@@ -374,13 +374,6 @@ fn targets(contents: &Contents, admit: impl Fn(&ObjectId) -> bool) -> Vec<Target
 fn created_only(mut record: Object) -> Object {
     record.set_metadata("resourceVersion", Some("1".into()));
     record
-}
-
-fn bare(id: &ObjectId, version: &str) -> Option<Arc<Desired>> {
-    let api_version = format!("{}/{version}", id.group).trim_start_matches('/').to_owned();
-    Object::new(json!({"apiVersion": api_version, "kind": id.kind, "metadata": {"name": id.name}}))
-        .ok()
-        .map(Desired::new)
 }
 
 fn is_job(id: &ObjectId) -> bool {

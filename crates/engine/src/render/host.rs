@@ -3,16 +3,17 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bowline_cluster::Cluster;
 use bowline_manifest::{
-    Answer, Digest, Entry, Files, Host, Object, ObjectId, Query, RemoteGit, Tree, TreePath, split_api_version,
+    Answer, Digest, Entry, Files, Host, Object, ObjectId, Query, RemoteGit, Selection, Tree, TreePath,
 };
 use bowline_plan::apply::content;
 use bowline_plan::health::HealthRules;
 use bowline_plan::{Redactor, Target, UnitId};
 use bytes::Bytes;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::runtime::Handle;
 
 use crate::tracker::{Channel, Interest, Lens};
@@ -173,11 +174,26 @@ impl Host for RecordingHost {
     /// Nothing wakes the unit when the answer changes, so what was made of it is not kept.
     fn query(&self, query: &Query) -> Answer<Value> {
         self.reads.borrow_mut().incomplete = true;
-        match self.target.as_ref().map(|cluster| self.runtime.block_on(answer(cluster, query))) {
+        match self.target.as_ref().map(|cluster| self.runtime.block_on(cluster.answer(query))) {
             Ok(Ok(found)) => found.into(),
             Ok(Err(error)) => Answer::Failed(error.to_string()),
             Err(error) => Answer::Failed(error.to_string()),
         }
+    }
+
+    /// Nothing wakes the unit when the answer changes, so it is asked again at the interval.
+    fn select(&self, selection: &Selection) -> Answer<Vec<Object>> {
+        let cluster = self.target.as_ref().map_err(ToString::to_string);
+        let selected = cluster.and_then(|it| self.runtime.block_on(it.select(selection)).map_err(|it| it.to_string()));
+        let mut reads = self.reads.borrow_mut();
+        reads.remote = true;
+        reads.incomplete |= !selected.as_ref().is_ok_and(|objects| !objects.is_empty());
+        selected.map_or_else(Answer::Failed, Answer::Found)
+    }
+
+    fn now(&self) -> Answer<SystemTime> {
+        self.reads.borrow_mut().remote = true;
+        Answer::Found(SystemTime::now())
     }
 
     fn lookup_keys(&self, id: &ObjectId) -> Answer<Object> {
@@ -187,23 +203,4 @@ impl Host for RecordingHost {
     fn mark_secret(&self, value: &str) {
         self.reads.borrow_mut().secrets.add(value);
     }
-}
-
-async fn answer(cluster: &Cluster, query: &Query) -> Result<Option<Value>, bowline_cluster::Error> {
-    let (group, version) = split_api_version(&query.api_version);
-    let id = ObjectId::new(group, &query.kind, &query.namespace, &query.name);
-    if !query.name.is_empty() {
-        return match cluster.get_as(version, &id).await {
-            // The server has no such path either, and so answers 404.
-            Err(bowline_cluster::Error::BadName(_)) => Ok(None),
-            live => Ok(live?.map(Object::into_json)),
-        };
-    }
-    let namespace = Some(query.namespace.as_str()).filter(|namespace| !namespace.is_empty());
-    let items =
-        cluster.list(&bowline_cluster::Query::new(id.group_kind()).version(version).namespace(namespace)).await?;
-    let items: Vec<_> = items.into_iter().map(Object::into_json).collect();
-    Ok(Some(
-        json!({"apiVersion": query.api_version, "kind": format!("{}List", query.kind), "metadata": {}, "items": items}),
-    ))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bowline_cluster::Scope;
+use bowline_cluster::{Cluster, Scope};
 use bowline_manifest::{Diagnostic, GroupKind, Host, Object, Tree};
 use bowline_plan::Redactor;
 
@@ -47,7 +47,15 @@ impl Unit {
         objects: impl Iterator<Item = &'a Object>,
     ) -> Result<HashMap<GroupKind, bool>, Diagnostic> {
         let cluster = self.target().map_err(|error| Diagnostic::new(error.to_string()))?;
-        let scopes = identify::scopes(cluster, objects.collect()).await?;
-        Ok(scopes.into_iter().filter_map(|(kind, scope)| Some((kind, scope? == Scope::Namespaced))).collect())
+        namespaced_kinds(cluster, objects.collect()).await
     }
+}
+
+/// As `Unit::namespaced_kinds`, for a caller that has no unit.
+pub async fn namespaced_kinds(
+    cluster: &Cluster,
+    objects: Vec<&Object>,
+) -> Result<HashMap<GroupKind, bool>, Diagnostic> {
+    let scopes = identify::scopes(cluster, objects).await?;
+    Ok(scopes.into_iter().filter_map(|(kind, scope)| Some((kind, scope? == Scope::Namespaced))).collect())
 }

@@ -14,7 +14,7 @@ use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use self::host::{Reads, RecordingHost};
-pub use self::memo::Computed;
+pub use self::memo::{Computed, namespaced_kinds};
 use crate::{ConfigWatch, Depth, Unit};
 
 /// Address space, not memory. The renderers' depth limits keep them far below it.

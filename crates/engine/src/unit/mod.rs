@@ -18,7 +18,7 @@ use bowline_plan::{
 };
 use jiff::Timestamp;
 
-pub use self::search::{Found, Search};
+pub use self::search::{Found, Search, read_all};
 use crate::account::{Account, Stored};
 use crate::link::Link;
 use crate::run::{Run, read_live};

@@ -28,6 +28,11 @@ pub struct Found {
     pub unsearched: Vec<(String, Error)>,
 }
 
+/// As `Unit::read`, for a caller that has no unit.
+pub async fn read_all(cluster: &Cluster, targets: &[Target]) -> Vec<Result<Option<Object>, Error>> {
+    in_parallel(targets.iter().map(|target| read_live(cluster, target)).collect()).await
+}
+
 impl Unit {
     fn reader(&self) -> Result<&Cluster, Error> {
         self.target().map_err(|error| Error::BadName(error.to_string()))
@@ -35,7 +40,10 @@ impl Unit {
 
     /// The live objects, in order. A kind without a CRD has none.
     pub async fn read(&self, targets: &[Target]) -> Vec<Result<Option<Object>, Error>> {
-        in_parallel(targets.iter().map(async |target| read_live(self.reader()?, target).await).collect()).await
+        match self.reader() {
+            Ok(cluster) => read_all(cluster, targets).await,
+            Err(error) => vec![Err(error); targets.len()],
+        }
     }
 
     pub async fn search(&self, search: &Search) -> Result<Found, Error> {

@@ -11,6 +11,7 @@ use bowline_manifest::{Digest, GroupKind, Object};
 use jiff::Timestamp;
 
 pub use custom::{CustomHealth, HealthRuleError};
+pub use fields::{Condition, Fields};
 
 /// The text is a short reason, without the object's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,7 +86,7 @@ impl HealthRules {
         let kind = object.id().group_kind();
         match self.custom.find(&kind) {
             Some(rule) => rule.assess(object.json()),
-            None => builtin::assess(&kind, fields::Fields(object.json()), now),
+            None => builtin::assess(&kind, Fields(object.json()), now),
         }
     }
 }

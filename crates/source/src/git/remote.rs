@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use bowline_manifest::{Tree, TreePath};
+use bowline_manifest::{GitRefs, Tree, TreePath};
 use gix_hash::{ObjectId, Prefix};
 
 use super::pack::Objects;
@@ -70,6 +70,13 @@ impl<'a> GitRemote<'a> {
     /// Resolves a name as Git's command line does, or gives `None` for what can only be an abbreviated commit id.
     pub fn resolve_name(&mut self, name: &str) -> Result<Option<Revision>, Error> {
         resolve::any_name(&mut self.server, name).map_err(|error| self.server.explain(error))
+    }
+
+    pub(crate) fn branches_and_tags(&mut self) -> Result<GitRefs, Error> {
+        let refs = self.server.refs(&resolve::BRANCHES_AND_TAGS).map_err(|error| self.server.explain(error))?;
+        let (heads, others): (Vec<_>, Vec<_>) = refs.into_iter().partition(|found| found.name == "HEAD");
+        let commits = others.into_iter().map(|found| (found.name, found.peeled.to_string())).collect();
+        Ok(GitRefs { head: heads.into_iter().find_map(|head| head.target), commits })
     }
 
     /// The tip of the default branch, under that branch's name.

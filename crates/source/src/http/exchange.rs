@@ -21,6 +21,26 @@ impl Session<'_> {
         Ok(Body { response, deadline: self.deadline, budget: Budget::new(u64::MAX, "bytes") })
     }
 
+    /// A request to the session's URL. Only a `GET` follows redirects, and its headers stay with the first origin.
+    pub(crate) fn call(
+        &self,
+        method: Method,
+        headers: HeaderMap,
+        body: Option<Vec<u8>>,
+        budget: Budget,
+    ) -> Result<Body, Error> {
+        let mut url = self.url.clone();
+        for _ in 0..MAX_REDIRECTS {
+            let headers = if url.origin() == self.url.origin() { headers.clone() } else { HeaderMap::new() };
+            let answer = self.exchange(method.clone(), &url, headers, body.clone())?;
+            match answer.redirect()?.filter(|_| method == Method::GET) {
+                Some(target) => url = target,
+                None => return self.accept(answer.response, budget),
+            }
+        }
+        self.get(url, &HeaderMap::new(), budget)
+    }
+
     /// As [`Session::get`]; `None` if the server says that `conditions` describe what it has.
     pub(crate) fn get_if_changed(
         &self,

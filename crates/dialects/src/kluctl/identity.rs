@@ -1,0 +1,68 @@
+//! Which unit a deploy from the command line is, and when another takes its ledger over.
+
+use std::collections::HashSet;
+
+use bowline_kluctl::RepoKey;
+use bowline_manifest::Digest;
+use bowline_plan::command_line::{self, KLUCTL_TARGET};
+use bowline_plan::{Ledger, UnitId};
+
+use super::Deployment;
+
+/// What tells one deployment from all others in a cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Identity {
+    /// As `project` gives it, or for a project that has no remote, its folder on this machine.
+    pub project: String,
+    pub target: String,
+    pub discriminator: String,
+}
+
+impl Identity {
+    /// `folder` is the project's within the repository.
+    pub fn project(repository: &RepoKey, folder: &str) -> String {
+        let segments: Vec<_> = folder.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
+        format!("{repository}//{}", segments.join("/"))
+    }
+
+    /// The name is a label for people, and then a hash of each part.
+    pub fn unit(&self, namespace: &str) -> UnitId {
+        const LABEL_LENGTH: usize = 30;
+        let label = [&self.discriminator, &self.target].into_iter().find(|text| !text.is_empty());
+        let label = label.map_or("default".into(), |text| text.to_ascii_lowercase());
+        let words: Vec<_> = label.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        let label = format!("{:.LABEL_LENGTH$}", words.join("-"));
+        let name = format!("{}-{}", label.trim_end_matches('-'), self.hashes().join("-"));
+        command_line::unit(KLUCTL_TARGET, namespace, name.trim_start_matches('-'))
+    }
+
+    /// Of the project, the target and the discriminator.
+    fn hashes(&self) -> [String; 3] {
+        [&self.project, &self.target, &self.discriminator].map(|part| format!("{:.8}", Digest::of(part).to_hex()))
+    }
+
+    /// Whether the command line has kept this ledger for the same deployment.
+    ///
+    /// Besides one of this very identity, that is one of the same target that has
+    /// - the same discriminator and mostly the same objects, as when the project is known by another address, or
+    /// - the same project and no object that is not wanted here, as when the discriminator has changed.
+    pub fn continues(&self, ledger: &Ledger, deployment: &Deployment) -> bool {
+        let [project, target, discriminator] = self.hashes();
+        let mut parts = ledger.unit.name.rsplit('-');
+        let [same_discriminator, same_target, same_project] =
+            [&discriminator, &target, &project].map(|hash| parts.next() == Some(hash));
+        if !(same_target && command_line::is_unit(&ledger.unit) && ledger.unit.kind == KLUCTL_TARGET) {
+            return false;
+        }
+        let wanted: HashSet<_> =
+            deployment.objects().map(|desired| &desired.id).chain(deployment.hidden.keys()).collect();
+        let claimed = &ledger.claims.objects;
+        let shared = claimed.keys().filter(|id| wanted.contains(id)).count();
+        match (same_project, same_discriminator) {
+            (true, true) => true,
+            (false, true) => !self.discriminator.is_empty() && shared * 2 > claimed.len(),
+            (true, false) => shared > 0 && shared == claimed.len(),
+            (false, false) => false,
+        }
+    }
+}
