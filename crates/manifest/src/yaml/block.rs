@@ -119,6 +119,26 @@ fn simple_quoted(text: &str) -> Option<(&str, Style)> {
     (!inner.contains('\\')).then_some((inner, style))
 }
 
+/// The content of a `|` or `|-` scalar that starts with text, has no line indented less, and ends with its last line.
+fn simple_literal(text: &str) -> Option<String> {
+    let (0, header @ ("|" | "|-"), mut unread) = split_line(text) else { return None };
+    let (margin, first, _) = split_line(unread);
+    if first.is_empty() || first.starts_with('\t') || !text.ends_with('\n') {
+        return None;
+    }
+    let mut content = String::with_capacity(unread.len());
+    while !unread.is_empty() {
+        let (indent, line, rest) = split_line(unread);
+        if indent < margin && !line.is_empty() {
+            return None;
+        }
+        content.push_str(&unread[indent.min(margin)..unread.len() - rest.len()]);
+        unread = rest;
+    }
+    content.truncate(content.trim_end_matches('\n').len() + usize::from(header == "|"));
+    Some(content)
+}
+
 struct Reader<'t, 'd> {
     cursor: Cursor<'t>,
     rules: Rules,
@@ -259,7 +279,11 @@ impl<'t> Reader<'t, '_> {
             }
             (self.cursor.unread, self.cursor.line) = (unread, self.cursor.line + 1);
         }
-        let node = (self.delegate)(&tail[..tail.len() - self.cursor.unread.len()], line - 1)?;
+        let text = &tail[..tail.len() - self.cursor.unread.len()];
+        let node = match simple_literal(text) {
+            Some(text) => Node { line: line + 1, style: Style::Literal, ..Node::string(text) },
+            None => (self.delegate)(text, line - 1)?,
+        };
         self.cursor.next_line();
         // The line of an empty block scalar depends on what follows it.
         (!node.text().is_empty() || !rest.starts_with(['|', '>']))

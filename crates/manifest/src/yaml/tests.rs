@@ -90,7 +90,7 @@ fn the_short_cut_agrees_with_the_full_parser() {
         "\n", "\n  ", "\n   ", " ", "  ", ": ", ":", "- ", "-", "#", " # c", "a", "1", "'", "\"", "\\", "|", "|-", ">",
         "[", "]", "{}", ",", "\t", "é", "&x ", "*x", "<<", "? ", "...",
     ];
-    let valid = "a:\n  b: one\n    two\n\n    three\n  'c': \"x\"\n  d:\n  - e: |\n      text\n\n       more\n    f:\n  - - 1\n    - [2,\n      3]\n# c\ng: >-\n  h\ni:\n  j\nk: 'l\n  m'\nl: On\nl: {}\nm: no\n";
+    let valid = "a:\n  b: one\n    two\n\n    three\n  'c': \"x\"\n  d:\n  - e: |\n      text\n\n       more\n    f:\n  - - 1\n    - [2,\n      3]\n# c\ng: >-\n  h\ni:\n  j\nk: 'l\n  m'\nl: On\nl: {}\nm: no\nr: |-\n  s\n  \n   # t\n\nu: |\n v\n";
     let mut random = fastrand::Rng::with_seed(2);
     let mut accepted = 0;
     for _ in 0..ROUNDS {
