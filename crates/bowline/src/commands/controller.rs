@@ -87,6 +87,9 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         namespace,
     };
     start_log(args.log_level);
+    // Over many threads, huge pages that are partly used would double the resident memory.
+    #[cfg(target_os = "linux")]
+    nix::sys::prctl::set_thp_disable(true).ok();
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);

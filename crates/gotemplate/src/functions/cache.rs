@@ -17,9 +17,6 @@ const COMPILE_STEPS: usize = 10_000;
 pub(crate) struct Caches {
     pub(super) patterns: Cache<Pattern>,
     pub(super) ranges: Cache<VersionRange>,
-    /// A 2048-bit RSA key that is being made ahead of need.
-    #[cfg(feature = "crypto")]
-    pub(super) spare_key: Option<std::thread::JoinHandle<Option<Vec<u8>>>>,
 }
 
 pub(super) struct Cache<T>(HashMap<Str, Rc<T>>);

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use aws_lc_rs::rsa::KeySize;
+use bowline_keygen::RsaSize;
 use jiff::{SignedDuration, Timestamp};
 use sha2::{Digest, Sha256};
 use yasna::Tag;
@@ -67,7 +67,7 @@ fn authority(engine: &mut Engine, args: Args) -> Outcome {
         days: args.int(1),
         is_authority: true,
     };
-    let key = if args.len() > 2 { Key::from_pem(engine, args.string(2)) } else { Key::rsa_for_authority(engine) }?;
+    let key = if args.len() > 2 { Key::from_pem(engine, args.string(2)) } else { Key::rsa(engine, RsaSize::Bits2048) }?;
     issue(engine, &request, &key, None)
 }
 
@@ -92,7 +92,7 @@ fn signed(engine: &mut Engine, args: Args) -> Outcome {
 fn subject_key(engine: &mut Engine, given: Option<&Value>) -> Result<Key, Error> {
     match given.and_then(Value::as_str) {
         Some(text) => Key::from_pem(engine, text),
-        None => Key::rsa(engine, KeySize::Rsa2048),
+        None => Key::rsa(engine, RsaSize::Bits2048),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use aws_lc_rs::agreement::{ECDH_P256, PrivateKey};
 use aws_lc_rs::encoding::{AsDer, Pkcs8V1Der};
-use aws_lc_rs::rsa::{self, KeySize};
+use bowline_keygen::RsaSize;
 use num_bigint::BigUint;
 use rcgen::{KeyPair, PublicKeyData, SigningKey};
 use yasna::Tag;
@@ -23,7 +23,7 @@ const RSA_STEPS: usize = 500_000;
 pub(crate) const TABLE: Table = &[("genPrivateKey", &[Text], |engine, args| {
     engine.budget.spend(RSA_STEPS / 10)?;
     Ok(match &**args.string(0) {
-        b"" | b"rsa" => Key::rsa(engine, KeySize::Rsa4096)?.to_pem()?.into(),
+        b"" | b"rsa" => Key::rsa(engine, RsaSize::Bits4096)?.to_pem()?.into(),
         b"ecdsa" => Key::ecdsa(engine)?.to_pem()?.into(),
         b"ed25519" => ed25519_pem(der::octets(&engine.world.bytes::<32>())).into(),
         b"dsa" => dsa_pem(engine).ok_or_else(failed)?.into(),
@@ -41,25 +41,11 @@ fn failed() -> Error {
     Error::new("the cryptographic library failed to make or use a key")
 }
 
-fn generate_rsa(size: KeySize) -> Option<Der> {
-    let der: Pkcs8V1Der = rsa::KeyPair::generate(size).and_then(|pair| pair.as_der()).ok()?;
-    Some(der.as_ref().to_vec())
-}
-
 impl Key {
-    pub(super) fn rsa(engine: &mut Engine, size: KeySize) -> Result<Self, Error> {
-        engine.budget.spend(RSA_STEPS * (size.len() / 256).pow(3))?;
+    pub(super) fn rsa(engine: &mut Engine, size: RsaSize) -> Result<Self, Error> {
+        engine.budget.spend(RSA_STEPS * (size as usize / 2048).pow(3))?;
         engine.world.drawn.entropy = true;
-        let spare = engine.caches.spare_key.take_if(|_| size == KeySize::Rsa2048).and_then(|spare| spare.join().ok());
-        spare.unwrap_or_else(|| generate_rsa(size)).and_then(|der| Self::from_der(&der)).ok_or_else(failed)
-    }
-
-    /// As `rsa`, while another thread makes the key of the certificate that nearly always follows an authority.
-    pub(super) fn rsa_for_authority(engine: &mut Engine) -> Result<Self, Error> {
-        let next = std::thread::Builder::new().spawn(|| generate_rsa(KeySize::Rsa2048)).ok();
-        let key = Self::rsa(engine, KeySize::Rsa2048);
-        engine.caches.spare_key = next;
-        key
+        bowline_keygen::rsa(size).and_then(|der| Self::from_der(&der)).ok_or_else(failed)
     }
 
     /// About one scalar in four billion is out of range.
