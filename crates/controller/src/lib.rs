@@ -4,6 +4,7 @@ mod events;
 mod helm_release;
 mod http;
 mod hub;
+pub mod kapp;
 mod kustomization;
 mod mailbox;
 mod mirror;

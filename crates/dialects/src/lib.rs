@@ -6,6 +6,7 @@ pub mod feed;
 mod findings;
 pub mod flux;
 pub mod helm;
+pub mod kapp;
 pub mod kluctl;
 mod nested;
 mod wording;
