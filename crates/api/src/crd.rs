@@ -5,6 +5,13 @@ use serde_json::{Value, json};
 
 use crate::{Spec, schema};
 
+/// A name, a type and a JSON path.
+type Column = (&'static str, &'static str, &'static str);
+
+const AGE: Column = ("Age", "date", ".metadata.creationTimestamp");
+const READY: Column = ("Ready", "string", r#".status.conditions[?(@.type=="Ready")].status"#);
+const STATUS: Column = ("Status", "string", r#".status.conditions[?(@.type=="Ready")].message"#);
+
 /// One CRD a served kind. All versions share one schema, so a write through an old version drops nothing.
 pub fn crds() -> Vec<Object> {
     let crds = [
@@ -23,19 +30,37 @@ pub fn crds() -> Vec<Object> {
         crd::<crate::ArtifactGeneratorSpec>(&[]),
         crd::<crate::KustomizationSpec>(&[]),
         crd::<crate::helm::HelmReleaseSpec>(&[]),
+        crd_with_columns::<crate::kluctl::DeploymentSpec>(&[
+            ("Suspend", "boolean", ".spec.suspend"),
+            ("DryRun", "boolean", ".spec.dryRun"),
+            ("Deployed", "date", ".status.lastDeployResult.commandInfo.endTime"),
+            READY,
+            ("Drift", "string", ".status.lastDriftDetectionResultMessage"),
+            STATUS,
+            AGE,
+        ]),
+        crd_with_columns::<crate::kluctl::LegacySpec>(&[
+            ("DryRun", "boolean", ".spec.dryRun"),
+            ("Deployed", "date", ".status.lastDeployResult.time"),
+            ("Pruned", "date", ".status.lastPruneResult.time"),
+            ("Validated", "date", ".status.lastValidateResult.time"),
+            READY,
+            STATUS,
+            AGE,
+        ]),
     ];
     crds.into_iter().filter_map(|crd| Object::new(crd).ok()).collect()
 }
 
-fn crd<S: Spec>(columns: &[(&str, &str)]) -> Value {
+fn crd<S: Spec>(columns: &[(&'static str, &'static str)]) -> Value {
+    let own = columns.iter().map(|(name, path)| (*name, "string", *path));
+    crd_with_columns::<S>(&own.chain([AGE, READY, STATUS]).collect::<Vec<_>>())
+}
+
+fn crd_with_columns<S: Spec>(columns: &[Column]) -> Value {
     let kind = S::KIND;
-    let mut columns: Vec<_> =
-        columns.iter().map(|(name, path)| json!({"name": name, "type": "string", "jsonPath": path})).collect();
-    columns.extend([
-        json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}),
-        json!({"name": "Ready", "type": "string", "jsonPath": r#".status.conditions[?(@.type=="Ready")].status"#}),
-        json!({"name": "Status", "type": "string", "jsonPath": r#".status.conditions[?(@.type=="Ready")].message"#}),
-    ]);
+    let columns: Vec<_> =
+        columns.iter().map(|(name, type_, path)| json!({"name": name, "type": type_, "jsonPath": path})).collect();
     let schema = resource_schema::<S>();
     let version = |name: &&str| {
         json!({
@@ -52,11 +77,12 @@ fn crd<S: Spec>(columns: &[(&str, &str)]) -> Value {
         "listKind": format!("{}List", kind.kind),
         "singular": kind.kind.to_lowercase(),
         "plural": kind.plural,
-        "categories": kind.categories,
     });
     // The server drops an empty list, so an export with one would always differ from the cluster.
-    if !kind.short_names.is_empty() {
-        names["shortNames"] = json!(kind.short_names);
+    for (key, list) in [("shortNames", kind.short_names), ("categories", kind.categories)] {
+        if !list.is_empty() {
+            names[key] = json!(list);
+        }
     }
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",

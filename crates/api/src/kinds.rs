@@ -39,6 +39,8 @@ pub const SERVED_KINDS: &[&ServedKind] = &[
     &crate::ARTIFACT_GENERATOR,
     &KUSTOMIZATION,
     &crate::HELM_RELEASE,
+    &crate::kluctl::KLUCTL_DEPLOYMENT,
+    &crate::kluctl::LEGACY_KLUCTL_DEPLOYMENT,
 ];
 
 impl ServedKind {

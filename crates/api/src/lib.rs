@@ -17,6 +17,7 @@ mod helm_chart;
 mod helm_repository;
 mod inventory;
 mod kinds;
+pub mod kluctl;
 mod kustomization;
 mod kustomize;
 pub mod names;
