@@ -1,6 +1,7 @@
 //! All that the generic commands know about each kind. A new kind is one more entry of [`KINDS`].
 
 use bowline_api::helm::HelmReleaseSpec;
+use bowline_api::kluctl::{KLUCTL_DEPLOYMENT, LEGACY_KLUCTL_DEPLOYMENT};
 use bowline_api::{Finalization, HELM_RELEASE, KUSTOMIZATION, KustomizationSpec, ServedKind, SourceRef, Spec};
 use bowline_manifest::{Object, ObjectId};
 use serde::Deserialize;
@@ -26,6 +27,8 @@ pub(crate) struct Kind {
     pub(crate) source: Option<fn(&Object) -> Option<ObjectId>>,
     /// Whether deleting a resource deletes what it applied. In doubt, it does.
     pub(crate) deletes_inventory: fn(&Object) -> bool,
+    /// The kind of the same name in an older group. The same words choose it.
+    pub(crate) older: Option<&'static Kind>,
 }
 
 pub(crate) static SOURCES: Word = Word { name: "source", aliases: &["sources"] };
@@ -87,12 +90,11 @@ pub(crate) static KUSTOMIZATIONS: Kind = Kind {
     revision: "/status/lastAppliedRevision",
     achievement: "applied",
     credentials: &[],
-    source: Some(|object| {
-        Some(SourceRef::deserialize(&object.json()["spec"]["sourceRef"]).ok()?.id(object.namespace()))
-    }),
+    source: Some(source_ref),
     deletes_inventory: |object| {
         !KustomizationSpec::decode(object).is_ok_and(|spec| spec.finalization() == Finalization::Orphan)
     },
+    older: None,
 };
 
 pub(crate) static HELM_RELEASES: Kind = Kind {
@@ -104,11 +106,27 @@ pub(crate) static HELM_RELEASES: Kind = Kind {
     credentials: &[],
     source: Some(|object| HelmReleaseSpec::decode(object).ok()?.chart_source(&object.id())),
     deletes_inventory: |object| object.json()["spec"]["suspend"] != true,
+    older: None,
+};
+
+pub(crate) static KLUCTL_DEPLOYMENTS: Kind = Kind {
+    older: Some(&Kind::kluctl(&LEGACY_KLUCTL_DEPLOYMENT, "/status/lastDeployResult/revision")),
+    ..Kind::kluctl(&KLUCTL_DEPLOYMENT, "/status/observedCommit")
 };
 
 /// In the order in which `get all` prints them.
-pub(crate) static KINDS: &[&Kind] =
-    &[&GIT, &OCI, &BUCKETS, &HELM_REPOSITORIES, &HELM_CHARTS, &EXTERNAL, &GENERATORS, &HELM_RELEASES, &KUSTOMIZATIONS];
+pub(crate) static KINDS: &[&Kind] = &[
+    &GIT,
+    &OCI,
+    &BUCKETS,
+    &HELM_REPOSITORIES,
+    &HELM_CHARTS,
+    &EXTERNAL,
+    &GENERATORS,
+    &HELM_RELEASES,
+    &KUSTOMIZATIONS,
+    &KLUCTL_DEPLOYMENTS,
+];
 
 impl Kind {
     const fn source(api: &'static ServedKind, name: &'static str, credentials: &'static [&'static str]) -> Self {
@@ -121,11 +139,39 @@ impl Kind {
             credentials,
             source: None,
             deletes_inventory: |_| false,
+            older: None,
         }
     }
 
+    const fn kluctl(api: &'static ServedKind, revision: &'static str) -> Self {
+        Self {
+            api,
+            family: None,
+            word: Word { name: "kluctldeployment", aliases: &["kluctldeployments", "kd"] },
+            revision,
+            achievement: "applied",
+            credentials: &[],
+            source: Some(source_ref),
+            deletes_inventory: |object| {
+                let spec = &object.json()["spec"];
+                spec["delete"] == true && spec["suspend"] != true && spec["dryRun"] != true
+            },
+            older: None,
+        }
+    }
+
+    /// This kind, and its older one.
+    pub(crate) fn groups(&'static self) -> impl Iterator<Item = &'static Self> {
+        std::iter::once(self).chain(self.older)
+    }
+
+    /// The others name their source themselves if they wish, and have no inventory in their status.
+    pub(crate) fn is_of_flux(&self) -> bool {
+        !self.api.is_optional()
+    }
+
     pub(crate) fn of(id: &ObjectId) -> Option<&'static Self> {
-        KINDS.iter().copied().find(|kind| id.is(kind.api.group, kind.api.kind))
+        KINDS.iter().flat_map(|kind| kind.groups()).find(|kind| id.is(kind.api.group, kind.api.kind))
     }
 
     pub(crate) fn family_name(&self) -> Option<&'static str> {
@@ -136,4 +182,8 @@ impl Kind {
     pub(crate) fn words(&self) -> String {
         self.family_name().into_iter().chain([self.word.name]).collect::<Vec<_>>().join(" ")
     }
+}
+
+fn source_ref(object: &Object) -> Option<ObjectId> {
+    Some(SourceRef::deserialize(&object.json()["spec"]["sourceRef"]).ok()?.id(object.namespace()))
 }

@@ -1,16 +1,20 @@
 //! A live resource of a served kind, read leniently: a spec that the controller refuses must still be shown.
 
 use anyhow::ensure;
-use bowline_api::names::{GENERATOR_RECONCILE, REQUESTED_AT, condition};
+use bowline_api::kluctl::{Command, DEPLOY_REQUESTED_AT, KLUCTL_DEPLOYMENT, LEGACY_KLUCTL_DEPLOYMENT, Request};
+use bowline_api::names::{FORCE_AT, GENERATOR_RECONCILE, REQUESTED_AT, condition};
 use bowline_api::{
     ARTIFACT_GENERATOR, ArtifactGeneratorSpec, Condition, ConditionStatus, EXTERNAL_ARTIFACT, ExternalArtifactSpec,
-    Spec,
+    InventoryEntry, Spec,
 };
 use bowline_manifest::{Object, ObjectId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::kinds::Kind;
+use crate::ledgers::Ledgers;
+use crate::session::Session;
+use crate::wait;
 
 pub(crate) struct Resource {
     pub(crate) kind: &'static Kind,
@@ -93,12 +97,52 @@ impl Resource {
         self.kind.source?(&self.object)
     }
 
-    pub(crate) fn inventory(&self) -> &[Value] {
-        self.status()["inventory"]["entries"].as_array().map_or(&[], Vec::as_slice)
+    /// The objects that the status lists, or for a kind whose status does not, those that the ledger has in force.
+    pub(crate) async fn inventory(&self, session: &Session) -> anyhow::Result<Vec<ObjectId>> {
+        if self.kind.is_of_flux() {
+            let entries = self.status()["inventory"]["entries"].as_array().into_iter().flatten();
+            return entries.map(|entry| Ok(InventoryEntry::deserialize(entry)?.object_id()?)).collect();
+        }
+        let ledgers = Ledgers::read(session).await?.of_units(|unit| *unit == self.id());
+        ledgers.check()?;
+        let entries = ledgers.iter().flat_map(|ledger| &ledger.entries);
+        Ok(entries.filter(|(_, entry)| entry.state.is_in_force()).map(|(id, _)| id.clone()).collect())
+    }
+
+    /// Adds a request for a run to a merge patch. A forced one deploys even if nothing has changed.
+    pub(crate) fn with_request(&self, patch: Value, is_forced: bool) -> Value {
+        let mut patch = wait::with_request(patch);
+        let annotations = &mut patch["metadata"]["annotations"];
+        let token = annotations[REQUESTED_AT].clone();
+        match *self.kind.api {
+            KLUCTL_DEPLOYMENT => {
+                let command = if is_forced { Command::Deploy } else { Command::Reconcile };
+                *annotations = json!({command.annotation(): json!({"requestValue": token}).to_string()});
+            }
+            LEGACY_KLUCTL_DEPLOYMENT if is_forced => annotations[DEPLOY_REQUESTED_AT] = token,
+            _ if is_forced => annotations[FORCE_AT] = token,
+            _ => {}
+        }
+        patch
+    }
+
+    /// The request that the annotations make.
+    pub(crate) fn request(&self) -> Option<String> {
+        if *self.kind.api != KLUCTL_DEPLOYMENT {
+            return self.object.annotation(REQUESTED_AT).map(str::to_owned);
+        }
+        let text = [Command::Reconcile, Command::Deploy].iter().find_map(|it| self.object.annotation(&it.annotation()));
+        serde_json::from_str(text?).ok().map(|request: Request| request.request_value)
     }
 
     /// Whether the controller has answered `request`, or a later one that replaced it.
     pub(crate) fn has_handled(&self, request: &str) -> bool {
+        if *self.kind.api == KLUCTL_DEPLOYMENT {
+            // A request's annotation goes only after the status shows it as begun.
+            let answers = ["reconcileRequestResult", "deployRequestResult"].map(|field| &self.status()[field]);
+            let mut answers = answers.into_iter().filter(|answer| answer.is_object());
+            return self.request().is_none() && answers.all(|answer| answer["endTime"].is_string());
+        }
         let handled = self.status()["lastHandledReconcileAt"].as_str();
         handled.is_some() && (handled == Some(request) || handled == self.object.annotation(REQUESTED_AT))
     }

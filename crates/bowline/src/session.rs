@@ -97,15 +97,42 @@ impl Session {
 
     /// A resource that must exist.
     pub(crate) async fn get(&self, kind: &'static Kind, namespace: &str, name: &str) -> anyhow::Result<Resource> {
-        self.find(kind, &kind.api.id(namespace, name)).await?.with_context(|| {
+        let mut found = None;
+        for kind in self.served_groups(kind).await {
+            if found.is_none() {
+                found = self.find(kind, &kind.api.id(namespace, name)).await?;
+            }
+        }
+        found.with_context(|| {
             let (kind, words) = (kind.api.kind, kind.words());
             format!("no {kind} named {name} in namespace {namespace}; `bowline get {words} -A` lists them all")
         })
     }
 
-    pub(crate) async fn list(&self, kind: &'static Kind, query: &Query) -> anyhow::Result<Vec<Resource>> {
-        let objects = self.request(format_args!("list {}", kind.api.plural), self.cluster.list(query)).await?;
-        Ok(objects.into_iter().map(|object| Resource { kind, object }).collect())
+    pub(crate) async fn list(
+        &self,
+        kind: &'static Kind,
+        query: impl Fn(&Kind) -> Query,
+    ) -> anyhow::Result<Vec<Resource>> {
+        let mut resources = Vec::new();
+        for kind in self.served_groups(kind).await {
+            let objects =
+                self.request(format_args!("list {}", kind.api.plural), self.cluster.list(&query(kind))).await?;
+            resources.extend(objects.into_iter().map(|object| Resource { kind, object }));
+        }
+        Ok(resources)
+    }
+
+    /// Those of a kind's groups that the cluster has. If it has none, the kind itself, whose use then says so.
+    pub(crate) async fn served_groups(&self, kind: &'static Kind) -> Vec<&'static Kind> {
+        let mut served = Vec::new();
+        for group in kind.groups().filter(|_| kind.older.is_some()) {
+            let known = async { Ok(self.cluster.resource(&group.api.group_kind(), None).await) };
+            if !matches!(self.request("find the kind", known).await, Ok(Err(Error::UnknownKind { .. }))) {
+                served.push(group);
+            }
+        }
+        if served.is_empty() { vec![kind] } else { served }
     }
 
     /// The named resources, or without names all of the namespace. All are read first, so a typo changes nothing.
@@ -113,7 +140,8 @@ impl Session {
         let OfKind { kind, args: Many { names } } = target;
         let mut selected = Vec::new();
         if names.is_empty() {
-            selected = self.list(kind, &Query::new(kind.api.group_kind()).namespace(self.namespace.as_str())).await?;
+            selected =
+                self.list(kind, |kind| Query::new(kind.api.group_kind()).namespace(self.namespace.as_str())).await?;
             ensure!(!selected.is_empty(), "no {} in namespace {}", kind.api.kind, self.namespace);
         }
         for name in names {

@@ -57,6 +57,10 @@ fn verdict(resource: &Resource, request: Option<&str>) -> Verdict {
         _ if holds(condition::STALLED) => Verdict::Failed,
         Some((ConditionStatus::True, _)) if !holds(condition::RECONCILING) => Verdict::Ready,
         Some((ConditionStatus::False, reason::DEPENDENCY_NOT_READY | reason::PROGRESSING)) => Verdict::Pending,
+        // A KluctlDeployment fails validation for as long as its objects are rolling out.
+        _ if resource.condition(condition::RECONCILING).is_some_and(|it| it.reason == reason::PROGRESSING) => {
+            Verdict::Pending
+        }
         Some((ConditionStatus::False, _)) => Verdict::Failed,
         _ => Verdict::Pending,
     }
@@ -74,7 +78,8 @@ async fn source_is_pending(session: &Session, resource: &Resource) -> bool {
 /// Waits for the verdict on `written`, which is the resource as the server returned it from a write.
 pub(crate) async fn until_ready(session: &Session, written: &Resource) -> anyhow::Result<()> {
     let (kind, id) = (written.kind, written.id());
-    let request = written.object.annotation(REQUESTED_AT);
+    let request = written.request();
+    let request = request.as_deref();
     output::waiting(format_args!("waiting for {id}"));
     let mut poll = Poll::new(session);
     let (mut failed_before, mut reported) = (false, None);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, bail};
+use bowline_api::kluctl::{Command, DEPLOY_REQUESTED_AT};
 use bowline_api::names::REQUESTED_AT;
 use bowline_manifest::{Object, ObjectId};
 use serde_json::{Map, Value, json};
@@ -14,7 +15,7 @@ use crate::output;
 use crate::session::Session;
 
 /// Annotations that record what a command did, not what the user wants.
-const TRACES: [&str; 2] = [REQUESTED_AT, "kubectl.kubernetes.io/last-applied-configuration"];
+const TRACES: [&str; 3] = [REQUESTED_AT, DEPLOY_REQUESTED_AT, "kubectl.kubernetes.io/last-applied-configuration"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -75,7 +76,7 @@ fn declared(object: &Object) -> Value {
     let mut json = bare(object, &["spec"]);
     for field in ["labels", "annotations"] {
         let mut map: Map<_, _> = object.json()["metadata"][field].as_object().cloned().unwrap_or_default();
-        map.retain(|key, _| !TRACES.contains(&key.as_str()));
+        map.retain(|key, _| !TRACES.contains(&key.as_str()) && Command::ALL.iter().all(|it| it.annotation() != *key));
         if !map.is_empty() {
             json["metadata"][field] = map.into();
         }

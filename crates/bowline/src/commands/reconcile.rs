@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, bail, ensure};
-use bowline_api::names::{FORCE_AT, REQUESTED_AT, RESET_AT};
+use bowline_api::names::{REQUESTED_AT, RESET_AT};
 use bowline_manifest::ObjectId;
 use serde_json::json;
 
 use crate::flags::Misuse;
 use crate::globals::Globals;
-use crate::kinds::{EXTERNAL, GENERATORS, HELM_RELEASES, Kind};
+use crate::kinds::{EXTERNAL, GENERATORS, HELM_RELEASES, KLUCTL_DEPLOYMENTS, Kind};
 use crate::operands::{OfKind, One};
 use crate::resource::Resource;
 use crate::session::Session;
@@ -22,7 +22,7 @@ pub(crate) struct Args {
     /// Fetch the resource's source first
     #[arg(long, global = true)]
     with_source: bool,
-    /// Upgrade a HelmRelease even if nothing has changed, or its retries are used up
+    /// Deploy a HelmRelease or a KluctlDeployment even if nothing has changed, or its retries are used up
     #[arg(long, global = true)]
     force: bool,
     /// Forget a HelmRelease's failures, so that it is tried again
@@ -35,8 +35,8 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     if args.with_source && kind.source.is_none() && ![EXTERNAL.api, GENERATORS.api].contains(&kind.api) {
         bail!(Misuse(format!("--with-source does not apply: a {} has no source", kind.api.kind)));
     }
-    if (args.force || args.reset) && kind.api != HELM_RELEASES.api {
-        bail!(Misuse("--force and --reset apply only to a HelmRelease".into()));
+    if kind.api != HELM_RELEASES.api && (args.reset || (args.force && kind.api != KLUCTL_DEPLOYMENTS.api)) {
+        bail!(Misuse("--force and --reset apply only to a HelmRelease, and --force to a KluctlDeployment".into()));
     }
     Session::run(globals, async |session| {
         let resource = session.get(kind, &session.namespace, name).await?;
@@ -44,16 +44,16 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         ensure!(!resource.is_foreign(), "{} is not Bowline's to run; ask the controller that makes it", resource.id());
         if args.with_source {
             ensure!(
-                kind.source.is_none() || resource.source().is_some(),
+                kind.source.is_none() || !kind.is_of_flux() || resource.source().is_some(),
                 "{} has no readable spec.sourceRef",
                 resource.id()
             );
             reconcile_sources(session, &resource, &mut BTreeSet::from([resource.id()])).await?;
         }
-        let mut patch = wait::with_request(json!({}));
-        let annotations = &mut patch["metadata"]["annotations"];
-        for (key, _) in [(FORCE_AT, args.force), (RESET_AT, args.reset)].into_iter().filter(|(_, is_set)| *is_set) {
-            annotations[key] = annotations[REQUESTED_AT].clone();
+        let mut patch = resource.with_request(json!({}), args.force);
+        if args.reset {
+            let annotations = &mut patch["metadata"]["annotations"];
+            annotations[RESET_AT] = annotations[REQUESTED_AT].clone();
         }
         wait::until_ready(session, &session.merge(&resource, patch).await?).await
     })

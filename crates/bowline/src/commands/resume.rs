@@ -26,7 +26,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         // All are resumed before the first wait, because one may depend on another.
         let mut resumed = Vec::new();
         for resource in session.select(&args.target).await? {
-            resumed.push(session.merge(&resource, wait::with_request(resource.suspension(false)?)).await?);
+            resumed.push(session.merge(&resource, resource.with_request(resource.suspension(false)?, false)).await?);
             output::success(format_args!("{} resumed", resource.id()));
         }
         if !args.wait.unwrap_or(args.target.args.names.len() == 1) {

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, ensure};
-use bowline_api::{ArtifactGeneratorSpec, EXTERNAL_ARTIFACT, InventoryEntry, Spec};
+use bowline_api::{ArtifactGeneratorSpec, EXTERNAL_ARTIFACT, ServedKind, Spec};
 use bowline_manifest::ObjectId;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::globals::Globals;
-use crate::kinds::{ARTIFACTS, GENERATORS, HELM_RELEASES, KUSTOMIZATIONS, Kind};
+use crate::kinds::{ARTIFACTS, GENERATORS, HELM_RELEASES, KLUCTL_DEPLOYMENTS, KUSTOMIZATIONS, Kind};
 use crate::operands::One;
 use crate::output::{self, Format};
 use crate::resource::Resource;
@@ -22,7 +21,7 @@ const MAX_DEPTH: usize = 64;
 pub(crate) struct Args {
     #[command(subcommand)]
     root: Root,
-    /// Show only Flux resources
+    /// Show only units, sources and other Flux resources
     #[arg(long, global = true)]
     compact: bool,
     /// Print the tree as data
@@ -38,6 +37,9 @@ enum Root {
     /// The objects of a HelmRelease and of the units nested in it
     #[command(visible_aliases = HELM_RELEASES.word.aliases)]
     Helmrelease(One),
+    /// The objects of a KluctlDeployment and of the units nested in it
+    #[command(visible_aliases = KLUCTL_DEPLOYMENTS.word.aliases)]
+    Kluctldeployment(One),
     /// The kinds of artifact
     #[command(subcommand, visible_aliases = ARTIFACTS.aliases)]
     Artifact(ArtifactRoot),
@@ -59,11 +61,12 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let (kind, One { name }) = match &args.root {
         Root::Helmrelease(one) => (&HELM_RELEASES, one),
         Root::Kustomization(one) => (&KUSTOMIZATIONS, one),
+        Root::Kluctldeployment(one) => (&KLUCTL_DEPLOYMENTS, one),
         Root::Artifact(ArtifactRoot::Generator(one)) => (&GENERATORS, one),
     };
     Session::run(globals, async |session| {
         let root = session.get(kind, &session.namespace, name).await?;
-        if listed(&root)?.is_empty() {
+        if listed(session, &root).await?.is_empty() {
             output::warning(format_args!(
                 "{} lists no objects; its status says {:?}",
                 root.id(),
@@ -96,8 +99,8 @@ impl Walk<'_> {
         ensure!(depth <= MAX_DEPTH, "{parent_id} is nested more than {MAX_DEPTH} deep; start the tree further down");
         let is_local = parent.object.json()["spec"]["kubeConfig"].is_null();
         let mut nodes = Vec::new();
-        for id in listed(parent)? {
-            if id == parent_id || (self.compact && !id.group.ends_with(".fluxcd.io")) {
+        for id in listed(self.session, parent).await? {
+            if id == parent_id || (self.compact && !id.group.ends_with(".fluxcd.io") && ServedKind::of(&id).is_none()) {
                 continue;
             }
             let mut children = Vec::new();
@@ -116,15 +119,15 @@ impl Walk<'_> {
     }
 }
 
-fn listed(resource: &Resource) -> anyhow::Result<Vec<ObjectId>> {
-    let read = || -> anyhow::Result<_> {
+async fn listed(session: &Session, resource: &Resource) -> anyhow::Result<Vec<ObjectId>> {
+    let read = async {
         if resource.kind.api == GENERATORS.api {
             let entries = ArtifactGeneratorSpec::decode_status(&resource.object)?.inventory;
             return Ok(entries.iter().map(|entry| EXTERNAL_ARTIFACT.id(&entry.namespace, &entry.name)).collect());
         }
-        resource.inventory().iter().map(|entry| Ok(InventoryEntry::deserialize(entry)?.object_id()?)).collect()
+        resource.inventory(session).await
     };
-    read().with_context(|| format!("cannot read the inventory of {}", resource.id()))
+    read.await.with_context(|| format!("cannot read the inventory of {}", resource.id()))
 }
 
 impl Node {

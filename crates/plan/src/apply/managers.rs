@@ -245,7 +245,9 @@ fn is_precious(live: &Object, field: &Field, conventions: &Conventions) -> bool 
         (_, ["metadata", "finalizers" | "ownerReferences", ..] | ["status", ..])
         | (_, ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"])
         | ("PersistentVolumeClaim", ["spec", "volumeName" | "storageClassName"])
-        | ("PersistentVolume", ["spec", "claimRef", ..]) => true,
+        | ("PersistentVolume", ["spec", "claimRef", ..])
+        | ("KluctlDeployment", ["spec", "suspend" | "manualObjectsHash"]) => true,
+        ("KluctlDeployment", ["metadata", "annotations", key]) if key.contains("kluctl.io/request") => true,
         (_, ["spec", "suspend"]) => live.id().group.ends_with(".toolkit.fluxcd.io"),
         (_, ["metadata", "labels" | "annotations", key]) => is_control(key),
         _ => false,

@@ -36,7 +36,10 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     Session::run(globals, async |session| {
         let resource = session.get(kind, &session.namespace, name).await?;
         if !args.silent {
-            output::confirm(question(&resource), "--silent")?;
+            output::confirm(
+                question(&resource, resource.inventory(session).await.ok().map(|it| it.len())),
+                "--silent",
+            )?;
         }
         session.delete(&resource.object).await?;
         output::waiting(format_args!("waiting for {} to go", resource.id()));
@@ -65,12 +68,14 @@ async fn report_leftovers(session: &Session, unit: &UnitId) -> anyhow::Result<()
     ledgers.check()
 }
 
-fn question(resource: &Resource) -> String {
+/// `count` is `None` if the objects cannot be listed.
+fn question(resource: &Resource, count: Option<usize>) -> String {
     let id = resource.id();
-    let objects = match resource.inventory().len() {
-        0 => return format!("Delete {id}?"),
-        1 => "the object that it applied".to_owned(),
-        count => format!("the {count} objects that it applied"),
+    let objects = match count {
+        None => "the objects that it applied".to_owned(),
+        Some(0) => return format!("Delete {id}?"),
+        Some(1) => "the object that it applied".to_owned(),
+        Some(count) => format!("the {count} objects that it applied"),
     };
     if (resource.kind.deletes_inventory)(&resource.object) {
         format!("Delete {id} and {objects}?")

@@ -63,7 +63,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
 async fn list(args: &Args, session: &Session) -> anyhow::Result<()> {
     let (mut groups, mut unserved) = (Vec::new(), Vec::new());
     for &kind in &args.scope.kinds {
-        let mut resources = match session.list(kind, &args.query(kind, session)).await {
+        let mut resources = match session.list(kind, |kind| args.query(kind, session)).await {
             // Flux installs some kinds only on request.
             Err(error) if args.scope.single_kind().is_none() && !is_served(kind, session).await => {
                 unserved.push((kind, error));
@@ -78,7 +78,9 @@ async fn list(args: &Args, session: &Session) -> anyhow::Result<()> {
         if groups.is_empty() {
             return Err(error);
         }
-        output::warning(format_args!("skipped {}: {error:#}", kind.api.kind));
+        if !kind.api.is_optional() {
+            output::warning(format_args!("skipped {}: {error:#}", kind.api.kind));
+        }
     }
     let exists = |name: &str| groups.iter().flat_map(|(_, group)| group).any(|found| found.object.name() == name);
     let missing: Vec<&str> = args.scope.names.iter().map(String::as_str).filter(|name| !exists(name)).collect();

@@ -1,12 +1,13 @@
 //! `bowline get --watch`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::bail;
 use bowline_api::ConditionStatus;
 use bowline_cluster::WatchEvent;
 use bowline_manifest::ObjectId;
+use futures::{StreamExt as _, stream};
 
 use super::rows::Columns;
 use super::{Args, document};
@@ -38,30 +39,39 @@ async fn follow(
     has_listed: &mut bool,
 ) -> anyhow::Result<()> {
     let args = view.args;
-    let mut events = session.cluster.watch(args.query(kind, session));
-    let mut listing: Option<Resources> = None;
-    while let Some(event) = events.recv().await {
+    let watch = |kind: &'static Kind| {
+        let mut events = session.cluster.watch(args.query(kind, session));
+        stream::poll_fn(move |context| events.poll_recv(context)).map(move |event| (kind, event))
+    };
+    let groups = session.served_groups(kind).await;
+    let mut unlisted: BTreeSet<_> = groups.iter().map(|kind| kind.api.group).collect();
+    let mut events = stream::select_all(groups.into_iter().map(watch));
+    let mut listings = BTreeMap::<&str, Resources>::new();
+    while let Some((kind, event)) = events.next().await {
+        let group = kind.api.group;
         match event {
-            WatchEvent::Listing => listing = Some(Resources::new()),
+            WatchEvent::Listing => drop(listings.insert(group, Resources::new())),
             WatchEvent::Changed(object) => {
                 let changed = [(object.id(), Resource { kind, object })];
-                match &mut listing {
+                match listings.get_mut(group) {
                     Some(listing) => listing.extend(changed),
                     None => view.show(changed.into())?,
                 }
             }
             WatchEvent::Deleted(object) => view.show_gone(&object.id())?,
             WatchEvent::Listed => {
-                let listed = listing.take().unwrap_or_default();
-                if !std::mem::replace(has_listed, true) && !listed.values().any(|resource| view.selects(resource)) {
+                let listed = listings.remove(group).unwrap_or_default();
+                let is_gone = |id: &&ObjectId| id.group == group && !listed.contains_key(id);
+                let gone: Vec<ObjectId> = view.known.keys().filter(is_gone).cloned().collect();
+                gone.iter().try_for_each(|id| view.show_gone(id))?;
+                view.show(listed)?;
+                unlisted.remove(group);
+                if unlisted.is_empty() && !std::mem::replace(has_listed, true) && view.known.is_empty() {
                     output::waiting(format_args!(
                         "watching; so far {}",
                         args.nothing_found(&args.scope.names(), session)
                     ));
                 }
-                let gone: Vec<ObjectId> = view.known.keys().filter(|id| !listed.contains_key(id)).cloned().collect();
-                gone.iter().try_for_each(|id| view.show_gone(id))?;
-                view.show(listed)?;
             }
             // A refusal such as 403 will not pass by itself.
             WatchEvent::Failed(error) if !*has_listed || error.has_code(401) || error.has_code(403) => {

@@ -1,5 +1,6 @@
 //! What is known about one object. These types are the format of `-o json`.
 
+use bowline_dialects::feed::is_feed;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::marks::paused_until;
 use bowline_plan::{Ledger, OrphanReason, State, UnitId, When};
@@ -11,6 +12,9 @@ use crate::kinds::Kind;
 use crate::ledgers::Ledgers;
 use crate::ownership::Ownership;
 use crate::session::Session;
+
+/// Where sources, and the units that fetch for themselves, have the address.
+const URLS: [&str; 4] = ["/spec/url", "/spec/source/url", "/spec/source/git/url", "/spec/source/oci/url"];
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -88,7 +92,7 @@ impl Report {
 
         let (mut unit, source) = summarize(session, &ownership.unit).await;
         unit.details.path = unit.details.path.or(lineage.map(|lineage| lineage.path.clone()));
-        let source = match source.or(lineage.map(|lineage| lineage.source.clone())) {
+        let source = match source.or(lineage.map(|lineage| lineage.source.clone())).filter(|id| !is_feed(id)) {
             Some(source) => Some(summarize(session, &source).await.0),
             None => None,
         };
@@ -155,7 +159,7 @@ async fn summarize(session: &Session, id: &ObjectId) -> (Summary, Option<ObjectI
             Details {
                 exists: Some(true),
                 path: resource.text_at("/spec/path").map(str::to_owned),
-                url: resource.text_at("/spec/url").map(without_credentials),
+                url: URLS.iter().find_map(|pointer| resource.text_at(pointer)).map(without_credentials),
                 revision: resource.revision().map(str::to_owned),
                 suspended: Some(resource.is_suspended()),
                 ready: Some(readiness.status.as_str()),

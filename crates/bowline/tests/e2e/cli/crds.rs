@@ -180,7 +180,9 @@ fn the_server_rejects_what_flux_rejects() {
 fn without_the_crds_commands_give_the_next_step() {
     let world = quiet_world();
     let proxy = Proxy::start(&world.cluster);
-    proxy.inject(Fault::status(404).path(".fluxcd.io"));
+    for kind in bowline_api::SERVED_KINDS {
+        proxy.inject(Fault::status(404).path(kind.group));
+    }
     for line in
         ["get all", "get ks --watch", "reconcile ks a", "create source git a --url http://a.example --tag v1 -u a -p b"]
     {
