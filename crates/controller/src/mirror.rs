@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use bowline_api::ServedKind;
 use bowline_cluster::{Cluster, Error, Query, WatchEvent};
 use bowline_manifest::{Object, ObjectId};
+use futures::future::BoxFuture;
 use serde_json::json;
 use tokio::sync::mpsc;
 
@@ -48,6 +50,25 @@ pub(crate) async fn follow<F: Follower>(
     };
     while mirror.step().await == Some(false) {}
     async move { while mirror.step().await.is_some() {} }
+}
+
+/// As [`follow`], but while the cluster lacks the kind it costs one watch on the CRD and no polling.
+pub(crate) async fn follow_once_defined<F: Follower + 'static>(
+    cluster: &Cluster,
+    kind: &'static ServedKind,
+    query: Query,
+    follower: F,
+) -> BoxFuture<'static, ()> {
+    if !matches!(cluster.resource(&kind.group_kind(), None).await, Err(Error::UnknownKind { .. })) {
+        return Box::pin(follow(cluster, query, follower).await);
+    }
+    let cluster = cluster.clone();
+    Box::pin(async move {
+        let mut definition = cluster.watch(Query::object(&kind.crd_id()).metadata_only());
+        while definition.recv().await.is_some_and(|event| !matches!(event, WatchEvent::Changed(_))) {}
+        drop(definition);
+        follow(&cluster, query, follower).await.await;
+    })
 }
 
 struct Mirror<F> {

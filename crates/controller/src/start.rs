@@ -84,7 +84,7 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
     for kind in SERVED_KINDS {
         let query =
             Query::new(kind.group_kind()).version(kind.storage_version).namespace(options.watched_namespace.as_deref());
-        tasks.spawn(mirror::follow(&cluster, query, Resources(hub.clone(), kind)).await);
+        tasks.spawn(mirror::follow_once_defined(&cluster, kind, query, Resources(hub.clone(), kind)).await);
     }
     tasks.spawn(mirror::follow(&cluster, hub.engine.ledgers().heads(), Ledgers(hub.clone())).await);
     tasks.spawn(find_strays(hub.clone()));

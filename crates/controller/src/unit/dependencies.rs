@@ -197,5 +197,5 @@ pub(crate) fn judge_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &
 
 /// Whether this is a nested unit or source that has started a rollout of its own, and so has not failed.
 pub(crate) fn is_busy_child((id, health): &(ObjectId, Health)) -> bool {
-    id.group.ends_with(".fluxcd.io") && matches!(health, Health::InProgress(_))
+    (id.group.ends_with(".fluxcd.io") || ServedKind::of(id).is_some()) && matches!(health, Health::InProgress(_))
 }

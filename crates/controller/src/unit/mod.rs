@@ -3,6 +3,7 @@
 pub(crate) mod dependencies;
 mod pacing;
 mod removal;
+mod rollout;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,6 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::pacing::{Pacing, Rollout};
 pub(crate) use self::removal::DEFAULT_TIMEOUT;
+pub(crate) use self::rollout::Reported;
 use crate::events::{self, Subject};
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
@@ -59,7 +61,7 @@ pub(crate) fn describe(resource: &Object) -> UnitResource {
         kubeconfig: None,
         parent: OwnerMark::read(resource).map(|mark| mark.unit),
         depends_on: Vec::new(),
-        phase: match resource.json()["spec"]["suspend"] == true {
+        phase: match ServedKind::of(&resource.id()).is_some_and(|kind| kind.is_suspended(resource)) {
             _ if resource.is_terminating() => Phase::Terminating,
             true => Phase::Suspended,
             false => Phase::Active,

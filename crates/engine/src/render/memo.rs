@@ -4,15 +4,19 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bowline_cluster::{Cluster, Scope};
-use bowline_manifest::{Diagnostic, GroupKind, Host, Object, Tree};
+use bowline_manifest::{Diagnostic, Digest, GroupKind, Host, Object, Tree};
 use bowline_plan::Redactor;
+use bowline_plan::registry::Sightings;
 
-use super::{Memo, RenderRequest, identify, on_render_thread};
+use super::{Memo, RenderRequest, evidence, identify, on_render_thread};
 use crate::Unit;
 
 pub struct Computed<T> {
     pub value: Result<T, Diagnostic>,
     pub secrets: Redactor,
+    /// As in a [`super::Render`].
+    pub inputs: Digest,
+    pub sightings: Sightings,
 }
 
 impl<T: Send + 'static> Memo<Computed<T>> {
@@ -27,7 +31,8 @@ impl<T: Send + 'static> Memo<Computed<T>> {
             return computed;
         }
         let (value, mut reads) = on_render_thread(unit, request.tree.clone(), work).await;
-        let computed = Arc::new(Computed { value, secrets: std::mem::take(&mut reads.secrets) });
+        let (inputs, sightings) = evidence(&request, &reads, value.is_err());
+        let computed = Arc::new(Computed { value, secrets: std::mem::take(&mut reads.secrets), inputs, sightings });
         self.keep(unit, &request, reads, computed)
     }
 }
@@ -38,7 +43,12 @@ impl Unit {
         work: impl FnOnce(&dyn Host) -> Result<T, Diagnostic> + Send + 'static,
     ) -> Computed<T> {
         let (value, reads) = on_render_thread(self, Arc::<Tree>::default(), work).await;
-        Computed { value, secrets: reads.secrets }
+        Computed {
+            value,
+            inputs: Digest::of_parts(reads.digests()),
+            sightings: Sightings::default(),
+            secrets: reads.secrets,
+        }
     }
 
     /// Whether each kind of these objects has namespaces. One that neither the cluster nor they define is left out.

@@ -85,21 +85,26 @@ impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
             }
             Err(error) => (Err(error), Vec::new()),
         };
-        let suspects = request.tree.iter().filter(|(path, _)| {
-            objects.is_err() && (path.strip_prefix(&request.folder).is_some() || reads.has_read(path))
-        });
-        let suspects: Vec<_> = suspects.collect();
-        let folder = suspects.iter().map(|(path, bytes)| Digest::of_parts([path.as_str().as_bytes(), bytes]));
+        let (inputs, sightings) = evidence(&request, &reads, objects.is_err());
         let render = Arc::new(Render {
-            inputs: Digest::of_parts([request.spec].into_iter().chain(reads.digests()).chain(folder)),
+            inputs,
             digest: Digest::of_parts(objects.iter().flatten().map(|desired| desired.digest)),
             secrets: std::mem::take(&mut reads.secrets),
-            sightings: Sightings::in_files(suspects.iter().map(|(_, bytes)| &bytes[..])),
+            sightings,
             objects,
             warnings,
         });
         self.keep(unit, &request, reads, render)
     }
+}
+
+/// The digest of what some work rests on and, if it has failed, what its files appear to declare.
+fn evidence(request: &RenderRequest, reads: &Reads, has_failed: bool) -> (Digest, Sightings) {
+    let is_suspect = |path: &TreePath| path.strip_prefix(&request.folder).is_some() || reads.has_read(path);
+    let suspects: Vec<_> = request.tree.iter().filter(|(path, _)| has_failed && is_suspect(path)).collect();
+    let folder = suspects.iter().map(|(path, bytes)| Digest::of_parts([path.as_str().as_bytes(), bytes]));
+    let inputs = Digest::of_parts([request.spec].into_iter().chain(reads.digests()).chain(folder));
+    (inputs, Sightings::in_files(suspects.iter().map(|(_, bytes)| &bytes[..])))
 }
 
 impl<T> Memo<T> {
