@@ -1,13 +1,21 @@
 //! Renders ytt templates.
 
+mod convert;
+mod error;
+mod fragment;
+mod json;
+mod library;
+mod node;
 mod output;
+mod overlay;
+mod render;
 mod request;
-
-use bowline_manifest::Diagnostic;
+mod schema;
+mod structure;
+mod template;
+mod workspace;
+mod yaml;
 
 pub use output::{Content, Document, Output, OutputFile};
+pub use render::{Subject, inspect, render};
 pub use request::{File, Options, Request, Values, ValuesSource};
-
-pub fn render(_request: &Request) -> Result<Output, Diagnostic> {
-    Err(Diagnostic::new("ytt templates are not supported yet"))
-}

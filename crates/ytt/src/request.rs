@@ -58,6 +58,13 @@ impl Values {
     pub fn file(file: File) -> Self {
         Self { library: None, source: ValuesSource::File(file) }
     }
+
+    /// What `--data-values-file` makes of a folder's files: those in its subfolders count only if they are YAML.
+    pub fn files(files: Vec<File>) -> impl Iterator<Item = Self> {
+        let counts =
+            |file: &File| !file.path.contains('/') || [".yml", ".yaml"].iter().any(|it| file.path.ends_with(it));
+        files.into_iter().filter(counts).map(Self::file)
+    }
 }
 
 impl File {
