@@ -19,6 +19,18 @@ impl fmt::Display for Misuse {
 
 impl std::error::Error for Misuse {}
 
+/// The user has asked for the exit status to carry a result. Nothing is printed.
+#[derive(Debug)]
+pub(crate) struct ExitWith(pub(crate) u8);
+
+impl fmt::Display for ExitWith {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "exit status {}", self.0)
+    }
+}
+
+impl std::error::Error for ExitWith {}
+
 /// Lets every switch be written `--prune=true` or `--prune=false` too.
 pub(crate) fn with_go_switches(command: Command) -> Command {
     let widen = |arg: Arg| match arg.get_action() {

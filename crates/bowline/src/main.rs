@@ -22,7 +22,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
-use crate::flags::Misuse;
+use crate::flags::{ExitWith, Misuse};
 use crate::globals::Globals;
 use crate::output::ClosedPipe;
 
@@ -51,6 +51,9 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
+            if let Some(ExitWith(status)) = error.downcast_ref() {
+                return ExitCode::from(*status);
+            }
             output::failure(format_args!("{error:#}"));
             if error.is::<Misuse>() { ExitCode::from(2) } else { ExitCode::FAILURE }
         }

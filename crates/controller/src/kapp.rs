@@ -141,7 +141,7 @@ pub async fn inspect(unit: &Unit, deployment: &Deployment, options: &Options) ->
 }
 
 /// What kapp has recorded of the app.
-pub async fn records(unit: &Unit, app: &App) -> Result<Records, Diagnostic> {
+async fn records(unit: &Unit, app: &App) -> Result<Records, Diagnostic> {
     let places = Records::places(app);
     let mut found = read(unit, &places).await?;
     Records::of(app, &places.iter().filter_map(|place| found.remove(&place.id)).collect::<Vec<_>>())
@@ -176,7 +176,7 @@ async fn take_in(unit: &mut Unit, label: &str, objects: &[Object]) -> Result<(),
 }
 
 /// Where to look for an identity that cannot list across namespaces.
-pub fn namespaces(ledger: &Ledger, state: Option<&AppState>) -> BTreeSet<String> {
+fn namespaces(ledger: &Ledger, state: Option<&AppState>) -> BTreeSet<String> {
     let recorded = ledger.entries.keys().map(|id| id.namespace.clone()).filter(|it| !it.is_empty());
     recorded.chain(state.into_iter().flat_map(AppState::namespaces)).collect()
 }

@@ -8,6 +8,7 @@ mod delete;
 mod export;
 mod get;
 mod install;
+mod kapp;
 mod list;
 mod pause;
 mod pull;
@@ -49,6 +50,8 @@ pub(crate) enum Command {
     Pause(pause::Args),
     /// Print the objects that local files render to
     Render(render::Args),
+    /// Deploy, inspect and delete apps as kapp does, with no controller
+    Kapp(Box<kapp::Args>),
     /// Upload an artifact to an OCI registry
     #[command(subcommand)]
     Push(push::What),
@@ -83,6 +86,7 @@ impl Command {
             Self::Resume(args) => resume::run(&args, globals),
             Self::Tree(args) => tree::run(&args, globals),
             Self::Render(args) => render::run(&args, globals),
+            Self::Kapp(args) => kapp::run(&args, globals),
             Self::Trace(args) => trace::run(&args, globals),
             Self::Approve(args) => approve::run(&args, globals),
             Self::Pause(args) => pause::run(&args, globals),

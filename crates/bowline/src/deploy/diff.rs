@@ -34,7 +34,7 @@ pub(crate) fn for_display(before: Option<&Object>, after: Option<&Object>) -> [O
     states
 }
 
-fn without_bookkeeping(object: &Object) -> Value {
+pub(crate) fn without_bookkeeping(object: &Object) -> Value {
     let mut json = content(object);
     if let Some(metadata) = json["metadata"].as_object_mut() {
         let is_hidden = |key: &str| key == marks::MANAGED || key == marks::OWNER || COPIES.contains(&key);

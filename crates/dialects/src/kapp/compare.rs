@@ -10,14 +10,26 @@ use super::names::{APP_LABEL, IDENTITY, ORIGINAL};
 
 /// Goes by the copy of what it applied that kapp leaves on an object, and without one by the fields themselves.
 pub(super) fn is_as_wanted(wanted: &Object, live: &Object) -> bool {
-    let original = live.annotation(ORIGINAL).and_then(|text| Object::new(serde_json::from_str(text).ok()?).ok());
-    match original {
+    match original(live) {
         Some(original) => {
             let (wanted, original) = (comparable(wanted), comparable(&original));
             covers(&wanted, &original) && covers(&original, &wanted)
         }
         None => has_fields_of(wanted, live),
     }
+}
+
+/// What kapp applied to `live`, if that is known and is not what is wanted now. It is signed as `wanted` is.
+pub fn last_applied(live: &Object, wanted: &Object) -> Option<Object> {
+    let mut json = original(live).filter(|_| !is_as_wanted(wanted, live))?.into_json();
+    json.pointer_mut("/metadata/labels").and_then(Value::as_object_mut).map(|labels| labels.remove(APP_LABEL));
+    let mut applied = Object::new(json).ok()?;
+    applied.set_annotation(IDENTITY, wanted.annotation(IDENTITY)?);
+    Some(applied)
+}
+
+fn original(live: &Object) -> Option<Object> {
+    Object::new(serde_json::from_str(live.annotation(ORIGINAL)?).ok()?).ok()
 }
 
 /// The server adds defaults, so only in a ConfigMap's or Secret's data does an extra key count.

@@ -42,6 +42,12 @@ pub struct Deployment {
     pub has_nonce: bool,
     /// For each new version of an object, the one before it.
     pub predecessors: BTreeMap<ObjectId, Object>,
+    /// Marked `exists`, and not there yet.
+    pub expected: Vec<ObjectId>,
+    /// kapp's record of the app, which the graph deletes if the app has a new name.
+    pub records: Vec<ObjectId>,
+    /// Whether kapp would show the logs of some Pods.
+    pub follows_logs: bool,
     pub masks: Masks,
     pub(super) readiness: Arc<Readiness>,
 }
@@ -130,6 +136,9 @@ pub fn lower(
         readiness,
         has_nonce: objects.iter().any(|object| has(object, NONCE)),
         predecessors: settled.predecessors.clone(),
+        expected: sorted.expected,
+        records: earlier.iter().map(|state| state.record.id()).collect(),
+        follows_logs: options.behaviour.all_logs || (!options.behaviour.no_logs && objects.iter().any(asks_for_logs)),
         named_namespaces: placed.named_namespaces.clone(),
         defaulted: placed.defaulted,
         masks: Masks(config.clone()),
@@ -137,6 +146,11 @@ pub fn lower(
         namespaces,
         kinds,
     })
+}
+
+fn asks_for_logs(object: &Object) -> bool {
+    let pods = [object.json(), &object.json()["spec"]["template"]];
+    pods.iter().any(|pod| pod["metadata"]["annotations"].get("kapp.k14s.io/deploy-logs").is_some())
 }
 
 /// The objects with all that kapp adds to them, and the next renewal.
@@ -167,6 +181,7 @@ struct Sorted<'a> {
     work: Vec<Work<'a>>,
     /// Neither written nor deleted.
     kept: BTreeSet<ObjectId>,
+    expected: Vec<ObjectId>,
     /// Unwanted, and orphaned or gone already, so no rule applies.
     absent: Vec<&'a ObjectId>,
 }
@@ -197,6 +212,7 @@ fn sort<'a>(
             }
             (Treatment::Exists, true) => {
                 sorted.work.push(Work::Expect { object, is_absent: !live.contains_key(&id) });
+                sorted.expected.extend((!live.contains_key(&id)).then(|| id.clone()));
                 sorted.kept.insert(id);
             }
             _ => drop(sorted.kept.insert(id)),

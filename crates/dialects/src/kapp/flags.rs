@@ -67,7 +67,7 @@ pub const FLAGS: &[Flag] = &[
     switch("raw", INSPECT, "Print the objects as YAML"),
     switch("status", INSPECT, "Print each object's status"),
     valued("filter", "JSON", OF_APP, "Only what matches an expression of and, or, not and resource"),
-    valued("filter-age", "AGE", OF_APP, "Only objects older (24h+) or younger (5m-) than this"),
+    valued("filter-age", "AGE", ALL, "Only objects older (24h+) or younger (5m-) than this"),
     valued("filter-kind", "KIND", OF_APP, "Only these kinds; % at either end matches anything"),
     valued("filter-ns", "NAMESPACE", OF_APP, "Only these namespaces"),
     valued("filter-name", "NAME", OF_APP, "Only these names"),

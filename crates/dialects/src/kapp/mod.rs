@@ -30,6 +30,7 @@ use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::Ledger;
 use jiff::Timestamp;
 
+pub use self::compare::last_applied;
 pub use self::deploy::{Deployment, lower};
 pub use self::flags::{Command, FLAGS, Flag};
 pub use self::input::{objects_of, read};
@@ -92,6 +93,6 @@ pub fn label(records: &Records, ledger: &Ledger) -> String {
     })
 }
 
-fn created(object: &Object) -> Option<Timestamp> {
+pub fn created(object: &Object) -> Option<Timestamp> {
     object.json()["metadata"]["creationTimestamp"].as_str()?.parse().ok()
 }
