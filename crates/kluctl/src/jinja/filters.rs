@@ -1,0 +1,145 @@
+//! Kluctl's filters, and those of Jinja2 that minijinja lacks or has otherwise.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
+use minijinja::value::ValueKind;
+use minijinja::{Environment, Error, State, Value};
+use sha2::{Digest, Sha256};
+
+use super::call::{Arguments, Parameter, bind, failure, reserve, text_of};
+use super::collections::{dict, entries, make_mutable};
+use super::{json, methods, slug, yaml};
+
+type Filter = fn(&mut State, &[Value]) -> Result<Value, Error>;
+
+pub(super) fn add_to(environment: &mut Environment<'_>) {
+    let filters: [(&str, Filter); 17] = [
+        ("b64decode", b64decode),
+        ("b64encode", b64encode),
+        ("center", center),
+        ("d", default),
+        ("default", default),
+        ("from_yaml", yaml::from_yaml),
+        ("indent", indent),
+        ("list", list),
+        ("sha256", sha256),
+        ("slugify", slug::slugify),
+        ("string", string),
+        ("title", title),
+        ("to_json", json::to_json),
+        ("to_yaml", yaml::to_yaml),
+        ("tojson", json::to_html_safe_json),
+        ("truncate", truncate),
+        ("wordcount", wordcount),
+    ];
+    for (name, filter) in filters {
+        environment.add_filter(name, move |state: &mut State, all: Arguments| filter(state, &all.into_values()));
+    }
+    environment.add_filter("sort", |state: &mut State, all: Arguments| {
+        let sorted = Value::from_function(minijinja::filters::sort).call(state, &all.into_values())?;
+        make_mutable(state, &sorted)
+    });
+    environment.add_filter("filesizeformat", minijinja_contrib::filters::filesizeformat);
+    environment.add_filter("striptags", minijinja_contrib::filters::striptags);
+    environment.add_test("sequence", |value: &Value| {
+        matches!(value.kind(), ValueKind::Seq | ValueKind::String | ValueKind::Map)
+    });
+    environment.add_test("iterable", |value: &Value| !value.is_none() && value.try_iter().is_ok());
+    environment.add_function("dict", |state: &mut State, all: Arguments| dict(entries(state, &all.into_values())?));
+    environment.add_function("cycler", |all: Arguments| minijinja_contrib::globals::cycler(all.into_values()));
+    environment.add_function("joiner", minijinja_contrib::globals::joiner);
+    environment.remove_global("debug");
+}
+
+fn b64encode(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [text] = bind(state, "b64encode", ["input"], arguments)?;
+    Ok(STANDARD.encode(text.text()?).into())
+}
+
+/// Python passes over characters that are not of the alphabet.
+fn b64decode(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [text] = bind(state, "b64decode", ["input"], arguments)?;
+    let text = text.text()?.replace(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c), "");
+    let bytes =
+        STANDARD_PAD_INDIFFERENT.decode(text).map_err(|_| failure("b64decode is given text that is not base64"))?;
+    String::from_utf8(bytes).map(Value::from).map_err(|_| failure("what b64decode decoded is not UTF-8"))
+}
+
+fn sha256(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [text, length] = bind(state, "sha256", ["input", "digest_len"], arguments)?;
+    digest(text.text()?, &length)
+}
+
+pub(super) fn digest(text: &str, length: &Parameter) -> Result<Value, Error> {
+    let mut digest = hex::encode(Sha256::digest(text));
+    digest.truncate(length.size_or(usize::MAX)?);
+    Ok(digest.into())
+}
+
+fn default(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let (value, rest) = arguments.split_first().ok_or_else(|| failure("default needs a value"))?;
+    let renamed = rest.first().filter(|first| first.is_undefined()).map(|first| (first, &rest[1..]));
+    let (fallback, if_false) = match renamed {
+        Some((undefined, rest)) => (undefined.clone(), bind(state, "default", ["boolean"], rest)?[0].flag_or(false)),
+        None => {
+            let [fallback, if_false] = bind(state, "default", ["default_value", "boolean"], rest)?;
+            (fallback.value().cloned().unwrap_or_else(|_| "".into()), if_false.flag_or(false))
+        }
+    };
+    Ok(if value.is_undefined() || (if_false && !value.is_true()) { fallback } else { value.clone() })
+}
+
+fn list(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value] = bind(state, "list", ["input"], arguments)?;
+    super::collections::list(super::collections::items(state, value.value()?)?)
+}
+
+fn string(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value] = bind(state, "string", ["input"], arguments)?;
+    Ok(text_of(value.value()?).into())
+}
+
+fn title(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value] = bind(state, "title", ["input"], arguments)?;
+    Ok(minijinja::filters::title(text_of(value.value()?).into()).into())
+}
+
+fn center(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value, width] = bind(state, "center", ["input", "width"], arguments)?;
+    methods::pad(state, &text_of(value.value()?), "center", width.size_or(80)?, " ").map(Value::from)
+}
+
+fn wordcount(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value] = bind(state, "wordcount", ["input"], arguments)?;
+    let text = text_of(value.value()?);
+    Ok(text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).count().into())
+}
+
+fn indent(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [text, width, first, blank] = bind(state, "indent", ["input", "width", "first", "blank"], arguments)?;
+    let margin = match width.text() {
+        Ok(margin) => margin.to_owned(),
+        Err(_) => methods::pad(state, "", "ljust", width.size_or(4)?, " ")?,
+    };
+    let text = text.text()?.replace("\r\n", "\n").replace('\r', "\n");
+    reserve(state, margin.len().saturating_mul(text.matches('\n').count()))?;
+    let indented = |(number, line): (usize, &str)| {
+        let is_indented = if number == 0 { first.flag_or(false) } else { blank.flag_or(false) || !line.is_empty() };
+        [if is_indented { &margin } else { "" }, line].concat()
+    };
+    Ok(text.split('\n').enumerate().map(indented).collect::<Vec<_>>().join("\n").into())
+}
+
+fn truncate(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [text, length, within_words, end, leeway] =
+        bind(state, "truncate", ["input", "length", "killwords", "end", "leeway"], arguments)?;
+    let (text, length, end) = (text.text()?, length.size_or(255)?, end.text_or("...")?);
+    let room =
+        length.checked_sub(end.chars().count()).ok_or_else(|| failure("truncate's length is less than its end"))?;
+    if text.chars().count() <= length.saturating_add(leeway.size_or(5)?) {
+        return Ok(text.into());
+    }
+    let start: String = text.chars().take(room).collect();
+    let words = start.rsplit_once(' ').filter(|_| !within_words.flag_or(false));
+    Ok([words.map_or(&*start, |(words, _)| words), end].concat().into())
+}

@@ -1,0 +1,140 @@
+//! Rewrites a template so that minijinja gives it the meaning that it has in Python. No line moves.
+//!
+//! Lists and dicts become mutable, `+`, `-` and `%` become calls, and an include gets a scope of its own.
+
+use minijinja::Error;
+use minijinja::machinery::ast::{BinOp, BinOpKind, Call, CallArg, Expr, Macro, Stmt};
+use minijinja::machinery::{Span, parse};
+
+use super::environment::syntax;
+use super::methods::MAKE_MUTABLE;
+use super::operators::{ADD, REMAINDER, SUBTRACT};
+
+pub(super) fn rewrite(name: &str, source: &str) -> Result<String, Error> {
+    let mut edits = Edits { source, list: Vec::new() };
+    edits.statement(&parse(source, name, syntax())?);
+    edits.list.sort_by_key(|edit| edit.offset);
+    let (mut text, mut done) = (String::with_capacity(source.len()), 0);
+    for Edit { offset, removed, inserted } in edits.list {
+        text += source.get(done..offset).unwrap_or_default();
+        text += &inserted;
+        done = offset + removed;
+    }
+    Ok(text + source.get(done..).unwrap_or_default())
+}
+
+struct Edit {
+    offset: usize,
+    removed: usize,
+    inserted: String,
+}
+
+/// Edits at one offset are made in the order of the list.
+struct Edits<'s> {
+    source: &'s str,
+    list: Vec<Edit>,
+}
+
+impl Edits<'_> {
+    fn insert(&mut self, offset: u32, text: impl Into<String>) {
+        self.list.push(Edit { offset: offset as usize, removed: 0, inserted: text.into() });
+    }
+
+    fn statement(&mut self, statement: &Stmt<'_>) {
+        match statement {
+            Stmt::Template(it) => self.block([], &it.children),
+            Stmt::EmitExpr(it) => self.expression(&it.expr),
+            Stmt::ForLoop(it) => {
+                self.block([&it.iter].into_iter().chain(&it.filter_expr), it.body.iter().chain(&it.else_body));
+            }
+            Stmt::IfCond(it) => self.block([&it.expr], it.true_body.iter().chain(&it.false_body)),
+            Stmt::WithBlock(it) => self.block(it.assignments.iter().map(|(_, value)| value), &it.body),
+            Stmt::Set(it) => self.expression(&it.expr),
+            Stmt::SetBlock(it) => self.block(&it.filter, &it.body),
+            Stmt::AutoEscape(it) => self.block([], &it.body),
+            Stmt::FilterBlock(it) => self.block([&it.filter], &it.body),
+            Stmt::Block(it) => self.block([], &it.body),
+            Stmt::Include(it) => {
+                self.insert(it.span().start_offset, "with %}{% ");
+                self.insert(it.span().end_offset, " %}{% endwith");
+            }
+            Stmt::Macro(it) => self.definition(it),
+            Stmt::CallBlock(it) => {
+                self.call(&it.call);
+                self.definition(&it.macro_decl);
+            }
+            Stmt::Do(it) => self.call(&it.call),
+            Stmt::EmitRaw(_)
+            | Stmt::Import(_)
+            | Stmt::FromImport(_)
+            | Stmt::Extends(_)
+            | Stmt::Continue(_)
+            | Stmt::Break(_) => {}
+        }
+    }
+
+    fn block<'a, 't: 'a>(
+        &mut self,
+        head: impl IntoIterator<Item = &'a Expr<'t>>,
+        body: impl IntoIterator<Item = &'a Stmt<'t>>,
+    ) {
+        self.all(head);
+        body.into_iter().for_each(|statement| self.statement(statement));
+    }
+
+    fn definition(&mut self, definition: &Macro<'_>) {
+        self.block(&definition.defaults, &definition.body);
+    }
+
+    fn all<'a, 't: 'a>(&mut self, expressions: impl IntoIterator<Item = &'a Expr<'t>>) {
+        expressions.into_iter().for_each(|expression| self.expression(expression));
+    }
+
+    fn call(&mut self, call: &Call<'_>) {
+        self.all([&call.expr].into_iter().chain(call.args.iter().map(argument)));
+    }
+
+    fn expression(&mut self, expression: &Expr<'_>) {
+        match expression {
+            Expr::Var(_) | Expr::Const(_) => {}
+            Expr::UnaryOp(it) => self.expression(&it.expr),
+            Expr::BinOp(it) => self.binary(it, it.span()),
+            Expr::Compare(it) => self.all([&it.expr].into_iter().chain(it.ops.iter().map(|step| &step.expr))),
+            Expr::IfExpr(it) => self.all([&it.true_expr, &it.test_expr].into_iter().chain(&it.false_expr)),
+            Expr::Filter(it) => self.all(it.expr.iter().chain(it.args.iter().map(argument))),
+            Expr::Test(it) => self.all([&it.expr].into_iter().chain(it.args.iter().map(argument))),
+            Expr::GetAttr(it) => self.expression(&it.expr),
+            Expr::GetItem(it) => self.all([&it.expr, &it.subscript_expr]),
+            Expr::Call(it) => self.call(it),
+            Expr::Tuple(it) => self.all(&it.items),
+            Expr::List(it) => self.all(&it.items),
+            Expr::Map(it) => self.all(it.keys.iter().chain(&it.values)),
+            Expr::Slice(it) => self.all([&it.expr].into_iter().chain(&it.start).chain(&it.stop).chain(&it.step)),
+        }
+        if matches!(expression, Expr::List(_) | Expr::Map(_) | Expr::Slice(_)) {
+            self.insert(expression.span().end_offset, format!(".{MAKE_MUTABLE}()"));
+        }
+    }
+
+    fn binary(&mut self, operation: &BinOp<'_>, span: Span) {
+        let (function, sign) = match operation.op {
+            BinOpKind::Add => (ADD, '+'),
+            BinOpKind::Sub => (SUBTRACT, '-'),
+            BinOpKind::Rem => (REMAINDER, '%'),
+            _ => return self.all([&operation.left, &operation.right]),
+        };
+        let after_left = operation.left.span().end_offset as usize;
+        let offset = after_left + self.source.get(after_left..).and_then(|rest| rest.find(sign)).unwrap_or_default();
+        self.insert(span.start_offset, format!(" {function}("));
+        self.expression(&operation.left);
+        self.list.push(Edit { offset, removed: 1, inserted: ",".into() });
+        self.expression(&operation.right);
+        self.insert(span.end_offset, ")");
+    }
+}
+
+fn argument<'a, 't>(argument: &'a CallArg<'t>) -> &'a Expr<'t> {
+    let (CallArg::Pos(value) | CallArg::Kwarg(_, value) | CallArg::PosSplat(value) | CallArg::KwargSplat(value)) =
+        argument;
+    value
+}
