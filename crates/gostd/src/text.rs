@@ -26,6 +26,10 @@ pub fn first_rune(bytes: &[u8]) -> Option<(char, usize)> {
 
 /// The last character and its length in bytes.
 pub fn last_rune(bytes: &[u8]) -> Option<(char, usize)> {
+    let last = *bytes.last()?;
+    if last.is_ascii() {
+        return Some((char::from(last), 1));
+    }
     runes(&bytes[bytes.len().saturating_sub(4)..]).last().map(|(rune, bytes)| (rune, bytes.len()))
 }
 
@@ -34,22 +38,27 @@ pub fn push_rune(out: &mut Vec<u8>, rune: char) {
     out.extend_from_slice(rune.encode_utf8(&mut [0; 4]).as_bytes());
 }
 
-pub fn trim_start(mut text: &[u8], cut: impl Fn(char) -> bool) -> &[u8] {
-    while let Some((_, length)) = first_rune(text).filter(|(rune, _)| cut(*rune)) {
+/// What is before the first `separator`, and what is after it if there is one.
+pub fn cut(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
+    memchr::memchr(separator, text).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
+}
+
+pub fn trim_start(mut text: &[u8], is_cut: impl Fn(char) -> bool) -> &[u8] {
+    while let Some((_, length)) = first_rune(text).filter(|(rune, _)| is_cut(*rune)) {
         text = &text[length..];
     }
     text
 }
 
-pub fn trim_end(mut text: &[u8], cut: impl Fn(char) -> bool) -> &[u8] {
-    while let Some((_, length)) = last_rune(text).filter(|(rune, _)| cut(*rune)) {
+pub fn trim_end(mut text: &[u8], is_cut: impl Fn(char) -> bool) -> &[u8] {
+    while let Some((_, length)) = last_rune(text).filter(|(rune, _)| is_cut(*rune)) {
         text = &text[..text.len() - length];
     }
     text
 }
 
-pub fn trim(text: &[u8], cut: impl Fn(char) -> bool) -> &[u8] {
-    trim_end(trim_start(text, &cut), &cut)
+pub fn trim(text: &[u8], is_cut: impl Fn(char) -> bool) -> &[u8] {
+    trim_end(trim_start(text, &is_cut), &is_cut)
 }
 
 pub fn is_letter(rune: char) -> bool {

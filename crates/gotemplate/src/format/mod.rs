@@ -2,12 +2,12 @@
 
 mod number;
 mod printf;
-mod quote;
 
 use std::io::Write as _;
 
-pub use number::format_float;
-pub(crate) use quote::{is_printable, quote};
+pub use bowline_gostd::float::format_float;
+use bowline_gostd::quote::can_backquote;
+pub(crate) use bowline_gostd::quote::{is_printable, quote};
 
 use crate::engine::{Budget, too_large};
 use crate::value::{UINT8, deeper, runes};
@@ -201,7 +201,7 @@ impl<'a> Printer<'a> {
         let cut = || spec.precision.map_or(text, |most| &text[..runes(text).take(most).map(|rune| rune.1.len()).sum()]);
         match spec.verb {
             'v' | 's' if !spec.go_syntax => self.pad(cut(), spec),
-            'q' if spec.sharp && quote::can_backquote(cut()) => self.pad(&[b"`", cut(), b"`"].concat(), spec),
+            'q' if spec.sharp && can_backquote(cut()) => self.pad(&[b"`", cut(), b"`"].concat(), spec),
             'v' | 'q' => {
                 let mut quoted = Vec::new();
                 quote(&mut quoted, cut(), b'"', spec.plus);

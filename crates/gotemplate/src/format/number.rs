@@ -1,57 +1,8 @@
 //! The verbs for integers and floats.
 
-use super::quote::{is_printable, quote};
-use super::{Printer, Spec};
+use bowline_gostd::float::{exponential, fixed, general};
 
-/// A float has no more decimals than this, and Rust's formatter takes no arbitrary precision.
-const EXACT_DIGITS: usize = 1100;
-
-/// A `float64` as `%v` prints it.
-pub fn format_float(number: f64) -> String {
-    if number.is_nan() {
-        return "NaN".into();
-    }
-    let sign = if number.is_sign_negative() { "-" } else { "" };
-    match number.abs() {
-        f64::INFINITY if sign.is_empty() => "+Inf".into(),
-        f64::INFINITY => "-Inf".into(),
-        magnitude => format!("{sign}{}", general(magnitude, None)),
-    }
-}
-
-/// The significant digits, and the power of ten of the first.
-fn digits(magnitude: f64, decimals: Option<usize>) -> (String, i32) {
-    let text = match decimals {
-        Some(decimals) => format!("{magnitude:.*e}", decimals.min(EXACT_DIGITS)),
-        None => format!("{magnitude:e}"),
-    };
-    let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-    (mantissa.replace('.', ""), exponent.parse().unwrap_or_default())
-}
-
-fn beyond_exact(decimals: usize) -> String {
-    "0".repeat(decimals.saturating_sub(EXACT_DIGITS))
-}
-
-fn scientific(digits: &str, exponent: i32) -> String {
-    let (first, rest) = digits.split_at(1);
-    format!("{first}{}{rest}e{exponent:+03}", if rest.is_empty() { "" } else { "." })
-}
-
-/// `%g`
-fn general(magnitude: f64, precision: Option<usize>) -> String {
-    let precision = precision.map(|precision| precision.max(1));
-    let (all, exponent) = digits(magnitude, precision.map(|precision| precision - 1));
-    let significant = &all[..all.trim_end_matches('0').len().max(1)];
-    let whole = usize::try_from(exponent + 1).unwrap_or(0);
-    match exponent {
-        ..-4 => scientific(significant, exponent),
-        _ if whole > precision.unwrap_or(6) => scientific(significant, exponent),
-        -4..0 => format!("0.{}{significant}", "0".repeat(exponent.unsigned_abs() as usize - 1)),
-        _ if significant.len() <= whole => format!("{significant:0<whole$}"),
-        _ => format!("{}.{}", &significant[..whole], &significant[whole..]),
-    }
-}
+use super::{Printer, Spec, is_printable, quote};
 
 /// The 53 bits of the mantissa and the power of two of the last.
 fn binary_parts(magnitude: f64) -> (u64, i32) {
@@ -111,11 +62,8 @@ impl Printer<'_> {
         }
         let (magnitude, decimals) = (number.abs(), spec.precision.unwrap_or(6));
         let mut text = match spec.verb {
-            'f' | 'F' => format!("{magnitude:.*}{}", decimals.min(EXACT_DIGITS), beyond_exact(decimals)),
-            'e' | 'E' => {
-                let (digits, exponent) = digits(magnitude, Some(decimals));
-                scientific(&(digits + &beyond_exact(decimals)), exponent)
-            }
+            'f' | 'F' => fixed(magnitude, decimals),
+            'e' | 'E' => exponential(magnitude, decimals),
             'b' => format!("{}p{:+}", binary_parts(magnitude).0, binary_parts(magnitude).1),
             'x' | 'X' => hexadecimal(magnitude, spec.precision),
             _ => general(magnitude, spec.precision),

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use bowline_gostd::regexp::Pattern;
+
 use bowline_expr::VersionRange;
 use foldhash::HashMap;
 
-use super::regexp::Pattern;
 use crate::engine::Budget;
 use crate::{Error, Str};
 

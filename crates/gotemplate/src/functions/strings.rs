@@ -1,5 +1,6 @@
 //! Sprig's functions that search, cut and join strings. Positions are in bytes.
 
+use bowline_gostd::text::{runes, trim};
 use memchr::memmem;
 
 use super::Param::{Any, Int, Many, String};
@@ -7,7 +8,6 @@ use super::{Outcome, Table, printed};
 use crate::engine::Budget;
 use crate::error::bail;
 use crate::format::quote;
-use crate::value::{first_rune, last_rune, runes};
 use crate::{Args, Engine, Error, List, Map, STRING_LIST, STRING_MAP, Str, Value};
 
 pub(super) const TABLE: Table = &[
@@ -104,16 +104,6 @@ fn spaced(engine: &mut Engine, args: Args, mark: &str) -> Outcome {
 /// Go's `strings.TrimSpace`.
 pub(crate) fn trim_space(text: &[u8]) -> &[u8] {
     trim(text, char::is_whitespace)
-}
-
-fn trim(mut text: &[u8], cut: impl Fn(char) -> bool) -> &[u8] {
-    while let Some((_, length)) = first_rune(text).filter(|(rune, _)| cut(*rune)) {
-        text = &text[length..];
-    }
-    while let Some((_, length)) = last_rune(text).filter(|(rune, _)| cut(*rune)) {
-        text = &text[..text.len() - length];
-    }
-    text
 }
 
 fn substring(_: &mut Engine, args: Args) -> Outcome {

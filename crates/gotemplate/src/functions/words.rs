@@ -1,11 +1,10 @@
 //! Sprig's functions that change case, shorten or wrap.
 
+use bowline_gostd::text::{is_letter_or_digit, lower, runes, title, upper};
 use unicode_general_category::{GeneralCategory as Category, get_general_category};
 
 use super::Param::{Int, String as Text};
 use super::{Outcome, Table};
-use crate::syntax::is_letter_or_digit;
-use crate::value::runes;
 use crate::{Engine, Value};
 
 pub(super) const TABLE: Table = &[
@@ -53,27 +52,6 @@ pub(super) const TABLE: Table = &[
 fn mapped(text: &[u8], change: impl Fn(char, char) -> char) -> Value {
     let mut before = ' ';
     runes(text).map(|(rune, _)| change(std::mem::replace(&mut before, rune), rune)).collect::<String>().into()
-}
-
-/// Go maps a character to one character, so `ß` stays.
-fn upper(rune: char) -> char {
-    let mut full = rune.to_uppercase();
-    if full.len() == 1 { full.next().unwrap_or(rune) } else { rune }
-}
-
-fn lower(rune: char) -> char {
-    rune.to_lowercase().next().unwrap_or(rune)
-}
-
-fn title(rune: char) -> char {
-    match rune {
-        'Ǆ'..='ǆ' => 'ǅ',
-        'Ǉ'..='ǉ' => 'ǈ',
-        'Ǌ'..='ǌ' => 'ǋ',
-        'Ǳ'..='ǳ' => 'ǲ',
-        'ა'..='ჿ' => rune,
-        _ => upper(rune),
-    }
 }
 
 /// At most `width` bytes with dots where text is missing, keeping the byte at `offset`.

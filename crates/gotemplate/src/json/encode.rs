@@ -1,7 +1,7 @@
-use std::io::Write as _;
+use bowline_gostd::json::{format_number, write_string};
 
-use crate::value::{COMPLEX, MAX_NESTING, json_fields, runes};
-use crate::{Str, Value, format_float};
+use crate::value::{COMPLEX, MAX_NESTING, json_fields};
+use crate::{Str, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Style {
@@ -42,7 +42,7 @@ impl Encoder {
         }
         match value.marshaled() {
             Value::Bool(truth) => self.out.extend(truth.to_string().bytes()),
-            Value::Float(number) => self.float(number)?,
+            Value::Float(number) => self.out.extend(format_number(number)?.bytes()),
             Value::String(text) => self.string(&text),
             Value::List(list) => self.members(*b"[]", list.iter().map(|item| (None, item)), depth)?,
             Value::Map(map) => {
@@ -86,38 +86,7 @@ impl Encoder {
         }
     }
 
-    fn float(&mut self, number: f64) -> Result<(), String> {
-        let text = match number.abs() {
-            magnitude if !magnitude.is_finite() => {
-                return Err(format!("json: unsupported value: {}", format_float(number)));
-            }
-            0.0 | 1e-6..1e21 => number.to_string(),
-            1e21.. => format!("{number:e}").replace('e', "e+"),
-            _ => format!("{number:e}"),
-        };
-        self.out.extend(text.bytes());
-        Ok(())
-    }
-
     fn string(&mut self, text: &[u8]) {
-        let out = &mut self.out;
-        out.push(b'"');
-        for (rune, bytes) in runes(text) {
-            let _ = match rune {
-                '"' | '\\' => write!(out, "\\{rune}"),
-                '\u{8}' => out.write_all(b"\\b"),
-                '\u{c}' => out.write_all(b"\\f"),
-                '\n' => out.write_all(b"\\n"),
-                '\r' => out.write_all(b"\\r"),
-                '\t' => out.write_all(b"\\t"),
-                '<' | '>' | '&' if self.style == Style::Raw => out.write_all(bytes),
-                char::REPLACEMENT_CHARACTER if bytes.len() > 1 => out.write_all(bytes),
-                ..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' | char::REPLACEMENT_CHARACTER => {
-                    write!(out, "\\u{:04x}", u32::from(rune))
-                }
-                _ => out.write_all(bytes),
-            };
-        }
-        out.push(b'"');
+        write_string(&mut self.out, text, self.style != Style::Raw);
     }
 }

@@ -1,7 +1,7 @@
 //! Cuts a template into text and actions, and an action into tokens.
 
+use bowline_gostd::text::is_letter_or_digit;
 use memchr::memmem;
-use unicode_general_category::{GeneralCategory, get_general_category};
 
 use super::{Source, Span};
 use crate::Error;
@@ -67,20 +67,6 @@ fn is_space(byte: u8) -> bool {
 
 fn trims_left(after_delimiter: &[u8]) -> bool {
     matches!(after_delimiter, [b'-', space, ..] if is_space(*space))
-}
-
-/// Go's `unicode.IsLetter` or `IsDigit`.
-pub(crate) fn is_letter_or_digit(rune: char) -> bool {
-    use GeneralCategory::{
-        DecimalNumber, LowercaseLetter, ModifierLetter, OtherLetter, TitlecaseLetter, UppercaseLetter,
-    };
-    if rune.is_ascii() {
-        return rune.is_ascii_alphanumeric();
-    }
-    matches!(
-        get_general_category(rune),
-        UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter | DecimalNumber
-    )
 }
 
 impl<'a> Lexer<'a> {

@@ -10,7 +10,6 @@ use std::rc::Rc;
 
 use arena::Arena;
 pub(crate) use arena::Run;
-pub(crate) use lexer::is_letter_or_digit;
 pub(crate) use parser::parse;
 
 use crate::value::memory::Holding;

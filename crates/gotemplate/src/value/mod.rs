@@ -8,10 +8,10 @@ mod types;
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+pub(crate) use bowline_gostd::text::{first_rune, push_rune, runes};
 pub(crate) use containers::WeakMap;
 pub use containers::{List, Map, Record};
 pub use string::Str;
-pub(crate) use string::{first_rune, last_rune, push_rune, runes};
 pub use types::{ANY_LIST, ANY_MAP, Element, Field, Method, STRING_LIST, STRING_MAP, Type};
 pub(crate) use types::{COMPLEX, UINT8, UINT64};
 

@@ -158,38 +158,3 @@ impl fmt::Debug for Str {
         write!(f, "{:?}", self.to_str())
     }
 }
-
-/// The characters as Go's `range` finds them, each with its bytes: a stray byte is a U+FFFD of its own.
-pub(crate) fn runes(bytes: &[u8]) -> impl Iterator<Item = (char, &[u8])> {
-    let mut rest = bytes;
-    std::iter::from_fn(move || {
-        let (rune, length) = first_rune(rest)?;
-        let (head, tail) = rest.split_at(length);
-        rest = tail;
-        Some((rune, head))
-    })
-}
-
-/// The first character and its length in bytes.
-#[inline]
-pub(crate) fn first_rune(bytes: &[u8]) -> Option<(char, usize)> {
-    let first = *bytes.first()?;
-    if first.is_ascii() {
-        return Some((char::from(first), 1));
-    }
-    let rune = bytes[..bytes.len().min(4)].utf8_chunks().next()?.valid().chars().next();
-    Some(rune.map_or((char::REPLACEMENT_CHARACTER, 1), |rune| (rune, rune.len_utf8())))
-}
-
-pub(crate) fn push_rune(out: &mut Vec<u8>, rune: char) {
-    out.extend_from_slice(rune.encode_utf8(&mut [0; 4]).as_bytes());
-}
-
-/// The last character and its length in bytes.
-pub(crate) fn last_rune(bytes: &[u8]) -> Option<(char, usize)> {
-    let last = *bytes.last()?;
-    if last.is_ascii() {
-        return Some((char::from(last), 1));
-    }
-    runes(&bytes[bytes.len().saturating_sub(4)..]).last().map(|(rune, bytes)| (rune, bytes.len()))
-}

@@ -1,6 +1,7 @@
 //! Template values to and from TOML, laid out as Go's `BurntSushi/toml` does it.
 
-use bowline_gotemplate::{Element, Engine, List, Map, Str, Type, Value, format_float};
+use bowline_gostd::toml::{Value as Toml, encode};
+use bowline_gotemplate::{Element, Engine, Limits, List, Map, Str, Type, Value, format_float};
 
 use super::formats::{Shape, Written};
 
@@ -35,90 +36,21 @@ pub(super) fn to_toml(engine: &mut Engine<'_>, value: &Value) -> Written {
         return Err(bowline_gotemplate::Error::new("the value is nil"));
     }
     engine.measure(value)?;
-    let mut writer = Writer { out: String::new(), path: Vec::new() };
-    let written = match value.marshaled() {
-        Value::Nil => Ok(()),
-        Value::Map(map) => writer.table(&map),
-        Value::List(items) if is_tables(&items) == Ok(true) => Err("toml: top-level values must be Go maps or structs"),
-        other => inline(&other).map(|text| writer.out = text),
-    };
-    Ok(written.map(|()| writer.out).map_err(String::from))
+    Ok(encode(&prepared(value), 2, Limits::default().value_bytes).map_err(String::from))
 }
 
-type Result<T> = std::result::Result<T, &'static str>;
-
-fn is_tables(items: &List) -> Result<bool> {
-    if items.iter().any(|item| matches!(item.marshaled(), Value::Nil)) {
-        return Err("toml: cannot encode array with nil element");
-    }
-    Ok(!items.is_empty() && items.iter().all(|item| item.marshaled().as_map().is_some()))
-}
-
-/// The entries that are not tables, then those that are.
-fn ordered(map: &Map) -> Result<Vec<(String, Value, bool)>> {
-    let mut entries = Vec::new();
-    for (key, value) in map.entries().iter() {
-        let value = value.marshaled();
-        let is_table = value.as_list().map_or(Ok(value.as_map().is_some()), is_tables)?;
-        entries.push((key_text(&key.to_str()), value, is_table));
-    }
-    entries.sort_by_key(|&(_, _, is_table)| is_table);
-    Ok(entries)
-}
-
-struct Writer {
-    out: String,
-    /// The keys of the open tables.
-    path: Vec<String>,
-}
-
-impl Writer {
-    fn table(&mut self, map: &Map) -> Result<()> {
-        for (key, value, is_table) in ordered(map)? {
-            let indent = "  ".repeat(self.path.len());
-            self.path.push(key.clone());
-            match &value {
-                Value::Nil => {}
-                Value::Map(inner) => self.section(&indent, ["[", "]"], self.path.len() == 1, inner)?,
-                Value::List(items) if is_table => {
-                    for inner in items.iter().filter_map(|item| item.marshaled().as_map().cloned()) {
-                        self.section(&indent, ["[[", "]]"], true, &inner)?;
-                    }
-                }
-                _ => self.out.extend([indent.as_str(), &key, " = ", &inline(&value)?, "\n"]),
-            }
-            self.path.pop();
-        }
-        Ok(())
-    }
-
-    fn section(&mut self, indent: &str, [open, close]: [&str; 2], is_set_apart: bool, map: &Map) -> Result<()> {
-        if is_set_apart && !self.out.is_empty() {
-            self.out.push('\n');
-        }
-        self.out.extend([indent, open, &self.path.join("."), close, "\n"]);
-        self.table(map)
-    }
-}
-
-fn inline(value: &Value) -> Result<String> {
-    Ok(match value.marshaled() {
-        Value::Bool(boolean) => boolean.to_string(),
-        Value::Int(integer) | Value::Int64(integer) | Value::Integer(integer, _) => integer.to_string(),
-        Value::Float(float) => float_text(float),
-        Value::String(text) => quoted(&text.to_str()),
-        Value::List(items) => format!("[{}]", items.iter().map(inline).collect::<Result<Vec<_>>>()?.join(", ")),
+fn prepared(value: &Value) -> Toml {
+    match value.marshaled() {
+        Value::Bool(boolean) => Toml::Bare(boolean.to_string()),
+        Value::Int(integer) | Value::Int64(integer) | Value::Integer(integer, _) => Toml::Bare(integer.to_string()),
+        Value::Float(float) => Toml::Bare(float_text(float)),
+        Value::String(text) => Toml::String(text.to_str().into()),
+        Value::List(items) => Toml::Array(items.iter().map(prepared).collect()),
         Value::Map(map) => {
-            let (mut text, entries) = (String::from("{"), ordered(&map)?);
-            for (index, (key, value, _)) in
-                entries.iter().enumerate().filter(|(_, entry)| !matches!(entry.1, Value::Nil))
-            {
-                text.extend([key.as_str(), " = ", &inline(value)?, if index + 1 < entries.len() { ", " } else { "" }]);
-            }
-            text + "}"
+            Toml::Table(map.entries().iter().map(|(key, value)| (key.to_str().into(), prepared(value))).collect())
         }
-        _ => return Err("toml: cannot encode array with nil element"),
-    })
+        _ => Toml::Nil,
+    }
 }
 
 fn float_text(float: f64) -> String {
@@ -127,21 +59,4 @@ fn float_text(float: f64) -> String {
     }
     let text = format_float(float);
     if text.contains(['.', 'e']) { text } else { text + ".0" }
-}
-
-fn key_text(key: &str) -> String {
-    let is_bare = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if is_bare { key.into() } else { quoted(key) }
-}
-
-fn quoted(text: &str) -> String {
-    let mut out = String::from('"');
-    for c in text.chars() {
-        match "\"\\\x08\t\n\x0c\r".chars().zip("\"\\btnfr".chars()).find(|&(raw, _)| raw == c) {
-            Some((_, name)) => out.extend(['\\', name]),
-            None if c.is_ascii_control() => out.push_str(&format!("\\u{:04x}", u32::from(c))),
-            None => out.push(c),
-        }
-    }
-    out + "\""
 }
