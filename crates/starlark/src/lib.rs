@@ -17,4 +17,4 @@ pub use budget::{Held, Limits, check_stack, reserve, spend};
 pub use error::{Error, Frame, Result};
 pub use eval::{Globals, Thread};
 pub use syntax::{Hooks, Program, Source};
-pub use value::{BigInt, Builtin, Dict, Function, HostValue, Iter, List, Object, Set, Str, Tuple, Value};
+pub use value::{BigInt, Buffer, Builtin, Dict, Function, HostValue, Iter, List, Object, Set, Str, Tuple, Value};

@@ -1,16 +1,12 @@
 //! `format % values` and `format.format(values)`. Neither has widths or precisions.
 
 use bowline_gostd::float::{exponential, fixed, format_float, signed};
-use bowline_gostd::text::first_rune;
+use bowline_gostd::text::{cut, first_rune};
 
 use crate::budget::spend_bytes;
 use crate::error::bail;
-use crate::value::{Buffer, truncate};
+use crate::value::Buffer;
 use crate::{Args, Result, Value, spend};
-
-fn cut(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
-    memchr::memchr(separator, text).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
-}
 
 /// The character with this code. Half a surrogate pair is U+FFFD.
 pub(super) fn character(code: &Value) -> Result<char> {
@@ -52,7 +48,7 @@ pub(crate) fn interpolate(mut format: &[u8], operand: &Value) -> Result<Value> {
 }
 
 fn convert(out: &mut Buffer, conversion: char, value: &Value) -> Result<()> {
-    let integer = |radix| match truncate(value) {
+    let integer = |radix| match value.truncate() {
         Ok(number) => number.digits(radix),
         Err(error) => Err(error.context(format_args!("%{conversion} format requires integer"))),
     };

@@ -1,5 +1,4 @@
 use crate::error::bail;
-use crate::value::truncate;
 use crate::{HostValue, Result, Value};
 
 /// `range(start, stop, step)`. The step is not zero.
@@ -36,7 +35,7 @@ impl Range {
     }
 
     pub(crate) fn contains(&self, wanted: &Value) -> Result<bool> {
-        let number = match truncate(wanted) {
+        let number = match wanted.truncate() {
             Ok(Value::Int(number)) => i128::from(number),
             Ok(_) => return Ok(false),
             Err(_) => bail!("'in <range>' requires integer as left operand, not {}", wanted.type_name()),

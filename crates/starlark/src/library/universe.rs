@@ -7,7 +7,7 @@ use super::Range;
 use super::collections::update;
 use super::format::character;
 use crate::error::bail;
-use crate::value::{Buffer, Native, parse_int, push, truncate};
+use crate::value::{Buffer, Native, parse_int, push};
 use crate::{Args, Dict, Held, Result, Set, Str, Thread, Value, spend};
 
 pub(super) static FUNCTIONS: &[Native] = &[
@@ -137,7 +137,7 @@ fn int(_: &mut Thread, args: Args) -> Result<Value> {
         }
         (_, Some(_)) => bail!("can't convert non-string with explicit base"),
         (Value::Bool(truth), None) => Ok(Value::Int((*truth).into())),
-        (_, None) => truncate(&value),
+        (_, None) => value.truncate(),
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use foldhash::fast::RandomState;
 
-use super::{Dict, Set, Table, truncate};
+use super::{Dict, Set, Table};
 use crate::budget::spend_bytes;
 use crate::error::bail;
 use crate::{Result, Value, check_stack, spend};
@@ -73,7 +73,7 @@ impl Value {
             Self::Bool(truth) => truth.hash(hasher),
             Self::Int(number) => number.hash(hasher),
             Self::BigInt(big) => spend_bytes(big.number.bits() as usize).map(|()| big.number.hash(hasher))?,
-            Self::Float(number) if number.fract() == 0.0 => truncate(self)?.feed(hasher)?,
+            Self::Float(number) if number.fract() == 0.0 => self.truncate()?.feed(hasher)?,
             Self::Float(number) => number.to_bits().hash(hasher),
             Self::Str(text) => spend_bytes(text.len()).map(|()| text.hash(hasher))?,
             Self::Tuple(items) => {
@@ -126,7 +126,7 @@ fn compare_numbers(a: &Value, b: &Value) -> Result<Option<Ordering>> {
     Ok(match (a, b) {
         (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
         (Value::Float(float), _) if !float.is_finite() => float.partial_cmp(&0.0),
-        (Value::Float(float), _) => compare_numbers(&truncate(a)?, b)?
+        (Value::Float(float), _) => compare_numbers(&a.truncate()?, b)?
             .zip(float.fract().partial_cmp(&0.0))
             .map(|(whole, part)| whole.then(part)),
         (_, Value::Float(_)) => compare_numbers(b, a)?.map(Ordering::reverse),

@@ -76,18 +76,18 @@ impl Value {
         spend(words(&number).pow(2) / 4)?;
         Ok(number.to_str_radix(radix))
     }
-}
 
-/// An integer as it is, or a float without its fraction.
-pub(crate) fn truncate(number: &Value) -> Result<Value> {
-    match number {
-        Value::Int(_) | Value::BigInt(_) => Ok(number.clone()),
-        Value::Float(float) if float.abs() < 9e18 => Ok(Value::Int(*float as i64)),
-        Value::Float(float) => match Wide::from_f64(*float) {
-            Some(whole) => Ok(normalize(whole)),
-            None => bail!("cannot convert float {} to integer", if float.is_nan() { "NaN" } else { "infinity" }),
-        },
-        _ => bail!("cannot convert {} to int", number.type_name()),
+    /// An integer as it is, or a float without its fraction.
+    pub fn truncate(&self) -> Result<Value> {
+        match self {
+            Value::Int(_) | Value::BigInt(_) => Ok(self.clone()),
+            Value::Float(float) if float.abs() < 9e18 => Ok(Value::Int(*float as i64)),
+            Value::Float(float) => match Wide::from_f64(*float) {
+                Some(whole) => Ok(normalize(whole)),
+                None => bail!("cannot convert float {} to integer", if float.is_nan() { "NaN" } else { "infinity" }),
+            },
+            _ => bail!("cannot convert {} to int", self.type_name()),
+        }
     }
 }
 

@@ -19,10 +19,9 @@ pub(crate) use self::collections::{Key, Table, push, reserve_items};
 pub(crate) use self::heap::Suspects;
 pub use self::host::{HostValue, Object};
 pub use self::int::BigInt;
-pub(crate) use self::int::{big_operation, parse_int, truncate};
+pub(crate) use self::int::{big_operation, parse_int};
 pub use self::iterate::Iter;
-pub(crate) use self::string::Buffer;
-pub use self::string::Str;
+pub use self::string::{Buffer, Str};
 use crate::error::bail;
 use crate::{Args, Error, Result, Thread, library};
 

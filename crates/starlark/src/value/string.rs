@@ -78,13 +78,13 @@ impl fmt::Debug for Str {
 
 /// A string that is being built, within the limits.
 #[derive(Default)]
-pub(crate) struct Buffer {
+pub struct Buffer {
     bytes: Vec<u8>,
     held: Held,
 }
 
 impl Buffer {
-    pub(crate) fn push(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
+    pub fn push(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
         let text = text.as_ref();
         spend_bytes(text.len())?;
         reserve(self.bytes.len() + text.len())?;
