@@ -1,15 +1,14 @@
 //! JSON, byte for byte as Go's `encoding/json` writes it.
 
-use std::fmt::Write as _;
-
+use bowline_gostd::json::{format_number, write_string};
 use bowline_starlark::{Result, reserve, spend};
 
 use crate::error::fail;
 use crate::node::Node;
 
 /// Keys are sorted. With an `indent` of 0 there is no white space.
-pub(crate) fn encode(node: &Node, indent: usize) -> Result<String> {
-    let mut writer = Writer { out: String::new(), indent };
+pub(crate) fn encode(node: &Node, indent: usize, escapes_html: bool) -> Result<String> {
+    let mut writer = Writer { out: String::new(), indent, escapes_html };
     writer.value(node, 0)?;
     Ok(writer.out)
 }
@@ -17,6 +16,7 @@ pub(crate) fn encode(node: &Node, indent: usize) -> Result<String> {
 struct Writer {
     out: String,
     indent: usize,
+    escapes_html: bool,
 }
 
 impl Writer {
@@ -25,7 +25,7 @@ impl Writer {
         reserve(self.out.len())?;
         match node {
             Node::Null | Node::Bool(_) | Node::Int(_) => self.out.push_str(&node.to_string()),
-            Node::Float(float) => self.float(*float)?,
+            Node::Float(float) => self.out.push_str(&format_number(*float)?),
             Node::Str(text) => self.string(text)?,
             Node::Array(items) => {
                 self.collection("[]", items.iter().map(|item| (None, &item.value)).collect(), depth)?
@@ -74,37 +74,11 @@ impl Writer {
         Ok(())
     }
 
-    fn float(&mut self, float: f64) -> Result<()> {
-        let text = match float.abs() {
-            size if !size.is_finite() => return fail(format!("JSON has no number {float}")),
-            1e21.. => format!("{float:e}").replace('e', "e+"),
-            size if size < 1e-6 && size != 0.0 => format!("{float:e}"),
-            _ => float.to_string(),
-        };
-        self.out.push_str(&text);
-        Ok(())
-    }
-
     fn string(&mut self, text: &[u8]) -> Result<()> {
         spend(text.len() / 16)?;
-        self.out.push('"');
-        for chunk in text.utf8_chunks() {
-            for c in chunk.valid().chars() {
-                match c {
-                    '"' | '\\' => self.out.extend(['\\', c]),
-                    '\n' => self.out.push_str("\\n"),
-                    '\r' => self.out.push_str("\\r"),
-                    '\t' => self.out.push_str("\\t"),
-                    // Writing to a string cannot fail.
-                    ..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => {
-                        _ = write!(self.out, "\\u{:04x}", u32::from(c))
-                    }
-                    _ => self.out.push(c),
-                }
-            }
-            chunk.invalid().iter().for_each(|_| self.out.push_str("\\ufffd"));
-        }
-        self.out.push('"');
+        let mut quoted = Vec::new();
+        write_string(&mut quoted, text, self.escapes_html);
+        self.out.push_str(&String::from_utf8_lossy(&quoted));
         Ok(())
     }
 }

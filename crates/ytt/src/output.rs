@@ -61,8 +61,9 @@ fn stream<'a>(documents: impl Iterator<Item = &'a Document>) -> String {
 impl Document {
     /// What `ytt -o json` prints.
     pub fn json_text(&self) -> Result<String, Diagnostic> {
-        let text = crate::yaml::read(&"".into(), self.yaml.as_bytes(), false)
-            .and_then(|parsed| crate::json::encode(&parsed.documents.into_iter().next().unwrap_or_default().value, 0));
+        let text = crate::yaml::read(&"".into(), self.yaml.as_bytes(), false).and_then(|parsed| {
+            crate::json::encode(&parsed.documents.into_iter().next().unwrap_or_default().value, 0, true)
+        });
         text.map_err(|error| Diagnostic::new(error.message()).at(self.position.clone()))
     }
 

@@ -3,6 +3,7 @@
 mod assert;
 mod instance;
 mod overlay;
+mod pure;
 mod structs;
 
 use bowline_starlark::{Result, Value, spend};
@@ -33,7 +34,7 @@ pub(crate) fn load(name: &str, place: &Place) -> Result<Value> {
                 function("yaml.decode", |_, args| decode(args.exactly::<1>()?[0].expect_str()?)),
             ],
         ),
-        _ => return fail(format!("there is no module @ytt:{name}")),
+        _ => pure::data_module(name).ok_or_else(|| format!("there is no module @ytt:{name}"))?,
     })
 }
 
