@@ -20,6 +20,9 @@ pub struct Claims {
     /// The origins of the sources that the unit's own is made from. They make siblings too.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub upstream: BTreeSet<Digest>,
+    /// The other origins that the unit's parent answers to. The resource, which names the parent, may go first.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub inherited: BTreeSet<Digest>,
     /// When `revision` was first seen, or earlier if that is not known.
     pub arrived: Timestamp,
     /// Of everything that the last attempt to render read, whether or not it succeeded.
@@ -33,7 +36,7 @@ pub struct Claims {
 impl Claims {
     pub(super) fn is_equivalent(&self, other: &Self) -> bool {
         (self.origin, &self.upstream, self.inputs) == (other.origin, &other.upstream, other.inputs)
-            && self.objects == other.objects
+            && (&self.inherited, &self.objects) == (&other.inherited, &other.objects)
     }
 }
 
@@ -68,6 +71,7 @@ pub struct Occasion {
     pub revision: String,
     pub origin: Option<Digest>,
     pub upstream: BTreeSet<Digest>,
+    pub inherited: BTreeSet<Digest>,
     /// `None` unless the revision is the origin's newest: the time of a late render says nothing of its place.
     pub arrived: Option<Timestamp>,
     /// Until when the files rendered before were the newest, where their revision does not tell.
@@ -113,6 +117,7 @@ impl Ledger {
         }
         self.claims.origin = occasion.origin;
         self.claims.upstream.clone_from(&occasion.upstream);
+        self.claims.inherited.clone_from(&occasion.inherited);
     }
 
     /// Notes what a render read. After a failed one, the claims stay as they were.
@@ -125,6 +130,7 @@ impl Ledger {
     /// The unit's resource is being deleted: it wants nothing any more.
     pub fn retire(&mut self, disposal: Disposal, occasion: &Occasion) {
         self.retirement = Some(disposal);
+        self.claims.inherited.clone_from(&occasion.inherited);
         self.replace_claims(BTreeMap::new(), occasion);
     }
 

@@ -173,6 +173,8 @@ impl Registry {
         let origin = edition.map(|it| it.origin);
         let mut upstream = self.composed_source(unit).map(|(id, _)| self.origins_of(id)).unwrap_or_default();
         upstream.retain(|other| Some(*other) != origin);
+        let mut inherited = self.origins_inherited_by(unit);
+        inherited.retain(|other| Some(*other) != origin.or(claims.and_then(|it| it.origin)));
         Occasion {
             arrived: edition.and_then(|edition| self.arrival(unit, edition)),
             last_current: edition.and_then(|it| self.last_current(unit, it).max(self.last_as_declared(unit, it))),
@@ -182,6 +184,7 @@ impl Registry {
             revision,
             origin,
             upstream,
+            inherited,
             now,
         }
     }

@@ -31,6 +31,9 @@ impl Registry {
         announcement.applied = written.or(announcement.applied);
         if announcement.applied.as_ref().is_some_and(|written| !seen.is_some_and(|seen| seen.has_reached(written))) {
             self.announcements.insert(key, announcement);
+        } else if self.ledger(id).is_some_and(|it| it.claims.objects.keys().any(|object| self.is_shared(id, object))) {
+            // While its spec was in doubt, it may have given way to a junior claim.
+            self.affected.insert(id.clone());
         }
     }
 

@@ -91,8 +91,7 @@ impl Registry {
         let origins = self.origins_claimed_by(unit);
         let parent = self.resource(unit).and_then(|resource| resource.parent.as_ref());
         let is_retired = self.ledger(unit).is_some_and(|ledger| ledger.retirement.is_some());
-        // A commit to what declares the unit can change what it wants, whatever it follows itself.
-        let inherited = parent.map(|parent| self.origins_claimed_by(parent)).unwrap_or_default();
+        let inherited = self.origins_inherited_by(unit);
         let is_related = |declarer: &UnitId| {
             Some(declarer) == parent
                 || self.origins_claimed_by(declarer).iter().any(|it| origins.contains(it) || inherited.contains(it))
@@ -234,6 +233,17 @@ impl Registry {
         let mut origins = self.composed_source(unit).map(|(id, _)| self.origins_of(id)).unwrap_or_default();
         origins.extend(claims.origin.iter().chain(&claims.upstream));
         origins
+    }
+
+    /// A commit to what declares the unit can change what it wants, whatever it follows itself. Its own ledger answers
+    /// for a parent that has gone or has lost its ledger, and for a resource that has gone.
+    pub(super) fn origins_inherited_by(&self, unit: &UnitId) -> BTreeSet<Digest> {
+        let of_parent = match self.resource(unit).map(|resource| resource.parent.as_ref()) {
+            Some(None) => return BTreeSet::new(),
+            parent => parent.flatten().map(|parent| self.origins_claimed_by(parent)),
+        };
+        let remembered = || Some(self.ledger(unit)?.claims.inherited.clone());
+        of_parent.filter(|origins| !origins.is_empty()).or_else(remembered).unwrap_or_default()
     }
 
     fn followed_by(&self, member: &Member) -> Option<Digest> {

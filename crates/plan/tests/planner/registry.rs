@@ -92,6 +92,30 @@ fn a_senior_claim_takes_an_object_only_once_it_is_known_to_be_current() {
 }
 
 #[test]
+fn a_senior_claim_that_gave_way_is_heard_again_once_its_spec_is_applied() {
+    let (mut scene, shared) = (Scene::with_units(&["root", "child", "web"]), steps(&config_maps(1)));
+    scene.deploy("web", &shared);
+    scene.render("root", Some(&declare("child", "child", "root/child.yaml")));
+    scene.render("child", Some(&shared));
+    scene.registry.take_affected();
+    scene.registry.nested_applied_by(&unit("root"), &unit("child"), Some(resource("child").incarnation));
+    assert_eq!(scene.registry.take_affected(), [unit("child")].into());
+}
+
+#[test]
+fn a_unit_with_a_source_of_its_own_minds_its_parents_siblings_after_its_resource_has_gone() {
+    let mut scene = Scene::with_units(&["root", "other"]);
+    scene.deploy("root", &declare("child", "child", "root/child.yaml"));
+    scene.registry.nested_applied_by(&unit("root"), &unit("child"), None);
+    let child = UnitResource { parent: Some(unit("root")), lineage: None, ..resource("child") };
+    scene.registry.observe_unit(&unit("child"), Some(child));
+    scene.apply("child", &steps(&config_maps(1)));
+    scene.retire("child", Disposal::Delete);
+    scene.registry.observe_unit(&unit("child"), None);
+    assert_waits(&scene.prune("child"), "other");
+}
+
+#[test]
 fn a_dependency_cycle_is_a_path_from_each_unit_on_it() {
     let mut scene = Scene::default();
     let needs: [(_, &[_]); 5] = [("a", &["gone", "b"]), ("b", &["c"]), ("c", &["a"]), ("off", &["a"]), ("i", &["i"])];
