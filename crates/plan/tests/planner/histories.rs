@@ -53,7 +53,9 @@ fn on_a_fresh_cluster_the_winner_of_a_conflict_does_not_depend_on_timing() {
     };
     for_each_seed(200, |seed, world| {
         let repository = seed / ORDERS;
-        let (expected, found) = (outcome(repository, &mut World::new(!seed, false))?, outcome(repository, world)?);
-        if found == expected { Ok(()) } else { Err(format!("it came to {found}, and in another order to {expected}")) }
+        let mut other = World::new(!seed, true);
+        let (expected, found) = (outcome(repository, &mut other)?, outcome(repository, world)?);
+        let difference = || format!("it came to {found}, and to {expected} in this order:\n{}", other.story());
+        if found == expected { Ok(()) } else { Err(difference()) }
     });
 }

@@ -6,7 +6,8 @@ use fastrand::Rng;
 use jiff::SignedDuration;
 
 use super::git::{
-    Commit, FIRST_RELEASE, FIRST_VALUES, FOLDERS, Manifest, Name, SOURCES, Spec, THINGS, UNITS, Values, copy_values,
+    Commit, Dialect, FIRST_RELEASE, FIRST_VALUES, FOLDERS, Manifest, Name, REPOSITORIES, SOURCES, Spec, THINGS, UNITS,
+    Values, copy_values,
 };
 use super::verdict::Excuses;
 use super::{Violation, World};
@@ -16,6 +17,8 @@ const FIRST_NESTED: u8 = 3;
 
 pub(crate) struct Author {
     rng: Rng,
+    /// Of each unit, for a kind is part of a name.
+    dialects: BTreeMap<Name, Dialect>,
     commit: Commit,
     roots: BTreeMap<Name, Spec>,
     excuses: Excuses,
@@ -24,14 +27,24 @@ pub(crate) struct Author {
 impl Author {
     /// Writes a first commit and makes the first units. The controller has not started.
     pub(crate) fn begin(seed: u64, world: &mut World) -> Self {
+        use Dialect::{App, Flux, Helm, Kluctl};
+        let mut rng = Rng::with_seed(!seed);
+        let (readers, carriers): (&[_], &[_]) = match rng.u8(..4) {
+            0 => (&[Flux], &[Helm]),
+            1 => (&[App, Kluctl], &[App]),
+            _ => (&[Flux, App, Kluctl], &[Helm, App]),
+        };
+        world.shared.borrow_mut().has_repositories = readers.contains(&Flux);
+        let mut dialect = |unit| *rng.choice(if unit < FIRST_RELEASE { readers } else { carriers }).unwrap();
         let mut author = Self {
-            rng: Rng::with_seed(!seed),
+            dialects: (0..UNITS).map(|unit| (Name::Unit(unit), dialect(unit))).collect(),
+            rng,
             commit: Commit::default(),
             roots: BTreeMap::new(),
             excuses: Excuses::default(),
         };
         for index in 0..author.rng.u8(1..=FIRST_NESTED) {
-            let spec = author.spec(index);
+            let spec = author.spec(Name::Unit(index), index);
             author.set_root(world, Name::Unit(index), spec);
         }
         (0..author.rng.u8(..3)).for_each(|_| author.add_unit());
@@ -133,8 +146,10 @@ impl Author {
             (_, Manifest::Thing { value, version }) => {
                 self.rewrite(name, name, Manifest::Thing { value: (value + 1) % 3, version });
             }
-            (12 | 13, Manifest::Unit(spec)) => {
-                self.unused_unit(spec.values.is_some()).into_iter().for_each(|new| self.rewrite(name, new, manifest))
+            (12 | 13, Manifest::Unit(spec)) => self.rename(name, spec),
+            (15, Manifest::Unit(spec)) if spec.dialect != Dialect::Flux && spec.values.is_none() => {
+                let Spec { source, combines, .. } = self.spec(name, spec.folder);
+                self.rewrite(name, name, Manifest::Unit(Spec { source, combines, ..spec }));
             }
             (14 | 15, Manifest::Unit(spec)) if spec.values.is_none() => self.repoint(name, spec),
             (_, Manifest::Unit(spec)) => {
@@ -160,7 +175,7 @@ impl Author {
                 self.set_root(world, unit, spec);
             }
             (_, None) if is_free => {
-                let spec = self.spec(root);
+                let spec = self.spec(unit, root);
                 self.set_root(world, unit, spec);
             }
             _ => {}
@@ -175,7 +190,7 @@ impl Author {
             self.roots.remove(&name);
             state.promise.advance(&self.commit, &self.roots, Some(name));
             if state.memory.fetched.values().any(|commit| commit + 1 < state.commits.len()) {
-                state.promise.keep_only_claims();
+                state.promise.keep_only_claims(&self.roots);
             }
             state.promise.advance(&self.commit, &self.roots, None);
         }
@@ -233,10 +248,13 @@ impl Author {
         state.promise.advance(&self.commit, &self.roots, None);
     }
 
-    fn spec(&mut self, folder: u8) -> Spec {
+    fn spec(&mut self, unit: Name, folder: u8) -> Spec {
+        let dialect = self.dialects[&unit];
         Spec {
+            dialect,
             folder,
-            source: self.rng.u8(..SOURCES),
+            source: self.rng.u8(if dialect == Dialect::Flux { 0..REPOSITORIES } else { REPOSITORIES..SOURCES }),
+            combines: dialect == Dialect::App && (folder >= FIRST_VALUES || self.rng.u8(..3) == 0),
             prune: true,
             suspend: false,
             values: (folder >= FIRST_VALUES).then(Values::default),
@@ -284,7 +302,7 @@ impl Author {
     fn add_unit(&mut self) {
         let (parent, folder) = (self.deployed_folder(), self.rng.u8(FIRST_NESTED..FOLDERS));
         if let Some(name) = self.unused_unit(folder >= FIRST_VALUES).filter(|_| usize::from(folder) > parent) {
-            let spec = self.spec(folder);
+            let spec = self.spec(name, folder);
             self.commit[parent].manifests.insert(name, Manifest::Unit(spec));
         }
     }
@@ -301,6 +319,13 @@ impl Author {
                 folder.manifests.insert(new, manifest);
             }
         }
+    }
+
+    /// The new unit may be of another kind.
+    fn rename(&mut self, old: Name, spec: Spec) {
+        let Some(new) = self.unused_unit(spec.values.is_some()) else { return };
+        let fresh = Spec { suspend: spec.suspend, values: spec.values, ..self.spec(new, spec.folder) };
+        self.rewrite(old, new, Manifest::Unit(if fresh.dialect == spec.dialect { spec } else { fresh }));
     }
 
     /// Moves a unit's manifests to another folder, and points the unit there.

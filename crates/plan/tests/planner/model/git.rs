@@ -7,18 +7,29 @@ use std::sync::{Arc, LazyLock};
 
 use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::registry::Sightings;
-use bowline_plan::{Apply, Desired, Lineage, Nested};
+use bowline_plan::{Apply, Desired, Disposal, Lineage, Nested};
 use serde_json::{Value, json};
 
 pub(super) const UNITS: u8 = 9;
-/// From this one on, units are like HelmReleases: their objects are in their own spec, and each makes its own source.
+/// From this one on, units have their objects in their own spec: they are HelmReleases, or Apps that fetch nothing.
 pub(super) const FIRST_RELEASE: u8 = 7;
 pub(super) const THINGS: u8 = 5;
 pub(super) const FOLDERS: u8 = 8;
 /// From this one on, folders stand for the values of releases. No unit reads them: see [`copy_values`].
 pub(super) const FIRST_VALUES: u8 = 6;
 /// They all follow one branch, each at its own pace.
-pub(super) const SOURCES: u8 = 2;
+pub(super) const SOURCES: u8 = 4;
+/// So many of the sources are resources. The others are feeds.
+pub(super) const REPOSITORIES: u8 = 2;
+
+/// The kind of a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Dialect {
+    Flux,
+    Helm,
+    App,
+    Kluctl,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Name {
@@ -52,11 +63,14 @@ impl fmt::Debug for Name {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Spec {
+    pub(super) dialect: Dialect,
     pub(super) folder: u8,
     pub(super) source: u8,
+    /// Only for an App: it does not fetch exactly one thing.
+    pub(super) combines: bool,
+    /// An App always prunes, and with this off keeps its objects when it is deleted.
     pub(super) prune: bool,
     pub(super) suspend: bool,
-    /// Only a release has them.
     pub(super) values: Option<Values>,
 }
 
@@ -99,10 +113,28 @@ pub(super) fn copy_values(commit: &mut Commit) {
 
 impl Spec {
     pub(super) fn lineage(self, unit: Name) -> Lineage {
-        match self.values {
-            Some(_) => Lineage { source: chart_id(unit), path: String::new() },
-            None => Lineage { source: source_id(self.source), path: self.folder.to_string() },
-        }
+        let source = match self.dialect {
+            Dialect::Helm => chart_id(unit),
+            _ if self.combines => ObjectId::new("t", "Feed", "", format!("{unit:?}-{:?}", self.followed())),
+            _ => source_id(self.source),
+        };
+        Lineage { source, path: self.followed().map(|_| self.folder.to_string()).unwrap_or_default() }
+    }
+
+    /// The source from which it has its folder.
+    pub(super) fn followed(self) -> Option<u8> {
+        self.values.is_none().then_some(self.source)
+    }
+
+    /// What becomes of an object that leaves its folder.
+    pub(super) fn disposal(self) -> Disposal {
+        if self.prune || self.dialect == Dialect::App { Disposal::Delete } else { Disposal::Orphan }
+    }
+
+    /// What becomes of its objects when it is deleted. Pausing an App does not save them.
+    pub(super) fn last_disposal(self) -> Disposal {
+        let is_spared = self.suspend && self.dialect != Dialect::App;
+        if self.prune && !is_spared { Disposal::Delete } else { Disposal::Orphan }
     }
 
     pub(super) fn render(self, commit: &Commit) -> Folder {
@@ -114,9 +146,10 @@ impl fmt::Debug for Spec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (prune, suspend) =
             (if self.prune { "" } else { " no-prune" }, if self.suspend { " suspended" } else { "" });
+        let (dialect, more) = (self.dialect, if self.combines { " and more" } else { "" });
         match self.values {
-            Some(values) => write!(f, "<values {:?}{prune}{suspend}>", values.render()),
-            None => write!(f, "<folder {} of s{}{prune}{suspend}>", self.folder, self.source),
+            Some(values) => write!(f, "<{dialect:?} values {:?}{prune}{suspend}>", values.render()),
+            None => write!(f, "<{dialect:?} folder {} of s{}{more}{prune}{suspend}>", self.folder, self.source),
         }
     }
 }
@@ -126,7 +159,7 @@ pub(super) fn chart_id(release: Name) -> ObjectId {
 }
 
 pub(super) fn source_id(source: u8) -> ObjectId {
-    ObjectId::new("t", "Source", "", format!("s{source}"))
+    ObjectId::new("t", if source < REPOSITORIES { "Source" } else { "Feed" }, "", format!("s{source}"))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,6 +6,7 @@
 mod chart;
 mod cluster;
 mod edit;
+mod feed;
 mod git;
 mod pass;
 mod process;

@@ -11,7 +11,7 @@ use bowline_plan::{Cause, Delete, Disposal, Edge, Graph, Ledger, Step};
 
 use super::chart::{self, Chart};
 use super::cluster::{Live, Record};
-use super::git::{Folder, Manifest, Name, Spec};
+use super::git::{Dialect, Folder, Manifest, Name, Spec};
 use super::process::{Shared, State, edition, incarnation, pause};
 use super::run::{Run, Stop};
 
@@ -107,10 +107,13 @@ impl Unit {
 
     /// `None` until the source offers something.
     async fn files(&self, spec: Spec) -> Result<Option<(Edition, Folder)>, Stop> {
-        let Some(values) = spec.values else {
+        let Some(values) = spec.values.filter(|_| spec.dialect == Dialect::Helm) else {
             let state = self.state();
-            let commit = state.memory.fetched.get(&spec.source);
-            return Ok(commit.map(|commit| (edition(*commit), spec.render(&state.commits[*commit]))));
+            let offer = match spec.combines {
+                true => state.delivery(self.name, &spec.lineage(self.name).source),
+                false => state.memory.fetched.get(&spec.source).map(|commit| (edition(*commit), *commit)),
+            };
+            return Ok(offer.map(|(edition, commit)| (edition, spec.render(&state.commits[commit]))));
         };
         if !self.state().charts.contains_key(&self.name) {
             self.write(|state| state.charts.insert(self.name, Chart::Written)).await?;
@@ -120,11 +123,10 @@ impl Unit {
     }
 
     fn lower(&self, folder: &Folder, spec: Spec) -> Graph {
-        let mut graph = Graph::default();
+        let mut graph = empty_graph(Some(spec));
         let applies = folder.manifests.iter().map(|(name, manifest)| Step::Apply(manifest.step(*name)));
         let applied = graph.add_stage(applies, &[]);
-        let disposal = if spec.prune { Disposal::Delete } else { Disposal::Orphan };
-        graph.add_stage(self.deletions(folder, disposal), &[Edge::Success(applied)]);
+        graph.add_stage(self.deletions(folder, spec.disposal()), &[Edge::Success(applied)]);
         graph
     }
 
@@ -156,11 +158,8 @@ impl Unit {
     }
 
     async fn withdraw(&mut self, resource: Option<&Live>) -> Result<(), Stop> {
-        let disposal = match resource.and_then(|live| live.record.manifest.spec()) {
-            Some(spec) if spec.prune && !spec.suspend => Disposal::Delete,
-            Some(_) => Disposal::Orphan,
-            None => self.ledger.retirement.unwrap_or(Disposal::Orphan),
-        };
+        let spec = resource.and_then(|live| live.record.manifest.spec());
+        let disposal = spec.map(Spec::last_disposal).or(self.ledger.retirement).unwrap_or(Disposal::Orphan);
         if self.ledger.retirement != Some(disposal) {
             self.tell(|| format!("retires: {disposal:?}"));
             let now = self.state().now;
@@ -169,7 +168,7 @@ impl Unit {
             self.claimed = None;
         }
         self.publish();
-        let (mut graph, nothing) = (Graph::default(), Folder::default());
+        let (mut graph, nothing) = (empty_graph(spec), Folder::default());
         graph.add_stage(self.deletions(&nothing, disposal), &[]);
         Run::new(self, &graph, &nothing).execute().await
     }
@@ -238,4 +237,10 @@ impl Unit {
         pause().await;
         answer.ok_or(Stop::Failed).inspect_err(|_| self.tell(|| "gets an error".into()))
     }
+}
+
+fn empty_graph(spec: Option<Spec>) -> Graph {
+    let mut graph = Graph::default();
+    graph.conventions.prunes_orphans = spec.is_some_and(|spec| spec.dialect == Dialect::Kluctl);
+    graph
 }

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use super::Violation;
 use super::chart::Chart;
 use super::cluster::{Cluster, Live};
+use super::feed::Combination;
 use super::git::{Commit, Name};
 use super::promise::Promise;
 
@@ -24,6 +25,8 @@ pub(super) struct State {
     pub(super) now: Timestamp,
     pub(super) commits: Vec<Commit>,
     pub(super) cluster: Cluster,
+    /// Without them, nothing follows the branch but the feeds.
+    pub(super) has_repositories: bool,
     /// By the release that has made each.
     pub(super) charts: BTreeMap<Name, Chart>,
     pub(super) memory: Memory,
@@ -42,6 +45,10 @@ pub(super) struct Memory {
     /// The units' resources as the controller's watch last reported them.
     pub(super) units: BTreeMap<Name, Rc<Live>>,
     pub(super) watch: VecDeque<(Name, Option<Rc<Live>>)>,
+    /// Those that exist.
+    pub(super) sources: BTreeSet<u8>,
+    pub(super) fetches: BTreeMap<u8, Fetch>,
+    pub(super) combinations: BTreeMap<Name, Combination>,
     /// The commit that each source offers.
     pub(super) fetched: BTreeMap<u8, usize>,
     pub(super) woken: BTreeSet<Name>,
@@ -52,6 +59,13 @@ pub(super) struct Memory {
     pub(super) waiting: BTreeMap<Name, Vec<Obstacle>>,
     /// An object, a unit that follows it, and the version that the unit last saw.
     pub(super) readings: BTreeMap<(Name, Name), Option<u64>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Fetch {
+    Due,
+    Begun(Timestamp),
+    Found(Timestamp, usize),
 }
 
 impl State {
@@ -103,6 +117,7 @@ impl State {
             self.supersede(unit);
         }
         self.memory.units.extend(live.map(|live| (unit, live)));
+        self.subscribe();
         self.update(|registry| registry.observe_unit(unit.id(), resource));
     }
 }

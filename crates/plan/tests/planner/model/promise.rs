@@ -100,8 +100,16 @@ impl Promise {
     }
 
     /// Only what has been claimed stays safe: the controller cannot know of a commit that it has not fetched.
-    pub(super) fn keep_only_claims(&mut self) {
-        self.safe.retain(|name| self.claimed.iter().any(|want| want.2 == *name));
+    /// A unit that may thus be deleted takes its claims along.
+    pub(super) fn keep_only_claims(&mut self, roots: &BTreeMap<Name, Spec>) {
+        loop {
+            self.safe.retain(|name| self.claimed.iter().any(|want| want.2 == *name));
+            let count = self.claimed.len();
+            self.claimed.retain(|(unit, ..)| roots.contains_key(unit) || self.safe.contains(unit));
+            if self.claimed.len() == count {
+                return;
+            }
+        }
     }
 }
 

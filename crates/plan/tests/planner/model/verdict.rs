@@ -5,7 +5,7 @@ use std::iter::successors;
 
 use bowline_plan::{Hold, OrphanReason, State};
 
-use super::git::{Manifest, Name, UNITS};
+use super::git::{Dialect, Manifest, Name, UNITS};
 use super::{Violation, World};
 
 /// What happened in a history that may leave an unwanted object standing.
@@ -41,6 +41,8 @@ impl World {
                 _ if live.record.terminating => return Err(format!("{unit:?} is never released")),
                 // A unit that was orphaned while suspended has nobody to resume it.
                 Some(spec) if spec.suspend => return Ok(()),
+                // Nor is there anybody to mend the values of one that was orphaned while they were broken.
+                Some(spec) if spec.render(commit).broken => return Ok(()),
                 Some(spec) => (spec.render(commit).manifests.iter())
                     .for_each(|(name, manifest)| wanted.entry(*name).or_default().push((*unit, *manifest))),
                 None => {}
@@ -50,6 +52,12 @@ impl World {
             return Err(format!("{name:?} is wanted and does not exist"));
         }
         let ancestry = |unit| successors(Some(unit), |it| cluster.get(*it)?.record.holder()).take(UNITS.into());
+        // Kluctl's prune also takes what was let go while it was off.
+        let is_pruned_late = |holder, state: &State| {
+            let spec = cluster.get(holder).and_then(|live| live.record.manifest.spec());
+            spec.is_some_and(|spec| spec.dialect == Dialect::Kluctl && spec.prune)
+                && matches!(state, State::Orphan { reason: OrphanReason::PruneOff, .. })
+        };
         for (name, live) in &cluster.objects {
             let Some(holder) = live.record.holder() else { continue };
             let entry = cluster.ledgers.get(&holder).and_then(|ledger| ledger.entries.get(name.id()));
@@ -64,6 +72,9 @@ impl World {
                     return Err(format!("{name:?} is {manifest:?}, held by {holder:?}, and wanted as {wants:?}"));
                 }
                 Some(_) if matches!(recorded, State::Owned { .. }) => {}
+                None if is_pruned_late(holder, recorded) => {
+                    return Err(format!("{name:?} stays an orphan of {holder:?}, which now prunes"));
+                }
                 None if excuses.cover(recorded) => {}
                 wants => return Err(format!("{name:?}, wanted as {wants:?}, is left {recorded:?} by {holder:?}")),
             }

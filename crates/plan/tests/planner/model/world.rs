@@ -7,15 +7,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use bowline_plan::registry::{Incarnation, SourceResource};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Violation;
 use super::chart::Chart;
 use super::cluster::Cluster;
-use super::git::{Commit, FIRST_RELEASE, Name, SOURCES, UNITS, source_id};
+use super::feed::Stage;
+use super::git::{Commit, FIRST_RELEASE, Name, REPOSITORIES, SOURCES, UNITS, source_id};
 use super::pass::Unit;
-use super::process::{Memory, Shared, State, edition, origin};
+use super::process::{Fetch, Memory, Shared, State, edition};
 
 /// Far more than any history needs to come to rest.
 const PATIENCE: usize = 20_000;
@@ -25,21 +25,14 @@ enum Actor {
     Watch,
     Source(u8),
     Chart(Name),
+    Combination(Name),
     Unit(Name),
-}
-
-#[derive(Clone, Copy)]
-enum Fetch {
-    Due,
-    Begun(Timestamp),
-    Found(Timestamp, usize),
 }
 
 pub(crate) struct World {
     pub(super) shared: Shared,
     idle: BTreeMap<Name, Unit>,
     passes: BTreeMap<Name, Pin<Box<dyn Future<Output = Unit>>>>,
-    fetches: BTreeMap<u8, Fetch>,
     /// Rare orders need someone to fall far behind, which even chances would hardly ever allow.
     speeds: BTreeMap<Actor, u32>,
 }
@@ -51,6 +44,7 @@ impl World {
             now: Timestamp::from_second(1_800_000_000).unwrap(),
             commits: vec![Commit::default()],
             cluster: Cluster::default(),
+            has_repositories: true,
             charts: BTreeMap::new(),
             memory: Memory::default(),
             promise: Default::default(),
@@ -59,13 +53,7 @@ impl World {
             story: is_told.then(Vec::new),
         };
         let shared = Rc::new(RefCell::new(state));
-        Self {
-            shared,
-            idle: BTreeMap::new(),
-            passes: BTreeMap::new(),
-            fetches: BTreeMap::new(),
-            speeds: BTreeMap::new(),
-        }
+        Self { shared, idle: BTreeMap::new(), passes: BTreeMap::new(), speeds: BTreeMap::new() }
     }
 
     pub(crate) fn story(&self) -> String {
@@ -90,23 +78,22 @@ impl World {
             state.observe(name, Some(live));
         }
         state.list_charts();
-        for source in 0..SOURCES {
-            let incarnation = Incarnation { uid: source.to_string(), generation: 1 };
-            let resource = SourceResource::new(incarnation, Some(origin()));
-            state.memory.registry.observe_source(&source_id(source), Some(resource));
-            self.fetches.insert(source, Fetch::Due);
+        if state.has_repositories {
+            (0..REPOSITORIES).for_each(|source| state.start_source(source));
         }
     }
 
     /// One source's interval comes round. The registry must send for the others.
     pub(super) fn poll_a_source(&mut self) {
-        let source = self.shared.borrow_mut().rng.u8(..SOURCES);
-        self.fetches.entry(source).or_insert(Fetch::Due);
+        let state = &mut *self.shared.borrow_mut();
+        if let Some(source) = state.rng.choice(&state.memory.sources) {
+            state.memory.fetches.entry(*source).or_insert(Fetch::Due);
+        }
     }
 
     /// Takes at most this many steps. Returns whether nothing is left to do.
     pub(super) fn run(&mut self, steps: usize) -> Result<bool, Violation> {
-        let units = (0..UNITS).map(|unit| Actor::Unit(Name::Unit(unit)));
+        let units = (0..UNITS).map(Name::Unit).flat_map(|unit| [Actor::Unit(unit), Actor::Combination(unit)]);
         let charts = (FIRST_RELEASE..UNITS).map(|unit| Actor::Chart(Name::Unit(unit)));
         for actor in units.chain(charts).chain((0..SOURCES).map(Actor::Source)).chain([Actor::Watch]) {
             self.speeds.insert(actor, [1, 20, 60, 200][self.shared.borrow_mut().rng.usize(..4)]);
@@ -120,6 +107,7 @@ impl World {
                 }
                 Some(Actor::Source(source)) => self.fetch(source),
                 Some(Actor::Chart(release)) => self.shared.borrow_mut().advance_chart(release),
+                Some(Actor::Combination(unit)) => self.shared.borrow_mut().advance_combination(unit),
                 Some(Actor::Unit(unit)) => self.advance(unit),
                 None if self.passes.is_empty() => return Ok(true),
                 None => return Err(format!("{:?} wait for what nobody is going to do", self.passes.keys())),
@@ -136,7 +124,8 @@ impl World {
                 return Err("it never comes to rest".into());
             }
             let mut state = self.shared.borrow_mut();
-            if state.memory.fetched.values().any(|commit| *commit + 1 == state.commits.len()) {
+            let is_newest = |commit: &usize| *commit + 1 == state.commits.len();
+            if state.memory.sources.is_empty() || state.memory.fetched.values().any(is_newest) {
                 state.tell(|| "at rest".into());
                 state.promise.rest();
                 state.outage = 0;
@@ -155,8 +144,10 @@ impl World {
         let running = self.passes.keys().filter(|unit| !memory.blocked.contains(unit));
         let due = memory.woken.iter().filter(|unit| !self.passes.contains_key(unit));
         let mut actors: Vec<_> = running.chain(due).copied().map(Actor::Unit).collect();
-        actors.extend(self.fetches.keys().copied().map(Actor::Source));
+        actors.extend(state.memory.fetches.keys().copied().map(Actor::Source));
         actors.extend(state.charts.iter().filter(|(_, it)| **it != Chart::Built).map(|(it, _)| Actor::Chart(*it)));
+        let busy = memory.combinations.iter().filter(|(_, it)| it.stage != Stage::Idle);
+        actors.extend(busy.map(|(unit, _)| Actor::Combination(*unit)));
         actors.extend(memory.watch.front().map(|_| Actor::Watch));
         let mut total = 0;
         let mut chosen = None;
@@ -183,13 +174,13 @@ impl World {
 
     fn fetch(&mut self, source: u8) {
         let state = &mut *self.shared.borrow_mut();
-        let (began, commit) = match self.fetches.remove(&source).unwrap() {
+        let (began, commit) = match state.memory.fetches.remove(&source).unwrap() {
             Fetch::Due => {
-                self.fetches.insert(source, Fetch::Begun(state.now));
+                state.memory.fetches.insert(source, Fetch::Begun(state.now));
                 return;
             }
             Fetch::Begun(began) => {
-                self.fetches.insert(source, Fetch::Found(began, state.commits.len() - 1));
+                state.memory.fetches.insert(source, Fetch::Found(began, state.commits.len() - 1));
                 return;
             }
             Fetch::Found(began, commit) => (began, commit),
@@ -197,14 +188,15 @@ impl World {
         if state.memory.fetched.insert(source, commit) != Some(commit) {
             state.tell(|| format!("  s{source} has r{commit}"));
             for (unit, live) in state.memory.units.clone() {
-                if live.record.manifest.spec().is_some_and(|spec| spec.values.is_none() && spec.source == source) {
+                if live.record.manifest.spec().is_some_and(|spec| spec.followed() == Some(source) && !spec.combines) {
                     state.supersede(unit);
                 }
             }
+            state.pass_on(source);
         }
         let behind = state.update(|registry| registry.source_fetched(&source_id(source), edition(commit), began));
         for other in (0..SOURCES).filter(|other| behind.contains(&source_id(*other))) {
-            self.fetches.entry(other).or_insert(Fetch::Due);
+            state.memory.fetches.entry(other).or_insert(Fetch::Due);
         }
     }
 }
