@@ -44,6 +44,14 @@ impl Renderer {
         command.env("KUBECONFIG", "/dev/null").args(RELEASE).args(arguments);
         command
     }
+
+    /// Renders templates from `directory`. No real ytt is pinned, so this is `None` for [`Self::Real`].
+    pub(crate) fn ytt(&self, directory: &Path, arguments: &[String]) -> Option<Command> {
+        let Self::Bowline(binary) = self else { return None };
+        let mut command = confined(binary, &["render", "ytt"], directory);
+        command.args(arguments);
+        Some(command)
+    }
 }
 
 fn confined(program: &Path, arguments: &[&str], directory: &Path) -> Command {

@@ -1,4 +1,4 @@
-//! Renders each case of a corpus with Bowline and with the real tool.
+//! Renders each case of a corpus with Bowline and with the real tool, or for ytt compares with its stored output.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,11 +12,12 @@ use anyhow::{Context, Result, ensure};
 use crate::compare::{Renderer, difference, line_difference, output};
 use crate::{cargo, setup};
 
-const ENGINES: [&str; 2] = ["helm", "kustomize"];
+const ENGINES: [&str; 3] = ["helm", "kustomize", "ytt"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A folder with a `cases.tsv`, whose columns include id, engine, dir, args, seconds and stable.
+    /// A folder with a `cases.tsv`, whose columns include id, engine, dir, args, seconds and stable. The output
+    /// of each ytt case is in `expected/ID.yaml`.
     #[arg(value_name = "DIR")]
     corpus: PathBuf,
     /// The binary to test, in place of a debug build.
@@ -32,6 +33,8 @@ pub(crate) struct Case {
     pub(crate) engine: String,
     directory: PathBuf,
     arguments: Vec<String>,
+    /// Where the right output is stored, for an engine whose real tool is not run.
+    expected: PathBuf,
     /// Whether the real tool prints the same each time.
     is_stable: bool,
     /// What the real tool took when the corpus was made.
@@ -54,6 +57,7 @@ pub(crate) fn cases(corpus: &Path) -> Result<Vec<Case>> {
             engine: cell("engine")?.into(),
             directory: corpus.join(cell("dir")?),
             arguments: cell("args").unwrap_or_default().split_whitespace().map(String::from).collect(),
+            expected: corpus.join(format!("expected/{}.yaml", cell("id")?)),
             is_stable: cell("stable").map_or(true, |stable| stable.trim() != "no"),
             seconds,
         })
@@ -71,6 +75,10 @@ impl Case {
 
     /// What is wrong, if anything. Bowline runs between the two real runs, so a time that they share is its time too.
     fn check(&self, bowline: &Renderer) -> Result<Option<String>> {
+        if let Some(command) = bowline.ytt(&self.directory, &self.arguments).filter(|_| self.engine == "ytt") {
+            let expected = fs::read_to_string(&self.expected).with_context(|| format!("cannot read {}", self.expected.display()))?;
+            return Ok(output(command)?.map_or_else(|error| Some(format!("Bowline fails: {error}")), |ours| difference(&expected, &ours)));
+        }
         let real = output(self.command(&Renderer::Real))?;
         let ours = output(self.command(bowline))?;
         let again = if self.is_stable { real.clone() } else { output(self.command(&Renderer::Real))? };

@@ -16,14 +16,13 @@ use bowline_patch::Schemas;
 use bowline_source::{ChartRepository, Fetcher, RemoteBases};
 use bytes::Bytes;
 
+use super::NO_TIME_LIMIT;
 use super::helm::Offline;
 use crate::flags::refused;
 use crate::globals::Globals;
 use crate::output;
 
 const TURNED_OFF: &str = "remote bases are turned off by --no-remote-bases";
-/// Stands for `--timeout 0`.
-const NO_TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// The flags of `kustomize build` that serve plugins and the helm program, but for `--env`, which has a short form too.
 const REFUSED: [&str; 9] = [

@@ -2,6 +2,9 @@
 
 mod helm;
 mod kustomize;
+mod ytt;
+
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 
@@ -9,6 +12,8 @@ use crate::globals::Globals;
 
 /// Only the pages that a render touches take memory.
 const STACK_BYTES: usize = 64 << 20;
+/// Stands for `--timeout 0`.
+const NO_TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -22,12 +27,15 @@ enum Engine {
     Kustomize(kustomize::Args),
     /// Print what `helm template` prints
     Helm(Box<helm::Args>),
+    /// Print what `ytt` prints
+    Ytt(Box<ytt::Args>),
 }
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
     let render = || match &args.engine {
         Engine::Kustomize(args) => kustomize::run(args, globals),
         Engine::Helm(args) => helm::run(args, globals.namespace.as_deref()),
+        Engine::Ytt(args) => ytt::run(args, globals),
     };
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
