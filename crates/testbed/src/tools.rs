@@ -21,10 +21,12 @@ pub enum Tool {
     GpgAgent,
     Sshd,
     SshKeygen,
+    /// With Jinja2 and PyYAML; the former is in `site-packages` beside its `bin`.
+    Python,
 }
 
 impl Tool {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::ApiServer,
         Self::ControllerManager,
         Self::Etcd,
@@ -41,6 +43,7 @@ impl Tool {
         Self::GpgAgent,
         Self::Sshd,
         Self::SshKeygen,
+        Self::Python,
     ];
 
     pub fn program(self) -> &'static str {
@@ -61,6 +64,7 @@ impl Tool {
             Self::GpgAgent => "gpg-agent",
             Self::Sshd => "sshd",
             Self::SshKeygen => "ssh-keygen",
+            Self::Python => "python3.12",
         }
     }
 
@@ -80,6 +84,7 @@ impl Tool {
             Self::Sops => "go-sops-3.13.1",
             Self::Gpg | Self::GpgAgent => "gnupg-2.5.18",
             Self::Sshd | Self::SshKeygen => "openssh-10.5p1",
+            Self::Python => "python-3.12.15",
         }
     }
 

@@ -152,9 +152,29 @@ const PINS: &[Pin] = &[
         file: "readline-8.3-hd6e31c0_1.conda",
         sha256: "01b3fe073a66e321970d09e04b388708f8cbdca5cdfbfcb7c9eeb470ad10383d",
     },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "python-3.12.15-h5f976f7_2_cpython.conda",
+        sha256: "f8a38c33f627c68e35d02cc5a11eff25eadb853791ac40bf9cc569315d25bc54",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "markupsafe-3.0.4-py312h8b7ec3f_1.conda",
+        sha256: "a032b34f0c8e63ddb28714ec42f02f51cd6007d64b15a8269873574abe322931",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "pyyaml-6.0.3-py312h8a5da7c_1.conda",
+        sha256: "cb142bfd92f6e55749365ddc244294fa7b64db6d08c45b018ff1c658907bfcbf",
+    },
+    Pin {
+        platform: Subdir::NoArch,
+        file: "jinja2-3.1.6-pyhcf101f3_1.conda",
+        sha256: "fc9ca7348a4f25fed2079f2153ecdcf5f9cf2a0bc36c4172420ca09e1849df7b",
+    },
 ];
 
-/// The pinned packages whose shared libraries a tool loads. The other tools are statically linked.
+/// The pinned packages whose libraries a tool loads. The other tools are statically linked.
 fn libraries(tool: Tool) -> &'static [&'static str] {
     match tool {
         Tool::Sshd | Tool::SshKeygen => &["keyutils", "krb5", "libxcrypt", "libzlib", "openssl"],
@@ -170,6 +190,7 @@ fn libraries(tool: Tool) -> &'static [&'static str] {
             "npth",
             "readline",
         ],
+        Tool::Python => &["jinja2", "libzlib", "markupsafe", "pyyaml"],
         _ => &[],
     }
 }
@@ -196,7 +217,8 @@ pub(crate) fn run() -> Result<()> {
 fn pins_for(tool: Tool, platform: Option<Subdir>) -> Result<Vec<&'static Pin>> {
     let find = |package: &&str| {
         let prefix = format!("{package}-");
-        PINS.iter().find(|pin| Some(pin.platform) == platform && pin.file.starts_with(&prefix))
+        let fits = |pin: &Pin| Some(pin.platform) == platform || pin.platform == Subdir::NoArch;
+        PINS.iter().find(|pin| fits(pin) && pin.file.starts_with(&prefix))
     };
     libraries(tool).iter().chain([&tool.package()]).map(find).collect::<Option<_>>().with_context(|| {
         format!(
@@ -224,7 +246,10 @@ fn install(wanted: Tool, pins: &[&Pin], staging: &Path) -> Result<()> {
     let home = cache_folder().join(package);
     fs::create_dir_all(home.join("bin"))?;
     // The programs look for these beside their own folder, and come last because they mark the package as installed.
-    for folder in ["lib", "libexec"].into_iter().filter(|folder| pins.len() > 1 && unpacked.join(folder).exists()) {
+    for folder in ["lib", "libexec", "site-packages"]
+        .into_iter()
+        .filter(|folder| pins.len() > 1 && unpacked.join(folder).exists())
+    {
         let target = home.join(folder);
         if target.exists() {
             fs::remove_dir_all(&target)?;
@@ -272,7 +297,7 @@ mod tests {
 
     #[test]
     fn every_tool_is_pinned_on_each_pinned_platform() {
-        for pin in PINS {
+        for pin in PINS.iter().filter(|pin| pin.platform != Subdir::NoArch) {
             for tool in Tool::ALL {
                 pins_for(tool, Some(pin.platform)).unwrap();
             }

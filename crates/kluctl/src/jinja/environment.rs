@@ -124,6 +124,9 @@ fn diagnose(error: &Error, link: &Link) -> Diagnostic {
         _ if detail.contains(" is undefined") || cause.kind() == ErrorKind::UndefinedError => {
             Diagnostic::new(detail).with_hint("define it in vars or args, or give it a default with get_var")
         }
+        ErrorKind::UnknownFilter | ErrorKind::UnknownTest | ErrorKind::UnknownMethod => {
+            Diagnostic::new(detail).with_hint("it is misspelt, or not supported")
+        }
         ErrorKind::UnknownFunction => Diagnostic::new(format!("the function {detail}")),
         _ => Diagnostic::new(detail),
     };

@@ -2,25 +2,33 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
-use minijinja::value::ValueKind;
-use minijinja::{Environment, Error, State, Value};
+use minijinja::value::{Kwargs, ValueKind};
+use minijinja::{Environment, Error, State, Value, filters};
 use sha2::{Digest, Sha256};
 
-use super::call::{Arguments, Parameter, bind, failure, reserve, text_of};
-use super::collections::{dict, entries, make_mutable};
+use super::call::{Arguments, Parameter, bind, defined, failure, pairs, reserve, split_keywords, text_of};
+use super::collections::{self, dict, entries, items, make_mutable};
 use super::{json, methods, slug, yaml};
+
+/// It checks what a loop is given.
+pub(super) const ITERABLE: &str = "__iterable";
 
 type Filter = fn(&mut State, &[Value]) -> Result<Value, Error>;
 
 pub(super) fn add_to(environment: &mut Environment<'_>) {
-    let filters: [(&str, Filter); 17] = [
+    let filters: [(&str, Filter); 23] = [
         ("b64decode", b64decode),
         ("b64encode", b64encode),
         ("center", center),
         ("d", default),
         ("default", default),
+        ("e", escape),
+        ("escape", escape),
+        ("float", float),
         ("from_yaml", yaml::from_yaml),
         ("indent", indent),
+        ("int", int),
+        ("join", join),
         ("list", list),
         ("sha256", sha256),
         ("slugify", slug::slugify),
@@ -30,15 +38,36 @@ pub(super) fn add_to(environment: &mut Environment<'_>) {
         ("to_yaml", yaml::to_yaml),
         ("tojson", json::to_html_safe_json),
         ("truncate", truncate),
+        ("urlencode", urlencode),
         ("wordcount", wordcount),
     ];
     for (name, filter) in filters {
         environment.add_filter(name, move |state: &mut State, all: Arguments| filter(state, &all.into_values()));
     }
-    environment.add_filter("sort", |state: &mut State, all: Arguments| {
-        let sorted = Value::from_function(minijinja::filters::sort).call(state, &all.into_values())?;
-        make_mutable(state, &sorted)
+    let by_keyword: [(_, _, &[_]); 6] = [
+        ("dictsort", Value::from_function(filters::dictsort), &["case_sensitive", "by", "reverse"]),
+        ("max", Value::from_function(filters::max), &["case_sensitive", "attribute"]),
+        ("min", Value::from_function(filters::min), &["case_sensitive", "attribute"]),
+        ("sort", Value::from_function(filters::sort), &["reverse", "case_sensitive", "attribute"]),
+        ("unique", Value::from_function(filters::unique), &["case_sensitive", "attribute"]),
+        (
+            "wordwrap",
+            Value::from_function(minijinja_contrib::filters::wordwrap),
+            &["width", "break_long_words", "wrapstring", "break_on_hyphens"],
+        ),
+    ];
+    for (name, filter, keywords) in by_keyword {
+        environment.add_filter(name, move |state: &mut State, value: &Value, rest: Arguments| {
+            let arguments = [defined(state, value)?.clone(), as_keywords(keywords, &rest.into_values())?];
+            let result = filter.call(state, &arguments)?;
+            if matches!(name, "dictsort" | "sort") { make_mutable(state, &result) } else { Ok(result) }
+        });
+    }
+    environment.add_filter(ITERABLE, |value: &Value| match value.is_none() {
+        true => Err(failure("the loop is given None, which has no items")),
+        false => Ok(value.clone()),
     });
+    environment.remove_filter("pprint");
     environment.add_filter("filesizeformat", minijinja_contrib::filters::filesizeformat);
     environment.add_filter("striptags", minijinja_contrib::filters::striptags);
     environment.add_test("sequence", |value: &Value| {
@@ -49,6 +78,16 @@ pub(super) fn add_to(environment: &mut Environment<'_>) {
     environment.add_function("cycler", |all: Arguments| minijinja_contrib::globals::cycler(all.into_values()));
     environment.add_function("joiner", minijinja_contrib::globals::joiner);
     environment.remove_global("debug");
+}
+
+/// minijinja takes by keyword alone what Jinja2 also takes by position.
+fn as_keywords(names: &[&str], arguments: &[Value]) -> Result<Value, Error> {
+    let (positional, keywords) = split_keywords(arguments);
+    if positional.len() > names.len() {
+        return Err(minijinja::ErrorKind::TooManyArguments.into());
+    }
+    let named = names.iter().map(|name| name.to_string()).zip(positional.iter().cloned());
+    Ok(named.chain(keywords.into_iter().map(|(key, value)| (key.to_string(), value))).collect::<Kwargs>().into())
 }
 
 fn b64encode(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
@@ -91,7 +130,64 @@ fn default(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
 
 fn list(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
     let [value] = bind(state, "list", ["input"], arguments)?;
-    super::collections::list(super::collections::items(state, value.value()?)?)
+    collections::list(items(state, value.value()?)?)
+}
+
+/// What is not a number gives the default.
+fn int(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value, default, base] = bind(state, "int", ["input", "default", "base"], arguments)?;
+    let arguments = [trimmed(value.value()?), default.value().cloned().unwrap_or(0.into()), base.or_none()];
+    Value::from_function(filters::int).call(state, &arguments)
+}
+
+fn float(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value, default] = bind(state, "float", ["input", "default"], arguments)?;
+    Value::from_function(filters::float)
+        .call(state, &[trimmed(value.value()?), default.value().cloned().unwrap_or(0.0.into())])
+}
+
+fn trimmed(value: &Value) -> Value {
+    value.as_str().map_or_else(|| value.clone(), |text| text.trim().into())
+}
+
+fn join(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [all, separator, attribute] = bind(state, "join", ["input", "d", "attribute"], arguments)?;
+    let separator = separator.optional().map(text_of).unwrap_or_default();
+    let path = attribute.optional().map(text_of);
+    let mut parts = Vec::new();
+    for mut item in items(state, all.value()?)? {
+        for key in path.iter().flat_map(|path| path.split('.')) {
+            item = item.get_item(&key.parse::<i64>().map_or_else(|_| key.into(), Value::from))?;
+        }
+        let part = text_of(defined(state, &item)?);
+        reserve(state, part.len() + separator.len())?;
+        parts.push(part);
+    }
+    Ok(parts.join(&separator).into())
+}
+
+fn escape(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value] = bind(state, "escape", ["input"], arguments)?;
+    let value = value.value()?;
+    let escapes = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&#34;"), ('\'', "&#39;")];
+    let needed = escapes.iter().filter(|_| !value.is_safe());
+    Ok(Value::from_safe_string(needed.fold(text_of(value), |text, (from, to)| text.replace(*from, to))))
+}
+
+fn urlencode(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
+    let [value] = bind(state, "urlencode", ["input"], arguments)?;
+    let value = value.value()?;
+    let quote = |state: &mut State, value: &Value| {
+        Value::from_function(filters::urlencode).call(state, &[text_of(value).into()])
+    };
+    let fields = match value.kind() {
+        ValueKind::Map => pairs(value),
+        ValueKind::Seq | ValueKind::Iterable => entries(state, std::slice::from_ref(value))?,
+        _ => return quote(state, value),
+    };
+    let mut encode = |value| quote(state, value).map(|text| text.to_string().replace('/', "%2F").replace("%20", "+"));
+    let fields = fields.iter().map(|(key, value)| Ok(format!("{}={}", encode(key)?, encode(value)?)));
+    Ok(fields.collect::<Result<Vec<_>, Error>>()?.join("&").into())
 }
 
 fn string(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
@@ -101,7 +197,7 @@ fn string(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
 
 fn title(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
     let [value] = bind(state, "title", ["input"], arguments)?;
-    Ok(minijinja::filters::title(text_of(value.value()?).into()).into())
+    Ok(filters::title(text_of(value.value()?).into()).into())
 }
 
 fn center(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {

@@ -1,4 +1,4 @@
-//! Python's `+`, `-` and `%`.
+//! Python's `+`, `-`, `%`, `<` and `>`.
 
 use minijinja::formatting::{FormatStyle, format};
 use minijinja::value::{Tuple, ValueKind};
@@ -11,19 +11,36 @@ use super::time::Time;
 pub(super) const ADD: &str = "__add";
 pub(super) const SUBTRACT: &str = "__subtract";
 pub(super) const REMAINDER: &str = "__remainder";
+pub(super) const ORDERED: &str = "__ordered";
 
 type Outcome = Result<Option<Value>, Error>;
+type Operator = fn(&mut State, &Value, &Value) -> Outcome;
 
 pub(super) fn add_to(environment: &mut Environment<'_>) {
-    let operators: [(_, _, fn(&mut State, &Value, &Value) -> Outcome); 3] =
-        [(ADD, '+', add), (SUBTRACT, '-', subtract), (REMAINDER, '%', remainder)];
+    let operators: [(_, _, Operator); 3] = [(ADD, "+", add), (SUBTRACT, "-", subtract), (REMAINDER, "%", remainder)];
     for (name, sign, operate) in operators {
         environment.add_function(name, move |state: &mut State, left: &Value, right: &Value| {
             let (left, right) = (defined(state, left)?, defined(state, right)?);
-            let mismatch = || failure(format!("{sign} does not apply to {} and {}", describe(left), describe(right)));
-            operate(state, left, right)?.ok_or_else(mismatch)
+            operate(state, left, right)?.ok_or_else(|| mismatch(sign, left, right))
         });
     }
+    environment.add_test(ORDERED, ordered);
+}
+
+/// minijinja alone would find any string greater than any number.
+fn ordered(state: &mut State, left: &Value, sign: &str, right: &Value) -> Result<bool, Error> {
+    let (left, right) = (defined(state, left)?, defined(state, right)?);
+    let are_alike = describe(left) == describe(right) && !matches!(left.kind(), ValueKind::None | ValueKind::Map);
+    let order = match (number(left), number(right)) {
+        (Some(a), Some(b)) if !are_alike => a.total_cmp(&b),
+        _ if are_alike => left.cmp(right),
+        _ => return Err(mismatch(sign, left, right)),
+    };
+    Ok(if order.is_eq() { sign.ends_with('=') } else { order.is_lt() == sign.starts_with('<') })
+}
+
+fn mismatch(sign: &str, left: &Value, right: &Value) -> Error {
+    failure(format!("{sign} does not apply to {} and {}", describe(left), describe(right)))
 }
 
 fn add(state: &mut State, left: &Value, right: &Value) -> Outcome {

@@ -1,14 +1,16 @@
 //! Rewrites a template so that minijinja gives it the meaning that it has in Python. No line moves.
 //!
-//! Lists and dicts become mutable, `+`, `-` and `%` become calls, and an include gets a scope of its own.
+//! Lists and dicts become mutable, some operators become calls, a loop refuses `None`, and an include gets a scope
+//! of its own.
 
 use minijinja::Error;
 use minijinja::machinery::ast::{BinOp, BinOpKind, Call, CallArg, Expr, Macro, Stmt};
 use minijinja::machinery::{Span, parse};
 
 use super::environment::syntax;
+use super::filters::ITERABLE;
 use super::methods::MAKE_MUTABLE;
-use super::operators::{ADD, REMAINDER, SUBTRACT};
+use super::operators::{ADD, ORDERED, REMAINDER, SUBTRACT};
 
 pub(super) fn rewrite(name: &str, source: &str) -> Result<String, Error> {
     let mut edits = Edits { source, list: Vec::new() };
@@ -45,7 +47,14 @@ impl Edits<'_> {
             Stmt::Template(it) => self.block([], &it.children),
             Stmt::EmitExpr(it) => self.expression(&it.expr),
             Stmt::ForLoop(it) => {
-                self.block([&it.iter].into_iter().chain(&it.filter_expr), it.body.iter().chain(&it.else_body));
+                self.expression(&it.iter);
+                if matches!(
+                    it.iter,
+                    Expr::Var(_) | Expr::GetAttr(_) | Expr::GetItem(_) | Expr::Call(_) | Expr::Filter(_)
+                ) {
+                    self.insert(it.iter.span().end_offset, format!("|{ITERABLE}"));
+                }
+                self.block(&it.filter_expr, it.body.iter().chain(&it.else_body));
             }
             Stmt::IfCond(it) => self.block([&it.expr], it.true_body.iter().chain(&it.false_body)),
             Stmt::WithBlock(it) => self.block(it.assignments.iter().map(|(_, value)| value), &it.body),
@@ -117,17 +126,46 @@ impl Edits<'_> {
     }
 
     fn binary(&mut self, operation: &BinOp<'_>, span: Span) {
-        let (function, sign) = match operation.op {
-            BinOpKind::Add => (ADD, '+'),
-            BinOpKind::Sub => (SUBTRACT, '-'),
-            BinOpKind::Rem => (REMAINDER, '%'),
-            _ => return self.all([&operation.left, &operation.right]),
-        };
-        let after_left = operation.left.span().end_offset as usize;
-        let offset = after_left + self.source.get(after_left..).and_then(|rest| rest.find(sign)).unwrap_or_default();
+        match operation.op {
+            BinOpKind::Add => self.as_call(operation, span, "+", ADD),
+            BinOpKind::Sub => self.as_call(operation, span, "-", SUBTRACT),
+            BinOpKind::Rem => self.as_call(operation, span, "%", REMAINDER),
+            BinOpKind::Lt => self.as_test(operation, span, "<"),
+            BinOpKind::Lte => self.as_test(operation, span, "<="),
+            BinOpKind::Gt => self.as_test(operation, span, ">"),
+            BinOpKind::Gte => self.as_test(operation, span, ">="),
+            _ => self.all([&operation.left, &operation.right]),
+        }
+    }
+
+    fn as_call(&mut self, operation: &BinOp<'_>, span: Span, sign: &str, function: &str) {
         self.insert(span.start_offset, format!(" {function}("));
         self.expression(&operation.left);
-        self.list.push(Edit { offset, removed: 1, inserted: ",".into() });
+        self.finish_call(operation, span, sign, ",".into());
+    }
+
+    /// The parser does not say where a comparison starts, so nothing can be put before it.
+    fn as_test(&mut self, operation: &BinOp<'_>, span: Span, sign: &str) {
+        let left = &operation.left;
+        let is_arithmetic = matches!(left, Expr::BinOp(it) if matches!(
+            it.op,
+            BinOpKind::Mul | BinOpKind::Div | BinOpKind::FloorDiv | BinOpKind::Pow | BinOpKind::Concat
+        ));
+        if is_arithmetic {
+            self.insert(left.span().start_offset, "(");
+        }
+        self.expression(left);
+        if is_arithmetic {
+            self.insert(left.span().end_offset, ")");
+        }
+        self.finish_call(operation, span, sign, format!(" is {ORDERED}('{sign}',"));
+    }
+
+    /// Replaces the sign, and makes the right operand the last argument.
+    fn finish_call(&mut self, operation: &BinOp<'_>, span: Span, sign: &str, inserted: String) {
+        let after_left = operation.left.span().end_offset as usize;
+        let offset = after_left + self.source.get(after_left..).and_then(|rest| rest.find(sign)).unwrap_or_default();
+        self.list.push(Edit { offset, removed: sign.len(), inserted });
         self.expression(&operation.right);
         self.insert(span.end_offset, ")");
     }

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use bowline_manifest::yaml::{Data, Node, Style, Tag};
+use bowline_manifest::yaml::{self, Data, Node, Rules, Style, Tag, implicit_tag};
 use minijinja::value::ValueKind;
 use minijinja::{Error, State, Value};
 use regex::Regex;
 
-use super::call::{as_float, bind, describe, failure, pairs, text_of};
+use super::call::{as_float, bind, describe, failure, pairs, reserve, text_of};
 use super::collections::{dict, items, list};
 use super::json::account_for;
 use super::variables::from_json;
@@ -36,9 +36,12 @@ fn is_typed(text: &str) -> bool {
 
 pub(super) fn from_yaml(state: &mut State, arguments: &[Value]) -> Result<Value, Error> {
     let [text] = bind(state, "from_yaml", ["input"], arguments)?;
-    let node = document::parse("from_yaml", text.text()?.as_bytes()).map_err(|error| failure(error.to_string()))?;
-    state.consume_fuel(node.weight() as u64 / 64)?;
-    convert(&node)
+    let documents = yaml::parse("from_yaml", text.text()?.as_bytes(), Rules::V3);
+    match &documents.map_err(|error| failure(error.to_string()))?[..] {
+        [] => Ok(().into()),
+        [node] => reserve(state, node.weight()).and_then(|()| convert(node)),
+        _ => Err(failure("from_yaml is given more than one document")),
+    }
 }
 
 fn convert(node: &Node) -> Result<Value, Error> {
@@ -46,17 +49,24 @@ fn convert(node: &Node) -> Result<Value, Error> {
         Data::Sequence(items) => list(items.iter().map(convert).collect::<Result<Vec<_>, _>>()?),
         Data::Mapping(fields) => {
             let entries = fields.iter().map(|field| {
-                let is_number = !field.key_is_string && is_typed(&field.key);
-                let number = field.key.parse::<i64>().ok().filter(|_| is_number);
-                Ok((number.map_or_else(|| field.key.as_str().into(), Value::from), convert(&field.value)?))
+                let key = if field.key_is_string { field.key.as_str().into() } else { bare(&field.key)? };
+                Ok((key, convert(&field.value)?))
             });
             dict(entries.collect::<Result<Vec<_>, Error>>()?)
         }
-        Data::Scalar(text) if node.style == Style::Plain && !is_typed(text) => Ok(text.as_str().into()),
-        Data::Scalar(text) => match text.parse::<f64>() {
-            Ok(number) if node.tag == Tag::Float => Ok(number.into()),
-            _ => from_json(&node.to_json().map_err(|error| failure(error.message))?),
-        },
+        // The tree does not tell a bare `yes` from one tagged `!!str`, but it does tell a tagged number.
+        Data::Scalar(text) if node.style == Style::Plain && node.tag == implicit_tag(text, Rules::V3) => bare(text),
+        Data::Scalar(text) if node.tag == Tag::Str => Ok(text.as_str().into()),
+        Data::Scalar(_) => from_json(&node.to_json().map_err(|error| failure(error.message))?),
+    }
+}
+
+/// A date stays a string.
+fn bare(text: &str) -> Result<Value, Error> {
+    match (implicit_tag(text, Rules::V2), text.parse::<f64>()) {
+        (tag, _) if tag == Tag::Str || !is_typed(text) => Ok(text.into()),
+        (Tag::Float, Ok(number)) => Ok(number.into()),
+        _ => from_json(&document::read("from_yaml", text.as_bytes()).map_err(|error| failure(error.message))?),
     }
 }
 
