@@ -46,7 +46,13 @@ fn parser() -> clap::Command {
 
 /// Not async, so that commands which only render start no runtime.
 fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&parser().get_matches()).unwrap_or_else(|error| error.exit());
+    let mut matches = parser().get_matches();
+    if matches.subcommand_name() == Some("kluctl")
+        && let Some(arguments) = commands::with_environment(&parser(), &matches)
+    {
+        matches = parser().get_matches_from(arguments);
+    }
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match cli.command.run(&cli.globals) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use bowline_dialects::kluctl::Realm;
-use bowline_source::{Error, OciAddress, RegistryLogin, Transport};
+use bowline_source::{Error, Transport};
+use serde_json::json;
 
 /// It has no `Debug`, so it cannot be logged.
 #[derive(Clone, PartialEq, Eq)]
@@ -22,7 +23,12 @@ impl Login {
             "key" => "keyFile".to_owned(),
             other => other.to_owned(),
         };
-        self.secret.iter().map(|(key, value)| (rename(key), value.clone())).collect()
+        let mut data: BTreeMap<_, _> = self.secret.iter().map(|(key, value)| (rename(key), value.clone())).collect();
+        if let tokens @ ([Some(_), _] | [_, Some(_)]) = ["token", "identityToken"].map(|key| self.text(key)) {
+            let config = json!({"auths": {&self.realm.host: {"registrytoken": tokens[0], "identitytoken": tokens[1]}}});
+            data.insert(".dockerconfigjson".into(), config.to_string().into());
+        }
+        data
     }
 
     pub(crate) fn is_on(&self, key: &str) -> bool {
@@ -33,14 +39,6 @@ impl Login {
         let transport = Transport::default().with_certificates(&self.data())?;
         let trusts_anyone = self.is_on("insecureSkipTlsVerify") || self.is_on("insecure");
         Ok(if trusts_anyone { transport.trusting_anyone() } else { transport })
-    }
-
-    pub(crate) fn for_registry(&self, address: &OciAddress) -> Result<RegistryLogin, Error> {
-        Ok(match (self.text("token"), self.text("identityToken")) {
-            (Some(token), _) => RegistryLogin::AccessToken(token),
-            (_, Some(token)) => RegistryLogin::RefreshToken(token),
-            _ => RegistryLogin::from_secret(&self.secret, address)?.unwrap_or_default(),
-        })
     }
 
     fn text(&self, key: &str) -> Option<String> {

@@ -14,7 +14,8 @@ use bowline_manifest::{
     RemoteGit, RemoteOci, Selection, Tree, TreePath,
 };
 use bowline_source::{
-    ChartRepository, Credentials, Fetcher, FolderLinks, OciAddress, OciReference, OciSource, PackedFolder, RemoteBases,
+    ChartRepository, Credentials, Fetcher, FolderLinks, OciAddress, OciReference, OciSource, PackedFolder,
+    RegistryLogin, RemoteBases,
 };
 use bytes::Bytes;
 
@@ -85,7 +86,8 @@ impl Remotes {
             None => OciReference::Tag(remote.tag.as_deref().unwrap_or("latest").to_owned()),
         };
         let mut registry = self.fetcher.oci(&OciSource {
-            login: login.map(|login| login.for_registry(&address)).transpose()?.unwrap_or_default(),
+            login: RegistryLogin::from_secret(&login.map(Login::data).unwrap_or_default(), &address)?
+                .unwrap_or_default(),
             transport: login.map(Login::transport).transpose()?.unwrap_or_default(),
             insecure: login.is_some_and(|login| login.is_on("plainHttp")),
             timeout: self.timeout,

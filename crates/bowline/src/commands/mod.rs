@@ -9,6 +9,7 @@ mod export;
 mod get;
 mod install;
 mod kapp;
+mod kluctl;
 mod list;
 mod pause;
 mod pull;
@@ -22,6 +23,7 @@ mod trace;
 mod tree;
 mod version;
 
+pub(crate) use self::kluctl::with_environment;
 use crate::globals::Globals;
 
 #[derive(clap::Subcommand)]
@@ -52,6 +54,8 @@ pub(crate) enum Command {
     Render(render::Args),
     /// Deploy, inspect and delete apps as kapp does, with no controller
     Kapp(Box<kapp::Args>),
+    /// Deploy a Kluctl project, with no controller
+    Kluctl(Box<kluctl::Args>),
     /// Upload an artifact to an OCI registry
     #[command(subcommand)]
     Push(push::What),
@@ -87,6 +91,7 @@ impl Command {
             Self::Tree(args) => tree::run(&args, globals),
             Self::Render(args) => render::run(&args, globals),
             Self::Kapp(args) => kapp::run(&args, globals),
+            Self::Kluctl(args) => kluctl::run(&args, globals),
             Self::Trace(args) => trace::run(&args, globals),
             Self::Approve(args) => approve::run(&args, globals),
             Self::Pause(args) => pause::run(&args, globals),

@@ -2,23 +2,32 @@
 
 use std::collections::HashSet;
 
-use bowline_kluctl::RepoKey;
+use bowline_kluctl::{Args, RepoKey, Target};
 use bowline_manifest::Digest;
 use bowline_plan::command_line::{self, KLUCTL_TARGET};
 use bowline_plan::{Ledger, UnitId};
+use serde_json::Value;
 
 use super::Deployment;
 
 /// What tells one deployment from all others in a cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
-    /// As `project` gives it, or for a project that has no remote, its folder on this machine.
-    pub project: String,
-    pub target: String,
-    pub discriminator: String,
+    project: String,
+    target: String,
+    discriminator: String,
+    /// They stand in for a discriminator, since one target may be deployed several times with different ones.
+    args: String,
 }
 
 impl Identity {
+    /// `project` is as `Identity::project` gives it, or for one that has no remote, its folder on this machine. `args`
+    /// are those that the caller has given.
+    pub fn new(project: String, target: &Target, args: &Args) -> Self {
+        let args = if target.discriminator.is_empty() { Value::from(args.clone()).to_string() } else { String::new() };
+        Self { project, target: target.name.clone(), discriminator: target.discriminator.clone(), args }
+    }
+
     /// `folder` is the project's within the repository.
     pub fn project(repository: &RepoKey, folder: &str) -> String {
         let segments: Vec<_> = folder.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
@@ -38,14 +47,16 @@ impl Identity {
 
     /// Of the project, the target and the discriminator.
     fn hashes(&self) -> [String; 3] {
-        [&self.project, &self.target, &self.discriminator].map(|part| format!("{:.8}", Digest::of(part).to_hex()))
+        let discriminator = if self.discriminator.is_empty() { &self.args } else { &self.discriminator };
+        [&self.project, &self.target, discriminator].map(|part| format!("{:.8}", Digest::of(part).to_hex()))
     }
 
     /// Whether the command line has kept this ledger for the same deployment.
     ///
     /// Besides one of this very identity, that is one of the same target that has
     /// - the same discriminator and mostly the same objects, as when the project is known by another address, or
-    /// - the same project and no object that is not wanted here, as when the discriminator has changed.
+    /// - the same project and no object that is not wanted here, as when the discriminator has changed, or
+    /// - the same project and half of the same objects, if there is no discriminator and an argument has changed.
     pub fn continues(&self, ledger: &Ledger, deployment: &Deployment) -> bool {
         let [project, target, discriminator] = self.hashes();
         let mut parts = ledger.unit.name.rsplit('-');
@@ -56,11 +67,16 @@ impl Identity {
         }
         let wanted: HashSet<_> =
             deployment.objects().map(|desired| &desired.id).chain(deployment.hidden.keys()).collect();
-        let claimed = &ledger.claims.objects;
-        let shared = claimed.keys().filter(|id| wanted.contains(id)).count();
+        let mut claimed: Vec<_> = ledger.claims.objects.keys().collect();
+        // Separate deployments often have their Namespace or their CRDs in common.
+        if claimed.iter().any(|id| !id.namespace.is_empty()) {
+            claimed.retain(|id| !id.namespace.is_empty());
+        }
+        let shared = claimed.iter().filter(|id| wanted.contains(*id)).count();
         match (same_project, same_discriminator) {
             (true, true) => true,
             (false, true) => !self.discriminator.is_empty() && shared * 2 > claimed.len(),
+            (true, false) if self.discriminator.is_empty() => shared > 0 && shared * 2 >= claimed.len(),
             (true, false) => shared > 0 && shared == claimed.len(),
             (false, false) => false,
         }
