@@ -34,10 +34,20 @@ pub fn exponential(magnitude: f64, decimals: usize) -> String {
 fn digits(magnitude: f64, decimals: Option<usize>) -> (String, i32) {
     let text = match decimals {
         Some(decimals) => format!("{magnitude:.*e}", decimals.min(EXACT_DIGITS)),
-        None => format!("{magnitude:e}"),
+        None => shortest(magnitude),
     };
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
     (mantissa.replace('.', ""), exponent.parse().unwrap_or_default())
+}
+
+/// Of two texts that are equally short and equally near, Go takes the even one and Rust the larger.
+fn shortest(magnitude: f64) -> String {
+    let text = format!("{magnitude:e}");
+    let decimals = text.find('e').and_then(|length| length.checked_sub(2)).filter(|decimals| *decimals >= 15);
+    decimals
+        .map(|decimals| format!("{magnitude:.decimals$e}"))
+        .filter(|even| even.parse() == Ok(magnitude))
+        .unwrap_or(text)
 }
 
 fn beyond_exact(decimals: usize) -> String {

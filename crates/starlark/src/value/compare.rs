@@ -51,6 +51,8 @@ impl Value {
             (Self::Str(a), Self::Str(b)) => spend_bytes(a.len().min(b.len())).map(|()| Some(a.cmp(b)))?,
             (Self::List(a), Self::List(b)) => order_sequences(&a.0.read(), symbol, &b.0.read())?,
             (Self::Tuple(a), Self::Tuple(b)) => order_sequences(a, symbol, b)?,
+            // ytt has these the wrong way round, though not with the integer on the left.
+            (Self::Float(float), Self::Int(_) | Self::BigInt(_)) if float.is_infinite() => 0.0.partial_cmp(float),
             _ if self.is_number() && other.is_number() => compare_numbers(self, other)?,
             (Self::Object(object), _) if let Some(order) = object.compare(other)? => Some(order),
             _ => bail!("{} {symbol} {} not implemented", self.type_name(), other.type_name()),

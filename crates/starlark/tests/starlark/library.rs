@@ -31,7 +31,9 @@ fn floats_print_six_digits_and_compare_exactly() {
         (float("inf"), float("-Inf"), float("nan"), float("0x1p-2"), .5e1) => (+Inf, -Inf, NaN, 0.25, 5)
         (-7.0 % 3, -7.0 // 2) => (-1, -4)
         (9007199254740993 > 9007199254740992.0, 1 == 1.0, -1.5 < -1) => (True, True, True)
-        [float("nan") == float("nan"), float("nan") <= 1, float("nan") != 1] => [False, False, True]
+        [float("nan") == float("nan"), float("nan") <= 1, float("nan") != 1.0] => [False, False, True]
+        [1 < float("inf"), float("inf") > 1.0, float("inf") > 1] => [True, True, False]
+        "%g" % 1180591620717411.25 => "1.1805916207174112e+15"
         {1: "a", 1 << 70: "b"}[1.0] + {1 << 70: "b"}[float(1 << 70)] => "ab"
         float("1e999") !> out of range
         1.0 / 0 !> real division by zero

@@ -98,7 +98,9 @@ fn to_toml(node: &Node, held: &mut Held) -> Result<Toml> {
             _ if float.fract() == 0.0 => format!("{float}.0"),
             _ => float.to_string().to_lowercase(),
         }),
-        Node::Str(text) => Toml::String(text.to_string()),
+        Node::Str(text) => {
+            Toml::String(str::from_utf8(text).map_err(|_| "a string is not UTF-8, as TOML's are")?.into())
+        }
         Node::Array(items) => Toml::Array(items.iter().map(|item| to_toml(&item.value, held)).collect::<Result<_>>()?),
         Node::Map(items) => {
             let entries = items.iter().map(|item| match to_toml(&item.key, held)? {

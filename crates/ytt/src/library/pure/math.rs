@@ -36,7 +36,7 @@ const BINARY: [(&str, Binary); 6] = [
     ("math.copysign", f64::copysign),
     ("math.hypot", libm::hypot),
     ("math.mod", libm::fmod),
-    ("math.pow", libm::pow),
+    ("math.pow", power),
     ("math.remainder", libm::remainder),
 ];
 
@@ -54,6 +54,12 @@ pub(super) fn module() -> Value {
         ("pi", PI.into()),
     ];
     crate::structure::module("math", unary.into_iter().chain(binary).chain(others))
+}
+
+/// Go multiplies out a whole exponent, which gives `0.00032` for `pow(5, -5)` and not its neighbour.
+fn power(base: f64, exponent: f64) -> f64 {
+    let product = (f64::from(exponent as i32) == exponent).then(|| base.powi(exponent as i32));
+    product.filter(|product| product.is_normal()).unwrap_or_else(|| libm::pow(base, exponent))
 }
 
 fn floats<const N: usize>(args: Args) -> Result<[f64; N]> {
