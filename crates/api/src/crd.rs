@@ -30,6 +30,11 @@ pub fn crds() -> Vec<Object> {
         crd::<crate::ArtifactGeneratorSpec>(&[]),
         crd::<crate::KustomizationSpec>(&[]),
         crd::<crate::helm::HelmReleaseSpec>(&[]),
+        crd_with_columns::<crate::app::AppSpec>(&[
+            ("Description", "string", ".status.friendlyDescription"),
+            ("Since-Deploy", "date", ".status.deploy.startedAt"),
+            AGE,
+        ]),
         crd_with_columns::<crate::kluctl::DeploymentSpec>(&[
             ("Suspend", "boolean", ".spec.suspend"),
             ("DryRun", "boolean", ".spec.dryRun"),

@@ -39,6 +39,7 @@ pub const SERVED_KINDS: &[&ServedKind] = &[
     &crate::ARTIFACT_GENERATOR,
     &KUSTOMIZATION,
     &crate::HELM_RELEASE,
+    &crate::APP,
     &crate::kluctl::KLUCTL_DEPLOYMENT,
     &crate::kluctl::LEGACY_KLUCTL_DEPLOYMENT,
 ];
@@ -66,9 +67,13 @@ impl ServedKind {
 
     /// An ArtifactGenerator has an annotation for this, and the other kinds a field.
     pub fn is_suspended(&self, resource: &Object) -> bool {
-        match *self == crate::ARTIFACT_GENERATOR {
-            true => resource.annotation(GENERATOR_RECONCILE).is_some_and(|it| it.eq_ignore_ascii_case("disabled")),
-            false => resource.json()["spec"]["suspend"] == true,
+        let spec = &resource.json()["spec"];
+        match *self {
+            crate::ARTIFACT_GENERATOR => {
+                resource.annotation(GENERATOR_RECONCILE).is_some_and(|it| it.eq_ignore_ascii_case("disabled"))
+            }
+            crate::APP => spec["paused"] == true || spec["canceled"] == true,
+            _ => spec["suspend"] == true,
         }
     }
 

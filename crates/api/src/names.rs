@@ -44,5 +44,6 @@ pub mod reason {
     pub const PRUNE_FAILED: &str = "PruneFailed";
     pub const DELETION_HELD: &str = "DeletionHeld";
     pub const OWNERSHIP_CONFLICT: &str = "OwnershipConflict";
+    pub const INVALID_SPEC: &str = "InvalidSpec";
     pub const UNSUPPORTED: &str = "Unsupported";
 }

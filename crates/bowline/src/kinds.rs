@@ -114,6 +114,18 @@ pub(crate) static KLUCTL_DEPLOYMENTS: Kind = Kind {
     ..Kind::kluctl(&KLUCTL_DEPLOYMENT, "/status/observedCommit")
 };
 
+pub(crate) static APPS: Kind = Kind {
+    api: &bowline_api::APP,
+    family: None,
+    word: Word { name: "app", aliases: &["apps"] },
+    revision: "/status/fetch/stdout",
+    achievement: "applied",
+    credentials: &[],
+    source: Some(|_| None),
+    deletes_inventory: |object| object.json()["spec"]["noopDelete"] != true,
+    older: None,
+};
+
 /// In the order in which `get all` prints them.
 pub(crate) static KINDS: &[&Kind] = &[
     &GIT,
@@ -126,6 +138,7 @@ pub(crate) static KINDS: &[&Kind] = &[
     &HELM_RELEASES,
     &KUSTOMIZATIONS,
     &KLUCTL_DEPLOYMENTS,
+    &APPS,
 ];
 
 impl Kind {

@@ -1,11 +1,13 @@
 //! A live resource of a served kind, read leniently: a spec that the controller refuses must still be shown.
 
 use anyhow::ensure;
+use bowline_api::app::{self, AppSpec, AppStatus, State};
 use bowline_api::kluctl::{Command, DEPLOY_REQUESTED_AT, KLUCTL_DEPLOYMENT, LEGACY_KLUCTL_DEPLOYMENT, Request};
+use bowline_api::names::reason::{INVALID_SPEC, UNSUPPORTED};
 use bowline_api::names::{FORCE_AT, GENERATOR_RECONCILE, REQUESTED_AT, condition};
 use bowline_api::{
-    ARTIFACT_GENERATOR, ArtifactGeneratorSpec, Condition, ConditionStatus, EXTERNAL_ARTIFACT, ExternalArtifactSpec,
-    InventoryEntry, Spec,
+    APP, ARTIFACT_GENERATOR, ArtifactGeneratorSpec, Condition, ConditionStatus, EXTERNAL_ARTIFACT,
+    ExternalArtifactSpec, InventoryEntry, Spec, Time,
 };
 use bowline_manifest::{Object, ObjectId};
 use serde::Deserialize;
@@ -52,9 +54,13 @@ impl Resource {
             "{} cannot be suspended or resumed; the resource that makes it can",
             self.id()
         );
-        Ok(match *self.kind.api == ARTIFACT_GENERATOR {
-            true => json!({"metadata": {"annotations": {GENERATOR_RECONCILE: is_suspended.then_some("disabled")}}}),
-            false => json!({"spec": {"suspend": is_suspended.then_some(true)}}),
+        Ok(match *self.kind.api {
+            APP if is_suspended => json!({"spec": {"paused": true}}),
+            APP => json!({"spec": {"paused": null, "canceled": null}}),
+            ARTIFACT_GENERATOR => {
+                json!({"metadata": {"annotations": {GENERATOR_RECONCILE: is_suspended.then_some("disabled")}}})
+            }
+            _ => json!({"spec": {"suspend": is_suspended.then_some(true)}}),
         })
     }
 
@@ -90,7 +96,7 @@ impl Resource {
     }
 
     pub(crate) fn revision(&self) -> Option<&str> {
-        self.text_at(self.kind.revision)
+        if *self.kind.api == APP { app::revision_of(&self.object) } else { self.text_at(self.kind.revision) }
     }
 
     pub(crate) fn source(&self) -> Option<ObjectId> {
@@ -143,11 +149,21 @@ impl Resource {
             let mut answers = answers.into_iter().filter(|answer| answer.is_object());
             return self.request().is_none() && answers.all(|answer| answer["endTime"].is_string());
         }
-        let handled = self.status()["lastHandledReconcileAt"].as_str();
+        let app = (*self.kind.api == APP).then(|| AppSpec::decode_status(&self.object).unwrap_or_default());
+        // An App records the request with its fetch, and one that is refused may have none.
+        if app.is_some()
+            && self.condition(condition::READY).is_some_and(|it| [UNSUPPORTED, INVALID_SPEC].contains(&&*it.reason))
+        {
+            return true;
+        }
+        let handled = app.as_ref().map_or(self.status()["lastHandledReconcileAt"].as_str(), AppStatus::handled_request);
         handled.is_some() && (handled == Some(request) || handled == self.object.annotation(REQUESTED_AT))
     }
 
     fn condition_of_any_generation(&self, name: &str) -> Option<Condition> {
+        if *self.kind.api == APP {
+            return app_condition(&AppSpec::decode_status(&self.object).ok()?, name);
+        }
         let conditions = self.status()["conditions"].as_array()?.iter();
         conditions.filter_map(|json| Condition::deserialize(json).ok()).find(|c| c.type_.eq_ignore_ascii_case(name))
     }
@@ -181,6 +197,27 @@ impl Resource {
         };
         Readiness { status, message: message.to_owned() }
     }
+}
+
+/// An App's state under its own name, and as the Ready condition that it lacks.
+fn app_condition(status: &AppStatus, name: &str) -> Option<Condition> {
+    let (state, own) = status.state()?;
+    let verdict = match state {
+        _ if name.eq_ignore_ascii_case(state.as_str()) => ConditionStatus::True,
+        _ if !name.eq_ignore_ascii_case(condition::READY) => return None,
+        State::ReconcileSucceeded => ConditionStatus::True,
+        State::ReconcileFailed | State::DeleteFailed => ConditionStatus::False,
+        State::Reconciling | State::Deleting => ConditionStatus::Unknown,
+    };
+    let messages = [&status.useful_error_message, &own.message, &status.friendly_description];
+    Some(Condition {
+        type_: name.to_owned(),
+        status: verdict,
+        reason: own.reason.clone().unwrap_or_default(),
+        message: messages.into_iter().flatten().next().cloned().unwrap_or_default(),
+        observed_generation: None,
+        last_transition_time: Time::default(),
+    })
 }
 
 #[cfg(test)]

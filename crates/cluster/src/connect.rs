@@ -65,6 +65,7 @@ pub struct Cluster {
     pub(crate) discovery: Arc<Discovery>,
     /// The kubeconfig has `as`.
     is_impersonating: bool,
+    context_namespace: Arc<str>,
 }
 
 impl Cluster {
@@ -86,8 +87,9 @@ impl Cluster {
         config.connect_timeout = Some(Duration::from_secs(10));
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
         let is_impersonating = config.auth_info.impersonate.is_some();
+        let context_namespace = config.default_namespace.as_str().into();
         let transport = Transport::new(kube::Client::try_from(config)?, server, trust);
-        Ok(Self { transport, discovery: Arc::default(), is_impersonating })
+        Ok(Self { transport, discovery: Arc::default(), is_impersonating, context_namespace })
     }
 
     /// A client that acts as a ServiceAccount, and shares all else with this one.
@@ -107,6 +109,11 @@ impl Cluster {
     /// For what all who share this client may learn of: the kinds that the server has.
     pub(crate) fn without_account(&self) -> Self {
         Self { transport: self.transport.as_user(None), ..self.clone() }
+    }
+
+    /// The namespace that the kubeconfig's context names, or else `default`.
+    pub fn context_namespace(&self) -> &str {
+        &self.context_namespace
     }
 
     /// The API server's address.

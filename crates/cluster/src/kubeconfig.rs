@@ -82,7 +82,7 @@ pub(crate) fn sanitize(bytes: &[u8], tls: InsecureTls) -> Result<Value, Kubeconf
     server.filter(|url| url.scheme_str() == Some("https") && is_plain(url)).ok_or(KubeconfigError::Server)?;
     Ok(json!({
         "current-context": "only",
-        "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
+        "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only", "namespace": context["namespace"].as_str()}}],
         "clusters": [{"name": "only", "cluster": cluster}],
         "users": [{"name": "only", "user": user}],
     }))

@@ -1,5 +1,6 @@
 //! The long-running controller: a task for each resource, the dependencies between them, status and HTTP.
 
+mod app;
 mod events;
 mod helm_release;
 mod http;

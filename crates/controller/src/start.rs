@@ -14,6 +14,7 @@ use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+use crate::app::packages;
 use crate::hub::Hub;
 use crate::mirror::{self, Change, Follower};
 use crate::{Tenancy, http};
@@ -87,6 +88,9 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
         tasks.spawn(mirror::follow_once_defined(&cluster, kind, query, Resources(hub.clone(), kind)).await);
     }
     tasks.spawn(mirror::follow(&cluster, hub.engine.ledgers().heads(), Ledgers(hub.clone())).await);
+    for kind in &packages::KINDS {
+        tasks.spawn(packages::refuse(cluster.clone(), kind, options.watched_namespace.clone()));
+    }
     tasks.spawn(find_strays(hub.clone()));
     units.iter().for_each(|unit| hub.wake(unit));
     let _ = serving.set(hub.clone());

@@ -1,5 +1,6 @@
 //! What each kind of unit means: decide, render, lower and report.
 
+pub mod app;
 mod conditions;
 mod event;
 pub mod feed;

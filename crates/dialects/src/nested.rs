@@ -1,11 +1,12 @@
 //! Telling which objects of a unit are themselves units or sources.
 
+use bowline_api::app::AppSpec;
 use bowline_api::helm::HelmReleaseSpec;
-use bowline_api::{HELM_RELEASE, KUSTOMIZATION, KustomizationSpec, ServedKind, Spec};
+use bowline_api::{APP, HELM_RELEASE, KUSTOMIZATION, KustomizationSpec, ServedKind, Spec};
 use bowline_manifest::ObjectId;
 use bowline_plan::{Desired, Lineage, Nested};
 
-use crate::{flux, helm};
+use crate::{app, flux, helm};
 
 /// `is_watched` says whether this controller serves the resources of a namespace.
 pub fn nested(desired: &Desired, is_watched: impl Fn(&str) -> bool) -> Option<Nested> {
@@ -24,6 +25,7 @@ fn lineage(kind: &ServedKind, Desired { id, object, .. }: &Desired) -> Option<Li
     match *kind {
         KUSTOMIZATION => Some(flux::lineage(&id.namespace, &KustomizationSpec::decode(object).ok()?)),
         HELM_RELEASE => helm::lineage(id, &HelmReleaseSpec::decode(object).ok()?),
+        APP => app::lineage(id, &AppSpec::decode(object).ok()?),
         _ => None,
     }
 }

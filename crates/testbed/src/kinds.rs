@@ -4,6 +4,7 @@
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Kind<'a>(pub &'a str, pub &'a str);
 
+pub const APP: Kind = Kind("kappctrl.k14s.io/v1alpha1", "App");
 pub const BUCKET: Kind = Kind("source.toolkit.fluxcd.io/v1", "Bucket");
 pub const CLUSTER_ROLE: Kind = Kind("rbac.authorization.k8s.io/v1", "ClusterRole");
 pub const CONFIG_MAP: Kind = Kind("v1", "ConfigMap");

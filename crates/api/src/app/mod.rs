@@ -11,7 +11,9 @@ pub use self::fetch::{
     BundleFetch, ChartFetch, ChartRepository, Fetch, GitFetch, HttpFetch, ImageFetch, Inline, InlineRef, InlineSource,
     Prereleases, SemverSelection, VersionSelection,
 };
-pub use self::status::{AppCondition, AppStatus, AssociatedResources, DeployStage, KappStatus, KindName, Stage, State};
+pub use self::status::{
+    AppCondition, AppStatus, AssociatedResources, DeployStage, KappStatus, KindName, Stage, State, revision_of,
+};
 pub use self::template::{
     ApiList, DownwardApi, DownwardItem, HelmTemplate, Kbld, Sops, SopsKeys, Template, ValuesSource, VersionOverride,
     Ytt,
@@ -123,6 +125,11 @@ pub struct RawOptions {
 }
 
 impl AppSpec {
+    /// `cluster`, unless the account takes precedence.
+    pub fn remote_cluster(&self) -> Option<&AppCluster> {
+        self.cluster.as_ref().filter(|_| self.service_account_name.is_none())
+    }
+
     pub fn sync_period(&self) -> std::time::Duration {
         self.sync_period.unwrap_or_default().max(SYNC_PERIOD).to_std()
     }

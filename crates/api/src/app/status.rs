@@ -1,5 +1,6 @@
 //! What an App reports. It has no field that kapp-controller's own CRD would drop.
 
+use bowline_manifest::Object;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -181,6 +182,15 @@ impl AppStatus {
     }
 
     fn recorded(&self, key: &str) -> Option<&str> {
-        self.fetch.as_ref()?.stdout.as_ref()?.lines().find_map(|line| line.strip_prefix(key))
+        recorded_in(self.fetch.as_ref()?.stdout.as_ref()?, key)
     }
+}
+
+/// As [`AppStatus::revision`].
+pub fn revision_of(app: &Object) -> Option<&str> {
+    recorded_in(app.json()["status"]["fetch"]["stdout"].as_str()?, REVISION)
+}
+
+fn recorded_in<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| line.strip_prefix(key))
 }

@@ -8,7 +8,7 @@ use bowline_manifest::ObjectId;
 use serde_json::{Value, json};
 
 use crate::globals::Globals;
-use crate::kinds::{ARTIFACTS, GENERATORS, HELM_RELEASES, KLUCTL_DEPLOYMENTS, KUSTOMIZATIONS, Kind};
+use crate::kinds::{APPS, ARTIFACTS, GENERATORS, HELM_RELEASES, KLUCTL_DEPLOYMENTS, KUSTOMIZATIONS, Kind};
 use crate::operands::One;
 use crate::output::{self, Format};
 use crate::resource::Resource;
@@ -40,6 +40,9 @@ enum Root {
     /// The objects of a KluctlDeployment and of the units nested in it
     #[command(visible_aliases = KLUCTL_DEPLOYMENTS.word.aliases)]
     Kluctldeployment(One),
+    /// The objects of an App and of the units nested in it
+    #[command(visible_aliases = APPS.word.aliases)]
+    App(One),
     /// The kinds of artifact
     #[command(subcommand, visible_aliases = ARTIFACTS.aliases)]
     Artifact(ArtifactRoot),
@@ -62,6 +65,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         Root::Helmrelease(one) => (&HELM_RELEASES, one),
         Root::Kustomization(one) => (&KUSTOMIZATIONS, one),
         Root::Kluctldeployment(one) => (&KLUCTL_DEPLOYMENTS, one),
+        Root::App(one) => (&APPS, one),
         Root::Artifact(ArtifactRoot::Generator(one)) => (&GENERATORS, one),
     };
     Session::run(globals, async |session| {
@@ -97,7 +101,9 @@ impl Walk<'_> {
     async fn children(&mut self, parent: &Resource, depth: usize) -> anyhow::Result<Vec<Node>> {
         let parent_id = parent.id();
         ensure!(depth <= MAX_DEPTH, "{parent_id} is nested more than {MAX_DEPTH} deep; start the tree further down");
-        let is_local = parent.object.json()["spec"]["kubeConfig"].is_null();
+        let spec = &parent.object.json()["spec"];
+        let is_local =
+            spec["kubeConfig"].is_null() && (spec["cluster"].is_null() || spec["serviceAccountName"].is_string());
         let mut nodes = Vec::new();
         for id in listed(self.session, parent).await? {
             if id == parent_id || (self.compact && !id.group.ends_with(".fluxcd.io") && ServedKind::of(&id).is_none()) {

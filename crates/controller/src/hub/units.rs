@@ -1,12 +1,12 @@
 //! The kinds of unit, and what the hub needs to know of each.
 
-use bowline_api::{HELM_RELEASE, KUSTOMIZATION, ServedKind};
+use bowline_api::{APP, HELM_RELEASE, KUSTOMIZATION, ServedKind};
 use bowline_dialects::feed::Subscription;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::registry::UnitResource;
 
 use super::Work;
-use crate::{Tenancy, helm_release, kustomization};
+use crate::{Tenancy, app, helm_release, kustomization};
 
 static UNIT_DRIVERS: &[UnitDriver] = &[
     UnitDriver {
@@ -20,6 +20,12 @@ static UNIT_DRIVERS: &[UnitDriver] = &[
         describe: helm_release::describe,
         subscribe: |_| None,
         work: |hub, id, mailbox| Box::pin(helm_release::work(hub, id, mailbox)),
+    },
+    UnitDriver {
+        kind: &APP,
+        describe: app::describe,
+        subscribe: app::subscribe,
+        work: |hub, id, mailbox| Box::pin(app::work(hub, id, mailbox)),
     },
 ];
 

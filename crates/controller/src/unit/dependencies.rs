@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bowline_api::{HELM_RELEASE, ServedKind};
+use bowline_api::{APP, HELM_RELEASE, ServedKind, app};
 use bowline_cluster::Scope;
 use bowline_dialects::flux::{self, Gate, Problem, Requirement, Subject};
 use bowline_engine::Unit;
@@ -132,8 +132,12 @@ async fn check_served(
 fn is_behind(hub: &Hub, waiter: &UnitId, resource: &Object, edition: Option<&Edition>) -> bool {
     let (id, status) = (resource.id(), &resource.json()["status"]);
     let unit = hub.engine.read(|registry| registry.resource(&id).cloned());
+    let of_app = (id.kind == APP.kind).then(|| app::revision_of(resource).into());
     let (source, reported) = match &unit {
-        Some(unit) => (unit.lineage.as_ref().map(|lineage| &lineage.source), &status["lastAppliedRevision"]),
+        Some(unit) => (
+            unit.lineage.as_ref().map(|lineage| &lineage.source),
+            of_app.as_ref().unwrap_or(&status["lastAppliedRevision"]),
+        ),
         None => (Some(&id), &status["artifact"]["revision"]),
     };
     if source.is_some_and(|source| hub.is_pending(waiter, source)) {
@@ -157,8 +161,8 @@ async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: 
     let Some(resource) = catalogue.resources.iter().find(|resource| resource.answers_to(kind)) else {
         return Err(Blocked::on(&format!("{kind}/{name}"), "is of a kind that the cluster does not have").polling());
     };
-    // Carvel's resources have no Ready condition, so the general rules would call a failed one healthy.
-    if ["kappctrl.k14s.io", "packaging.carvel.dev"].contains(&resource.kind.group.as_str()) {
+    // Carvel's packages have no Ready condition, so the general rules would call a failed one healthy.
+    if resource.kind.group == "packaging.carvel.dev" {
         return Err(Blocked::on(&format!("{kind}/{name}"), "is of a Carvel kind, which this release cannot judge"));
     }
     let namespace = if resource.scope == Scope::Namespaced { namespace } else { "" };

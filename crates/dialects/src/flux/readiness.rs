@@ -1,11 +1,13 @@
 //! What a unit needs to be ready before it rolls out, and when a served resource counts as that.
 
-use bowline_api::SERVED_KINDS;
 use bowline_api::names::condition::{HEALTHY, READY, STALLED};
 use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT};
+use bowline_api::{APP, SERVED_KINDS};
 use bowline_expr::Predicate;
 use bowline_manifest::{Object, ObjectId};
 use serde_json::Value;
+
+use crate::app;
 
 pub struct Requirement {
     pub subject: Subject,
@@ -43,15 +45,24 @@ fn condition<'a>(resource: &'a Object, type_: &str) -> Option<&'a Value> {
 }
 
 pub fn is_ready(resource: &Object) -> bool {
+    if resource.kind() == APP.kind {
+        return app::is_ready(resource);
+    }
     condition(resource, READY).is_some_and(|ready| ready["status"] == "True")
 }
 
 pub fn is_stalled(resource: &Object) -> bool {
+    if resource.kind() == APP.kind {
+        return app::is_stalled(resource);
+    }
     condition(resource, STALLED).is_some()
 }
 
 /// Whether dependents may go ahead. A held deletion or a contested object leaves all else deployed and healthy.
 pub fn is_usable(resource: &Object) -> bool {
+    if resource.kind() == APP.kind {
+        return app::is_usable(resource);
+    }
     let status = &resource.json()["status"];
     let Some(ready) = condition(resource, READY) else { return false };
     let is_otherwise_fine = (ready["reason"] == DELETION_HELD || ready["reason"] == OWNERSHIP_CONFLICT)

@@ -1,6 +1,6 @@
 //! The parts of a spec that Kustomizations and HelmReleases have in common, compiled.
 
-use bowline_api::names::reason::UNSUPPORTED;
+use bowline_api::names::reason::{INVALID_SPEC, UNSUPPORTED};
 use bowline_api::{DecodeError, Dependency, HealthCheckExpr, IgnoreRule, ServedKind};
 use bowline_expr::Predicate;
 use bowline_kustomize::ObjectSelector;
@@ -11,7 +11,6 @@ use bowline_plan::marks;
 use super::{Requirement, Subject};
 
 const INVALID_CEL: &str = "InvalidCELExpression";
-const INVALID_SPEC: &str = "InvalidSpec";
 
 /// Why a resource cannot be acted on until it is changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +20,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub(crate) fn invalid(field: &str, cause: impl std::fmt::Display) -> Self {
+    pub fn invalid(field: &str, cause: impl std::fmt::Display) -> Self {
         Self::new(INVALID_SPEC, field, cause)
     }
 

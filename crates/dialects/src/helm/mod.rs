@@ -26,3 +26,4 @@ pub use record::{Record, Revision, Status};
 pub use render::{Draft, render};
 pub use report::{Pass, Upkeep, Verdict, change_events, failure, not_attempted, report};
 pub use settings::{Defaults, Release, Settings, dependencies, lineage, owner_labels};
+pub(crate) use values::mark_leaves;

@@ -104,7 +104,7 @@ fn beats_inline(assignment: &Value, inline: &Value, earlier: &Value) -> bool {
     }
 }
 
-fn mark_leaves(value: &Value, host: &dyn Host) {
+pub(crate) fn mark_leaves(value: &Value, host: &dyn Host) {
     match value {
         Value::String(text) => host.mark_secret(text),
         Value::Number(number) => host.mark_secret(&number.to_string()),

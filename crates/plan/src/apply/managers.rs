@@ -246,6 +246,7 @@ fn is_precious(live: &Object, field: &Field, conventions: &Conventions) -> bool 
         | (_, ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"])
         | ("PersistentVolumeClaim", ["spec", "volumeName" | "storageClassName"])
         | ("PersistentVolume", ["spec", "claimRef", ..])
+        | ("App", ["spec", "paused" | "canceled"])
         | ("KluctlDeployment", ["spec", "suspend" | "manualObjectsHash"]) => true,
         ("KluctlDeployment", ["metadata", "annotations", key]) if key.contains("kluctl.io/request") => true,
         (_, ["spec", "suspend"]) => live.id().group.ends_with(".toolkit.fluxcd.io"),

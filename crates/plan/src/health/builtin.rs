@@ -26,8 +26,18 @@ pub(super) fn assess(kind: &GroupKind, object: Fields<'_>, now: Timestamp) -> He
         ("apps" | "extensions", "ReplicaSet") => workloads::replica_set(object),
         ("apps", "StatefulSet") => workloads::stateful_set(object),
         ("batch", "Job") => job(object),
+        ("kappctrl.k14s.io", "App") => app(object),
         _ => ready_condition(object),
     })
+}
+
+/// An App has no Ready condition, so the general rule would call a failed one healthy. As there, a failure may pass.
+fn app(object: Fields<'_>) -> Health {
+    match (object.condition("ReconcileSucceeded", "True"), object.text("/status/friendlyDescription")) {
+        (Some(_), _) => Health::Current,
+        (None, "") => Health::InProgress("not reconciled yet".into()),
+        (None, description) => Health::InProgress(description.to_owned()),
+    }
 }
 
 fn ready_condition(object: Fields<'_>) -> Health {

@@ -14,7 +14,15 @@ use crate::ownership::Ownership;
 use crate::session::Session;
 
 /// Where sources, and the units that fetch for themselves, have the address.
-const URLS: [&str; 4] = ["/spec/url", "/spec/source/url", "/spec/source/git/url", "/spec/source/oci/url"];
+const URLS: [&str; 7] = [
+    "/spec/url",
+    "/spec/source/url",
+    "/spec/source/git/url",
+    "/spec/source/oci/url",
+    "/spec/fetch/0/git/url",
+    "/spec/fetch/0/http/url",
+    "/spec/fetch/0/helmChart/repository/url",
+];
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

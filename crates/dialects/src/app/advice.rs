@@ -1,0 +1,43 @@
+//! Where an App's namespaces are not what its author is likely to have meant.
+
+use bowline_api::app::AppSpec;
+use bowline_plan::{Failure, Sample};
+
+use crate::Event;
+use crate::kapp::Deployment;
+
+/// The field that sets the namespace of objects without one, and its value.
+fn default_namespace(spec: &AppSpec) -> Option<(&'static str, &str)> {
+    let of_cluster = || Some(("spec.cluster.namespace", spec.remote_cluster()?.namespace.as_deref()?));
+    spec.default_namespace.as_deref().map(|namespace| ("spec.defaultNamespace", namespace)).or_else(of_cluster)
+}
+
+/// Warnings about fields that have had no effect.
+pub(super) fn notices(spec: &AppSpec, deployment: &Deployment) -> Vec<Event> {
+    let went = Sample::of(&deployment.named_namespaces).non_empty().filter(|_| deployment.defaulted == 0);
+    let unused = went.zip(default_namespace(spec)).map(|(went, (field, namespace))| {
+        let message = format!(
+            "The objects went to the namespace {went}, because their manifests name it. {field} ({namespace}) only \
+             applies to objects without a namespace. To move them all, set spec.deploy[0].kapp.intoNs to {namespace}."
+        );
+        Event::warning("NamespaceNotApplied", message)
+    });
+    let overruled = (spec.cluster.is_some() && spec.remote_cluster().is_none()).then(|| {
+        let message = "The objects went to the App's own cluster, because spec.serviceAccountName takes precedence \
+                       over spec.cluster. Remove one of the two.";
+        Event::warning("ClusterNotApplied", message)
+    });
+    unused.into_iter().chain(overruled).collect()
+}
+
+/// Why objects were sent to a namespace that does not exist.
+pub(super) fn missing_namespace(spec: &AppSpec, failures: &[Failure]) -> Option<String> {
+    let (field, namespace) = default_namespace(spec)?;
+    let complaint = format!("namespaces \"{namespace}\" not found");
+    failures.iter().any(|failure| failure.cause.contains(&complaint)).then(|| {
+        format!(
+            "An object without a namespace goes to {namespace}, by {field}. Create that namespace, add it to the \
+             manifests, or give the object another."
+        )
+    })
+}
