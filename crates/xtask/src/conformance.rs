@@ -76,8 +76,10 @@ impl Case {
     /// What is wrong, if anything. Bowline runs between the two real runs, so a time that they share is its time too.
     fn check(&self, bowline: &Renderer) -> Result<Option<String>> {
         if let Some(command) = bowline.ytt(&self.directory, &self.arguments).filter(|_| self.engine == "ytt") {
-            let expected = fs::read_to_string(&self.expected).with_context(|| format!("cannot read {}", self.expected.display()))?;
-            return Ok(output(command)?.map_or_else(|error| Some(format!("Bowline fails: {error}")), |ours| difference(&expected, &ours)));
+            let expected = fs::read_to_string(&self.expected)
+                .with_context(|| format!("cannot read {}", self.expected.display()))?;
+            return Ok(output(command)?
+                .map_or_else(|error| Some(format!("Bowline fails: {error}")), |ours| difference(&expected, &ours)));
         }
         let real = output(self.command(&Renderer::Real))?;
         let ours = output(self.command(bowline))?;

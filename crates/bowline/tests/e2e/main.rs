@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod annotations;
+mod app;
 mod bad_input;
 mod chaos;
 mod cli;

@@ -125,7 +125,9 @@ fn print(args: &Args, request: &Request, rendered: &Output) -> Result<()> {
         output::warning(format_args!("no documents come from {files}; only those named .yml or .yaml are rendered"));
     }
     match args.output.iter().find(|format| **format != Format::OpenapiV3) {
-        Some(Format::Json) => output::print(rendered.documents().map(|it| it.json_text()).collect::<Result<String, _>>()?),
+        Some(Format::Json) => {
+            output::print(rendered.documents().map(|it| it.json_text()).collect::<Result<String, _>>()?)
+        }
         _ => output::print(rendered.yaml()),
     }
 }

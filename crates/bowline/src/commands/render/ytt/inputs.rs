@@ -81,9 +81,14 @@ impl Flags {
         for (prefixes, reading) in [(&self.data_values_env, AS_TEXT), (&self.data_values_env_yaml, AS_YAML)] {
             for (library, prefix) in prefixes.iter().map(|argument| addressed(argument)) {
                 for (name, value) in env::vars_os() {
-                    let Some(key) = name.to_str().and_then(|name| name.strip_prefix(prefix)?.strip_prefix('_')) else { continue };
+                    let Some(key) = name.to_str().and_then(|name| name.strip_prefix(prefix)?.strip_prefix('_')) else {
+                        continue;
+                    };
                     let value = value.into_string().map_err(|_| anyhow!("the value of {prefix}_{key} is not UTF-8"))?;
-                    values.push(Values { library: library.clone(), source: reading(key.split("__").map(String::from).collect(), value) });
+                    values.push(Values {
+                        library: library.clone(),
+                        source: reading(key.split("__").map(String::from).collect(), value),
+                    });
                 }
             }
         }
@@ -146,7 +151,10 @@ impl Reader<'_> {
         }
         // The rest of the URL may hold credentials, so errors name only the file.
         let name = path.split(['?', '#']).next().and_then(|path| path.rsplit(['/', '@']).next()).unwrap_or_default();
-        let content = RemoteBases::new(Arc::default(), self.timeout).fetch_url(path).optional().map_err(|reason| anyhow!(reason))?;
+        let content = RemoteBases::new(Arc::default(), self.timeout)
+            .fetch_url(path)
+            .optional()
+            .map_err(|reason| anyhow!(reason))?;
         Ok(File::new(name, content.with_context(|| format!("the server has no {name}"))?))
     }
 
@@ -154,7 +162,8 @@ impl Reader<'_> {
         let disk = DiskFiles::new("/")?;
         let locate = |path: &Path| disk.locate(path).with_context(|| format!("cannot open {}", path.display()));
         let root = locate(Path::new(path))?;
-        let mut allowed = self.flags.allow_symlink_destination.iter().map(|it| locate(it)).collect::<Result<Vec<_>>>()?;
+        let mut allowed =
+            self.flags.allow_symlink_destination.iter().map(|it| locate(it)).collect::<Result<Vec<_>>>()?;
         allowed.push(if self.flags.dangerous_allow_all_symlink_destinations { TreePath::root() } else { root.clone() });
         let mut files = File::collect(&Confined { disk, allowed }, &root)?;
         let prefix = if path == "." { Path::new("") } else { Path::new(path) };
@@ -176,7 +185,9 @@ impl Files for Confined {
         match self.disk.stat(path) {
             Answer::Found(real) if !self.allowed.iter().any(|place| real.path.strip_prefix(place).is_some()) => {
                 let target = real.path;
-                Answer::Failed(format!("the link /{path} leads outside its directory; to allow that, add --allow-symlink-destination /{target}"))
+                Answer::Failed(format!(
+                    "the link /{path} leads outside its directory; to allow that, add --allow-symlink-destination /{target}"
+                ))
             }
             answer => answer,
         }
