@@ -13,7 +13,7 @@ pub(crate) fn to_node(value: &Value) -> Result<Node> {
     convert(value, 0)
 }
 
-/// Like [`to_node`], for a value that is only looked at: a fragment costs nothing.
+/// Like [`to_node`], for a value that is only looked at: a fragment costs nothing, but may be outdated below its top.
 pub(crate) fn view(value: &Value) -> Result<Node> {
     value.downcast::<Fragment>().map_or_else(|| to_node(value), |fragment| Ok(fragment.node()))
 }
@@ -49,7 +49,7 @@ fn convert(value: &Value, depth: usize) -> Result<Node> {
         }
         _ => match (value.downcast::<Struct>(), value.downcast::<Fragment>()) {
             (Some(fields), _) => map(fields.entries()),
-            (_, Some(fragment)) => measure(&fragment.node(), depth).map(|()| fragment.node()),
+            (_, Some(fragment)) => fragment.node().refreshed().and_then(|node| measure(&node, depth).map(|()| node)),
             _ => fail(format!("a value of type {} cannot be put in YAML{}", value.type_name(), advice(value))),
         },
     }

@@ -1,7 +1,5 @@
 //! YAML as a Starlark value.
 
-use std::cell::RefCell;
-
 use bowline_starlark::{HostValue, Result, Value};
 
 use crate::convert::{to_value, view};
@@ -9,19 +7,18 @@ use crate::error::fail;
 use crate::node::Node;
 
 /// A collection, or null from a function that produced no YAML.
-pub(crate) struct Fragment(RefCell<Node>);
+pub(crate) struct Fragment(Node);
 
 impl Fragment {
-    pub(crate) fn value(node: Node) -> Value {
-        Value::object(Self(RefCell::new(node)))
+    pub(crate) fn value(mut node: Node) -> Value {
+        if let Some((_, items)) = node.collection_mut() {
+            items.link();
+        }
+        Value::object(Self(node))
     }
 
     pub(crate) fn node(&self) -> Node {
-        self.0.borrow().clone()
-    }
-
-    pub(crate) fn replace(&self, node: Node) {
-        self.0.replace(node);
+        self.0.current()
     }
 }
 
@@ -46,7 +43,7 @@ impl HostValue for Fragment {
     }
 
     fn length(&self) -> Option<usize> {
-        Some(self.0.borrow().items().len())
+        Some(self.node().items().len())
     }
 
     fn iterate(&self) -> Result<Option<Box<dyn Iterator<Item = Value>>>> {

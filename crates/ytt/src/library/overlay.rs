@@ -67,9 +67,5 @@ fn apply_all(thread: &mut Thread, args: Args) -> Result<Value> {
     let values = at_least_one(args)?;
     let overlays = values[1..].iter().map(to_node).collect::<Result<Vec<_>>>()?;
     let position = thread.position().as_ref().map(position_of);
-    let result = apply(thread, to_node(&values[0])?, &overlays, position.as_ref())?;
-    if let Some(left) = values[0].downcast::<Fragment>() {
-        left.replace(result.clone());
-    }
-    Ok(Fragment::value(result))
+    apply(thread, to_node(&values[0])?, &overlays, position.as_ref()).map(Fragment::value)
 }

@@ -171,14 +171,15 @@ pub(crate) fn has_same_value_at(key: &Node, left: &Node, right: &Node) -> Result
             .value_of(key)?
             .map_or_else(|| fail(format!("a map{} has no key {key} to match by; use overlay.subset()", place())), Ok)
     }
-    let (left, right) = (value_at(left, key)?, value_at(right, key)?);
+    let (left, right) = (left.current(), right.current());
+    let (left, right) = (value_at(&left, key)?, value_at(&right, key)?);
     Ok(left.collection().is_none() && left == right)
 }
 
 /// A map may have more keys than `part`, and an array more items at its end.
 pub(crate) fn is_subset(part: &Node, whole: &Node) -> Result<bool> {
     spend(1)?;
-    match (part, whole) {
+    match (&part.current(), &whole.current()) {
         (Node::Map(part), Node::Map(whole)) => part.iter().try_fold(true, |all, item| {
             Ok(all && whole.value_of(&item.key)?.map_or(Ok(false), |value| is_subset(&item.value, value))?)
         }),
@@ -186,6 +187,6 @@ pub(crate) fn is_subset(part: &Node, whole: &Node) -> Result<bool> {
             .iter()
             .zip(whole.iter())
             .try_fold(part.len() <= whole.len(), |all, (part, whole)| Ok(all && is_subset(&part.value, &whole.value)?)),
-        _ => Ok(part == whole),
+        (part, whole) => Ok(part == whole),
     }
 }

@@ -126,11 +126,7 @@ impl Overlay<'_> {
             let message = format!("{} cannot be merged into {found}; use #@overlay/replace", kind.describe());
             return fail(message).located(position);
         };
-        let mut edited = std::mem::take(items).into_vec();
-        for overlay in overlays.iter() {
-            self.item(kind, &mut edited, overlay, defaults)?;
-        }
-        *items = edited.into();
+        items.edit(|items| overlays.iter().try_for_each(|overlay| self.item(kind, items, overlay, defaults)))?;
         // Only a matcher lets an item in whose key is taken.
         let has_matcher =
             |item: &&Item| item.annotation(MATCH).is_some_and(|it| it.named.iter().any(|(name, _)| &**name == b"by"));
@@ -209,7 +205,7 @@ impl Overlay<'_> {
     }
 
     fn call(&mut self, via: &Value, left: &Node, right: &Node) -> Result<Value> {
-        self.thread.call(via, Args::new(vec![to_value(left)?, to_value(right)?]))
+        self.thread.call(via, Args::new(vec![to_value(&left.detached()?)?, to_value(right)?]))
     }
 
     /// What `right` adds. A document goes to the file of its `neighbour`.
@@ -224,7 +220,7 @@ impl Overlay<'_> {
         let mut item = right.clone();
         if let Some(via) = via {
             let value = self.call(via, old.unwrap_or(&Node::Null), &right.value);
-            item.value = value.and_then(|value| to_node(&value)).located(right.at())?;
+            item.value = value.and_then(|value| to_node(&value)?.detached()).located(right.at())?;
         }
         if matches!(item.value, Node::Documents(_)) {
             return fail("via= must return one value, not a set of documents").located(right.at());

@@ -128,7 +128,7 @@ impl Schema {
 fn known(fields: &[(Node, Schema)]) -> String {
     match fields.len() {
         0 => ", which has no keys there; to allow any, use #@schema/type any=True".into(),
-        ..=MAX_LISTED_KEYS => {
+        1..=MAX_LISTED_KEYS => {
             format!(", which has {}", fields.iter().map(|(key, _)| key.to_string()).collect::<Vec<_>>().join(", "))
         }
         _ => String::new(),

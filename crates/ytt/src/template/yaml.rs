@@ -158,6 +158,7 @@ pub(crate) fn without_repeated_keys(node: &mut Node) {
 }
 
 /// `None` if no key is repeated.
+#[expect(clippy::mutable_key_type, reason = "a key that was just read has no links")]
 fn without_repeats(items: &Items) -> Option<Items> {
     let mut places = HashMap::with_capacity(items.len());
     let mut unique: Vec<&Item> = Vec::with_capacity(items.len());

@@ -55,7 +55,7 @@ impl Library {
             if !self.has_annotation(file, annotation)? {
                 continue;
             }
-            for document in scope.run(thread, file, self.root)?.1.items() {
+            for document in scope.run(thread, file, self.root)?.1.detached()?.items() {
                 if document.annotation(annotation).is_some() {
                     found.push(Addressed::annotated(document)?);
                 } else if !document.value.is_blank() {
@@ -138,7 +138,7 @@ fn apply_overlays(thread: &mut Thread, mut files: Vec<(FileId, Vec<Item>)>) -> R
         for item in items.drain(..).map(|item| Item { key: Node::Int(number as i128), ..item }) {
             if item.annotation(overlay::MATCH).is_some() {
                 overlays.push(item);
-            } else if !item.value.is_blank() {
+            } else if !item.value.current().is_blank() {
                 had_documents[number] = true;
                 documents.push(item);
             }
@@ -148,7 +148,7 @@ fn apply_overlays(thread: &mut Thread, mut files: Vec<(FileId, Vec<Item>)>) -> R
     if !overlays.is_empty() {
         documents = overlay::apply(thread, documents, &[Node::Documents(overlays.into())], None)?;
     }
-    for item in documents.items() {
+    for item in documents.detached()?.items() {
         if let Node::Int(number) = item.key {
             files[number as usize].1.push(Item { key: Node::Null, ..item.clone() });
         }
