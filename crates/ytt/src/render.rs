@@ -1,7 +1,5 @@
 //! The entry points.
 
-use std::rc::Rc;
-
 use bowline_manifest::Diagnostic;
 use bowline_manifest::yaml::MAX_FILE_BYTES;
 use bowline_starlark::{Limits, Result, Thread};
@@ -13,6 +11,9 @@ use crate::{Content, Document, Output, OutputFile, Request, yaml};
 
 /// What the interpreter may use, and as much again for the walks over YAML that it calls.
 const STACK_BYTES: usize = 128 << 20;
+const MAX_PRINTED_LINES: usize = 20;
+/// Of one line.
+const MAX_PRINTED_BYTES: usize = 4096;
 
 /// What [`inspect`] shows in place of the rendered templates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +59,11 @@ fn run(
         let files = Workspace::new(request).and_then(|workspace| {
             work(&mut thread, &Library { workspace, root: FolderId::ROOT, options: request.options })
         });
-        Ok(Output { files: files.map_err(|error| to_diagnostic(&error))?, printed: thread.take_printed() })
+        let printed = thread.take_printed();
+        match files {
+            Ok(files) => Ok(Output { files, printed }),
+            Err(error) => Err(with_printed(to_diagnostic(&error), &printed)),
+        }
     };
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().name("ytt".into()).stack_size(STACK_BYTES);
@@ -69,7 +74,16 @@ fn run(
     })
 }
 
-fn files(workspace: &Rc<Workspace>, evaluated: Evaluated) -> Result<Vec<OutputFile>> {
+/// People debug a failing template with `print`, so its last lines go with the error.
+fn with_printed(mut error: Diagnostic, printed: &[String]) -> Diagnostic {
+    for line in &printed[printed.len().saturating_sub(MAX_PRINTED_LINES)..] {
+        error.message.push_str("\nprinted: ");
+        error.message.push_str(&line[..line.floor_char_boundary(MAX_PRINTED_BYTES)]);
+    }
+    error
+}
+
+fn files(workspace: &Workspace, evaluated: Evaluated) -> Result<Vec<OutputFile>> {
     let mut total = 0;
     let mut count = |bytes: usize| {
         total += bytes;

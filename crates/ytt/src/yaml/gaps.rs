@@ -2,6 +2,8 @@
 
 use granit_parser::Span;
 
+use super::read::MAX_PARTS;
+
 #[derive(Debug)]
 pub(crate) struct Comment {
     pub(crate) line: u32,
@@ -38,7 +40,8 @@ impl Gaps {
     }
 
     fn scan(&mut self, text: &str, end: usize, mark: Option<u8>) {
-        while let Some(rest) = text.get(self.offset..).filter(|_| self.offset < end) {
+        while let Some(rest) = text.get(self.offset..).filter(|_| self.offset < end && self.comments.len() <= MAX_PARTS)
+        {
             let until = |ends: &[char]| rest.find(ends).unwrap_or(rest.len());
             let length = match rest.as_bytes() {
                 [b'#', ..] => {

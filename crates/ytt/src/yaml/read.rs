@@ -13,8 +13,8 @@ use super::scalar;
 use crate::error::from_diagnostic;
 use crate::node::{Item, Items, Kind, Node};
 
-/// The items that aliases may add to one file.
-const MAX_ALIASED_ITEMS: usize = 1_000_000;
+/// Of one file: its documents, keys, values and comments, with aliases expanded.
+pub(super) const MAX_PARTS: usize = 4_000_000;
 
 pub(crate) struct Parsed {
     /// A key may be repeated. The items that an alias stands for have the lines of its anchor.
@@ -28,6 +28,7 @@ pub(crate) fn read(file: &Arc<str>, bytes: &[u8], strict: bool) -> Result<Parsed
     spend(bytes.len() / 8)?;
     let mut reader = Reader::new(file.clone(), strict);
     listen(file, bytes, &mut reader).map_err(from_diagnostic)?;
+    spend(reader.parts)?;
     Ok(Parsed { documents: reader.documents, starts_unmarked: reader.starts_unmarked, comments: reader.gaps.comments })
 }
 
@@ -64,7 +65,7 @@ struct Reader {
     starts_unmarked: bool,
     open: Vec<Open>,
     anchors: HashMap<usize, Measured>,
-    aliased: usize,
+    parts: usize,
     gaps: Gaps,
 }
 
@@ -85,7 +86,7 @@ impl Listener for Reader {
 impl Reader {
     fn new(file: Arc<str>, strict: bool) -> Self {
         let (documents, open, anchors, gaps) = Default::default();
-        Self { file, strict, documents, starts_unmarked: false, open, anchors, aliased: 0, gaps }
+        Self { file, strict, documents, starts_unmarked: false, open, anchors, parts: 0, gaps }
     }
 
     fn position(&self, line: u32) -> Option<Position> {
@@ -130,10 +131,7 @@ impl Reader {
                 self.start_node(line, text);
                 self.gaps.pass_value(text, span);
                 let value = self.anchors.get(&anchor_id).ok_or("an alias refers to a value that contains it")?.clone();
-                self.aliased += value.size;
-                if self.aliased > MAX_ALIASED_ITEMS {
-                    return Err(format!("aliases expand to more than the limit of {MAX_ALIASED_ITEMS} items"));
-                }
+                self.parts += value.size;
                 self.check_depth(value.depth)?;
                 self.finish_node(value, 0)?;
             }
@@ -149,6 +147,11 @@ impl Reader {
                 self.finish_node(Measured { node: kind.of(items.into()), size, depth: depth + 1 }, anchor)?;
             }
             _ => {}
+        }
+        if self.parts + self.documents.len() + self.gaps.comments.len() > MAX_PARTS {
+            return Err(format!(
+                "the file has more keys, values and comments than the limit of {MAX_PARTS}, aliases expanded"
+            ));
         }
         Ok(())
     }
@@ -180,6 +183,7 @@ impl Reader {
 
     /// A map item is on the line of its key, and an array item on that of the `-`, `[` or `,` before it.
     fn start_node(&mut self, line: u32, text: &str) {
+        self.parts += 1;
         let Some(open) = self.open.last_mut() else { return };
         match open.kind {
             Kind::Array if !open.in_flow => open.line = self.gaps.pass_mark(text, b'-'),

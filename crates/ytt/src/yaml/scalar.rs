@@ -54,5 +54,5 @@ pub(super) fn strict(text: &str) -> Result<Node, String> {
         Node::Str(_) => return Ok(node),
         _ => format!("could be {} or a string", node.describe()),
     };
-    Err(format!("strict YAML refuses {text:?}, which {problem}; put a string in quotes"))
+    Err(format!("strict YAML refuses a bare value that {problem}; put a string in quotes"))
 }
