@@ -5,6 +5,7 @@ use bowline_starlark::{HostValue, Result, Value};
 use crate::convert::{to_value, view};
 use crate::error::fail;
 use crate::node::Node;
+use crate::structure::iterate;
 
 /// A collection, or null from a function that produced no YAML.
 pub(crate) struct Fragment(Node);
@@ -50,7 +51,7 @@ impl HostValue for Fragment {
         let node = self.node();
         let is_map = matches!(node, Node::Map(_));
         let values = node.items().iter().map(|item| to_value(if is_map { &item.key } else { &item.value }));
-        Ok(Some(Box::new(values.collect::<Result<Vec<_>>>()?.into_iter())))
+        iterate(values.collect::<Result<_>>()?)
     }
 
     fn is_mapping(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Values that have fields: structs and modules.
 
-use bowline_starlark::{Args, Held, HostValue, Result, Str, Thread, Value};
+use bowline_starlark::{Args, Held, HostValue, Result, Str, Thread, Value, spend};
 use indexmap::IndexMap;
 
 struct Fields(IndexMap<Str, Value>, #[expect(dead_code, reason = "held until dropped")] Held);
@@ -60,8 +60,7 @@ impl HostValue for Struct {
     }
 
     fn iterate(&self) -> Result<Option<Box<dyn Iterator<Item = Value>>>> {
-        let names: Vec<Value> = self.0.0.keys().cloned().map(Value::from).collect();
-        Ok(Some(Box::new(names.into_iter())))
+        iterate(self.0.0.keys().cloned().map(Value::from).collect())
     }
 
     fn is_mapping(&self) -> bool {
@@ -100,6 +99,13 @@ impl HostValue for Module {
     fn attr_names(&self) -> Vec<String> {
         self.members.names()
     }
+}
+
+/// An iterator over a copy, which counts as work and as memory.
+pub(crate) fn iterate(values: Vec<Value>) -> Result<Option<Box<dyn Iterator<Item = Value>>>> {
+    let held = Held::new(size_of_val(&*values));
+    spend(values.len() / 4)?;
+    Ok(Some(Box::new(values.into_iter().inspect(move |_| _ = &held))))
 }
 
 pub(crate) fn structure<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {

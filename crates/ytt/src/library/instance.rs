@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bowline_starlark::{Args, Result, Thread, Value, spend};
+use bowline_starlark::{Args, Held, Result, Thread, Value, spend};
 
 use crate::convert::{to_node, to_struct};
 use crate::error::{fail, position_of};
@@ -55,11 +55,12 @@ fn is_annotated(node: &Node) -> bool {
 
 impl Instance {
     fn into_value(self) -> Result<Value> {
-        spend(self.given.values.len() + self.given.schemas.len())?;
-        let instance = Rc::new(self);
+        let documents = self.given.values.len() + self.given.schemas.len();
+        spend(documents)?;
+        let instance = Rc::new((self, Held::new(size_of::<Self>() + documents * size_of::<Addressed>())));
         let method = |name, body: fn(&Self, &mut Thread, Args) -> Result<Value>| {
             let instance = instance.clone();
-            function(name, move |thread, args| body(&instance, thread, args))
+            function(name, move |thread, args| body(&instance.0, thread, args))
         };
         let members = [
             method("library.with_data_values", Self::with_data_values),

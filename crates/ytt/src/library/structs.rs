@@ -28,8 +28,9 @@ pub(super) fn members() -> Value {
 }
 
 fn bind(function: Value, first: Vec<Value>) -> Value {
+    let first = Value::tuple(first);
     Value::builtin("struct.bind_result", move |thread, Args { positional, named }| {
-        thread.call(&function, Args { positional: [first.clone(), positional].concat(), named })
+        thread.call(&function, Args { positional: [first.to_vec()?, positional].concat(), named })
     })
 }
 

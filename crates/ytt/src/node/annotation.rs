@@ -4,7 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use bowline_manifest::Position;
-use bowline_starlark::{Result, Str, Value};
+use bowline_starlark::{Held, Result, Str, Value};
 
 use crate::error::{Locate, fail};
 
@@ -15,12 +15,23 @@ pub(crate) struct Annotation {
     pub(crate) positional: Vec<Value>,
     pub(crate) named: Vec<(Str, Value)>,
     pub(crate) position: Option<Position>,
+    _held: Held,
 }
 
 impl Annotation {
+    pub(crate) fn new(
+        name: Rc<str>,
+        positional: Vec<Value>,
+        named: Vec<(Str, Value)>,
+        position: Option<Position>,
+    ) -> Self {
+        let _held = Held::new(size_of::<Self>() + size_of_val(&*positional) + size_of_val(&*named));
+        Self { name, positional, named, position, _held }
+    }
+
     /// `#@name keyword=True`
     pub(crate) fn flag(name: &str, keyword: &str) -> Self {
-        Self { name: name.into(), positional: Vec::new(), named: vec![(keyword.into(), true.into())], position: None }
+        Self::new(name.into(), Vec::new(), vec![(keyword.into(), true.into())], None)
     }
 
     pub(super) fn is_for_overlay(&self) -> bool {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use bowline_manifest::Position;
 use bowline_manifest::yaml::format_float;
-use bowline_starlark::Str;
+use bowline_starlark::{Str, spend};
 
 pub(crate) use annotation::Annotation;
 pub(crate) use items::Items;
@@ -143,7 +143,11 @@ impl PartialEq for Node {
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a == b,
-            (Self::Str(a), Self::Str(b)) => a == b,
+            (Self::Str(a), Self::Str(b)) if a.len() == b.len() => {
+                // If this uses up the steps, the next piece of work says so.
+                _ = spend(a.len() / 64);
+                a == b
+            }
             (Self::Map(a), Self::Map(b)) | (Self::Array(a), Self::Array(b)) => {
                 a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.key == b.key && a.value == b.value)
             }

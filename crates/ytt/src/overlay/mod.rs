@@ -147,16 +147,15 @@ impl Overlay<'_> {
                 .located(right.at())?,
         };
         let Some(matched) = matched else { return Ok(()) };
+        // A document that merges with nothing is dropped.
+        let adds = matched.is_empty() && kind != Kind::Documents;
         match operation {
-            Operation::Merge | Operation::Append
-                if matched.is_empty() && !matches!((kind, &operation), (Kind::Documents, Operation::Merge)) =>
-            {
-                left.push(self.new_item(kind, right, None, None, left.last())?);
-            }
+            Operation::Append => left.push(self.new_item(kind, right, None, None, left.last())?),
+            Operation::Merge if adds => left.push(self.new_item(kind, right, None, None, None)?),
             Operation::Replace { via, or_add: true } if matched.is_empty() => {
                 left.push(self.new_item(kind, right, via, None, left.last())?);
             }
-            Operation::Merge | Operation::Append => {
+            Operation::Merge => {
                 let defaults = defaults.for_children_of(right)?;
                 for index in matched {
                     self.merge(kind, &mut left[index], right, &defaults)?;

@@ -107,7 +107,7 @@ impl Schema {
                 }
                 for Item { key, value, position, .. } in items.as_mut_slice() {
                     let path = Path::Key(&path, key);
-                    match self.field(key) {
+                    match self.field(key)? {
                         Some(field) => field.check(value, position.as_ref(), path, subject, problems)?,
                         None => problems.add(
                             position.as_ref(),

@@ -6,7 +6,7 @@ mod rule;
 mod validation;
 
 use bowline_manifest::Position;
-use bowline_starlark::{Result, Str, Value};
+use bowline_starlark::{Held, Result, Str, Value, spend};
 
 pub(crate) use rule::Rule;
 pub(crate) use validation::validate;
@@ -33,6 +33,7 @@ pub(crate) struct Schema {
     deprecated: bool,
     /// Each with its description.
     examples: Vec<(Str, Node)>,
+    _held: Held,
 }
 
 #[derive(Default)]
@@ -56,12 +57,14 @@ impl Schema {
         Item::new(self.default.clone(), self.position.clone())
     }
 
-    fn field(&self, key: &Node) -> Option<&Self> {
-        let Shape::Map(fields) = &self.shape else { return None };
-        fields.iter().find(|(name, _)| name == key).map(|(_, field)| field)
+    fn field(&self, key: &Node) -> Result<Option<&Self>> {
+        let Shape::Map(fields) = &self.shape else { return Ok(None) };
+        spend(fields.len() / 16)?;
+        Ok(fields.iter().find(|(name, _)| name == key).map(|(_, field)| field))
     }
 
     fn of(item: &Item, kind: Kind) -> Result<Self> {
+        spend(1)?;
         let nullable = item.annotation(NULLABLE).map(|annotation| annotation.keywords([])).transpose()?.is_some();
         let shape = if is_any(item)? { Shape::Any } else { Shape::of(item)? };
         let default = match &shape {
@@ -83,6 +86,7 @@ impl Schema {
             description: text("schema/desc")?,
             deprecated: text("schema/deprecated")?.is_some(),
             examples: Vec::new(),
+            _held: Held::new(size_of::<Self>()),
         };
         if let Some(annotation) = item.annotation("schema/deprecated").filter(|_| kind == Kind::Documents) {
             return annotation.fail("is for single values, not for the whole document");

@@ -93,7 +93,9 @@ impl Validator<'_> {
         }
         for (index, child) in item.value.items().iter().enumerate() {
             let (schema, path) = match (&item.value, schema.map(|schema| &schema.shape)) {
-                (Node::Map(_), _) => (schema.and_then(|schema| schema.field(&child.key)), Path::Key(&path, &child.key)),
+                (Node::Map(_), _) => {
+                    (schema.map_or(Ok(None), |it| it.field(&child.key))?, Path::Key(&path, &child.key))
+                }
                 (_, Some(Shape::Array(element))) => (Some(&**element), Path::Index(&path, index)),
                 _ => (None, Path::Index(&path, index)),
             };

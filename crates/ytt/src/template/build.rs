@@ -150,8 +150,7 @@ impl Builder {
             let annotations =
                 slot.annotations.iter().zip(&args.positional[1..]).map(|((name, position), arguments)| {
                     let Arguments(Args { positional, named }) = arguments.downcast().ok_or_else(misuse)?;
-                    let (positional, named) = (positional.clone(), named.clone());
-                    Ok(Annotation { name: name.clone(), positional, named, position: Some(position.clone()) })
+                    Ok(Annotation::new(name.clone(), positional.clone(), named.clone(), Some(position.clone())))
                 });
             item.annotations = Some(annotations.collect::<Result<_>>()?);
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use bowline_manifest::Position;
-use bowline_starlark::Result;
+use bowline_starlark::{Result, spend};
 
 use crate::error::{Locate, fail};
 use crate::node::{Item, Kind, Node};
@@ -85,6 +85,7 @@ impl Commented {
 
     /// Whether the file uses an annotation that only documents may have, once each.
     pub(crate) fn has_document_annotation(&self, wanted: &str) -> Result<bool> {
+        spend(self.comments.values().map(Vec::len).sum())?;
         let is_wanted =
             |comment: &&Comment| matches!(meaning(comment, 0), Meaning::Annotation(name, _) if name == wanted);
         let uses =

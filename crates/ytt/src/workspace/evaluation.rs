@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bowline_starlark::{Globals, Result, Str, Thread};
+use bowline_starlark::{Globals, Result, Str, Thread, spend};
 
 use super::input::Language;
 use super::scope::Scope;
@@ -50,6 +50,7 @@ impl Library {
     ) -> Result<(Vec<Addressed>, Vec<Addressed>)> {
         let scope = self.scope(Node::Map(Items::default()), Given::default());
         let (mut files, mut found) = (self.workspace.folders.files_below(self.root), Vec::new());
+        spend(files.len())?;
         files.sort_unstable();
         for file in files {
             if !self.has_annotation(file, annotation)? {

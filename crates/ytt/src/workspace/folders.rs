@@ -1,6 +1,6 @@
 //! The folders that the files' paths imply. Those below `_ytt_lib` are private libraries.
 
-use bowline_starlark::Result;
+use bowline_starlark::{Result, spend};
 use indexmap::IndexMap;
 
 use super::FileId;
@@ -81,6 +81,7 @@ impl Folders {
             Some((folder, name)) => (self.folder(start, folder)?, name),
             None => (start, path),
         };
+        spend(self.all[folder.0].files.len() / 16)?;
         match self.all[folder.0].files.iter().find(|(known, _)| known == name) {
             Some((_, file)) => Ok(*file),
             None => {

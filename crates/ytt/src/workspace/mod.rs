@@ -18,7 +18,7 @@ pub(crate) use folders::FolderId;
 pub(crate) use scope::Place;
 pub(crate) use values::{Addressed, Given, Name};
 
-use crate::error::{Locate, fail};
+use crate::error::{Locate, fail, from_diagnostic};
 use crate::node::Node;
 use crate::template::{Builder, Commented, Template, without_repeated_keys};
 use crate::{Options, Request, yaml};
@@ -112,8 +112,7 @@ impl Workspace {
                 Language::Text if input.may_have_code() => Template::text(source, content).map(Compiled::Template),
                 Language::Text => Ok(Compiled::Fixed(Node::Str(content.into()))),
                 Language::Starlark => {
-                    let text =
-                        bowline_manifest::yaml::decode(source, content).map_err(crate::error::from_diagnostic)?;
+                    let text = bowline_manifest::yaml::decode(source, content).map_err(from_diagnostic)?;
                     Template::starlark(source, &text).map(Compiled::Template)
                 }
                 Language::Data => fail("the file is not YAML, text or Starlark; mark its type, or use data.read()")
