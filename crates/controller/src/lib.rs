@@ -6,6 +6,7 @@ mod helm_release;
 mod http;
 mod hub;
 pub mod kapp;
+mod kluctl;
 mod kustomization;
 mod mailbox;
 mod mirror;

@@ -1,6 +1,6 @@
 //! What the controller's flags allow the units of every dialect.
 
-use bowline_api::{EXTERNAL_ARTIFACT, KubeConfig, ServedKind};
+use bowline_api::{EXTERNAL_ARTIFACT, KubeConfig, SecretKeyRef, ServedKind};
 use bowline_cluster::InsecureTls;
 use bowline_dialects::flux::Refusal;
 use bowline_manifest::ObjectId;
@@ -27,10 +27,14 @@ impl Tenancy {
             Some(kube_config) => Some(kube_config.secret_ref.as_ref()?),
             None => None,
         };
-        Some(Access {
+        Some(self.access_by(account, secret))
+    }
+
+    pub(crate) fn access_by(&self, account: Option<&str>, secret: Option<&SecretKeyRef>) -> Access {
+        Access {
             account: account.or(self.default_account.as_deref()).map(str::to_owned),
             kubeconfig: secret.map(|it| KubeconfigRef { secret: it.name.clone(), key: it.key.clone() }),
-        })
+        }
     }
 
     /// The refusal says nothing of whether the source exists.

@@ -58,6 +58,7 @@ pub struct Login {
 pub enum Keys {
     Flux,
     Vendir,
+    Kluctl,
 }
 
 /// All that a unit fetches, and how often.
@@ -67,16 +68,22 @@ pub struct Subscription {
     pub interval: Duration,
 }
 
+impl Remote {
+    pub(crate) fn address(&self) -> &str {
+        let (Self::Git { url: address, .. }
+        | Self::Artifact { url: address, .. }
+        | Self::Http { url: address, .. }
+        | Self::Image { name: address, .. }
+        | Self::Chart { name: address, .. }) = self;
+        address
+    }
+}
+
 impl Feed {
     /// What stands for it where a source's identity is needed.
     pub fn id(&self, namespace: &str) -> ObjectId {
-        let (Remote::Git { url: address, .. }
-        | Remote::Artifact { url: address, .. }
-        | Remote::Http { url: address, .. }
-        | Remote::Image { name: address, .. }
-        | Remote::Chart { name: address, .. }) = &self.remote;
         // Only a path's last segment is shown, since credentials come before it and after it.
-        let path = address.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/');
+        let path = self.remote.address().split(['?', '#']).next().unwrap_or_default().trim_end_matches('/');
         let last = path.rsplit('/').next().filter(|last| !last.contains(['@', ':'])).unwrap_or("remote");
         named(namespace, last.trim_end_matches(".git"), Digest::of_json(&json!(self)))
     }

@@ -8,7 +8,7 @@ use bowline_api::names::reason::{DELETION_HELD, HEALTH_CHECK_FAILED, OWNERSHIP_C
 use bowline_api::{Condition, Inventory, InventoryEntry};
 use bowline_manifest::ObjectId;
 use bowline_plan::health::Health;
-use bowline_plan::{Failure, Outcome, Phase, Redactor, Target, UnitId};
+use bowline_plan::{Failure, Outcome, Phase, Redactor, Target, Terminating, UnitId};
 use jiff::Timestamp;
 
 use crate::{Conditions, Event, wording};
@@ -67,6 +67,13 @@ impl<'a> Findings<'a> {
         self.outcome.completed && self.unhealthy().is_empty()
     }
 
+    /// The deleted objects that should have gone by now.
+    pub(crate) fn stuck(&self) -> Vec<&'a Terminating> {
+        let is_overdue =
+            |since: Timestamp| Duration::try_from(self.now.duration_since(since)).is_ok_and(|it| it >= self.timeout);
+        self.outcome.terminating.iter().filter(|object| is_overdue(object.since)).collect()
+    }
+
     /// The gravest problem gives the reason, and the message lists them all. `advice` is for the holds.
     pub(crate) fn problems(&self, advice: &[String]) -> Option<Summary> {
         let (outcome, mut problems) = (self.outcome, Vec::new());
@@ -82,9 +89,7 @@ impl<'a> Findings<'a> {
             problems
                 .push((HEALTH_CHECK_FAILED, format!("health check failed:\n{}", wording::unhealthy(self.unhealthy()))));
         }
-        let is_overdue =
-            |since: Timestamp| Duration::try_from(self.now.duration_since(since)).is_ok_and(|it| it >= self.timeout);
-        let stuck: Vec<_> = outcome.terminating.iter().filter(|object| is_overdue(object.since)).collect();
+        let stuck = self.stuck();
         if outcome.completed && !stuck.is_empty() {
             problems.push((PRUNE_FAILED, wording::stuck(stuck)));
         }

@@ -9,6 +9,7 @@ pub mod flux;
 pub mod helm;
 pub mod kapp;
 pub mod kluctl;
+pub mod kluctl_deployment;
 mod nested;
 mod wording;
 

@@ -2,10 +2,12 @@
 
 use bowline_api::app::AppSpec;
 use bowline_api::helm::HelmReleaseSpec;
+use bowline_api::kluctl::{KLUCTL_DEPLOYMENT, LEGACY_KLUCTL_DEPLOYMENT};
 use bowline_api::{APP, HELM_RELEASE, KUSTOMIZATION, KustomizationSpec, ServedKind, Spec};
 use bowline_manifest::ObjectId;
 use bowline_plan::{Desired, Lineage, Nested};
 
+use crate::kluctl_deployment::Settings;
 use crate::{app, flux, helm};
 
 /// `is_watched` says whether this controller serves the resources of a namespace.
@@ -26,6 +28,7 @@ fn lineage(kind: &ServedKind, Desired { id, object, .. }: &Desired) -> Option<Li
         KUSTOMIZATION => Some(flux::lineage(&id.namespace, &KustomizationSpec::decode(object).ok()?)),
         HELM_RELEASE => helm::lineage(id, &HelmReleaseSpec::decode(object).ok()?),
         APP => app::lineage(id, &AppSpec::decode(object).ok()?),
+        KLUCTL_DEPLOYMENT | LEGACY_KLUCTL_DEPLOYMENT => Some(Settings::read(object).ok()?.source.lineage(id)),
         _ => None,
     }
 }

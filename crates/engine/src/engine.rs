@@ -126,6 +126,10 @@ impl Engine {
         &self.0.home.cluster
     }
 
+    pub fn cluster_id(&self) -> &str {
+        &self.0.cluster_id
+    }
+
     pub fn ledgers(&self) -> &LedgerStore {
         &self.0.store
     }

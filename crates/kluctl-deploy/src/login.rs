@@ -1,9 +1,10 @@
 //! Credentials, under the keys that Kluctl gives them.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use bowline_dialects::kluctl::Realm;
-use bowline_source::{Error, Transport};
+use bowline_dialects::kluctl::{Realm, Service};
+use bowline_source::{Credentials, Error, OciAddress, OciSource, RegistryLogin, Transport};
 use serde_json::json;
 
 /// It has no `Debug`, so it cannot be logged.
@@ -15,6 +16,25 @@ pub struct Login {
 }
 
 impl Login {
+    /// For the one repository at `url`. With no data it is anonymous.
+    pub fn at(service: Service, url: &str, secret: BTreeMap<String, Vec<u8>>) -> Self {
+        let nowhere = || Realm { service, host: String::new(), path: String::new() };
+        Self { realm: Realm::of_url(service, url).unwrap_or_else(nowhere), secret }
+    }
+
+    pub fn for_git(&self, url: &str) -> Result<Credentials, Error> {
+        let mut data = self.data();
+        if is_http(url) {
+            data.remove("identity");
+        }
+        Credentials::from_secret(&data)
+    }
+
+    pub fn for_registry(&self, address: OciAddress, timeout: Duration) -> Result<OciSource, Error> {
+        let login = RegistryLogin::from_secret(&self.data(), &address)?.unwrap_or_default();
+        Ok(OciSource { login, transport: self.transport()?, insecure: self.is_on("plainHttp"), timeout, address })
+    }
+
     /// The data under the keys that a Flux Secret would have.
     pub(crate) fn data(&self) -> BTreeMap<String, Vec<u8>> {
         let rename = |key: &str| match key {
@@ -45,4 +65,8 @@ impl Login {
         let value = self.secret.get(key).filter(|value| !value.is_empty())?;
         Some(String::from_utf8_lossy(value).into_owned())
     }
+}
+
+pub(crate) fn is_http(url: &str) -> bool {
+    url.starts_with("http://") || url.starts_with("https://")
 }

@@ -14,12 +14,13 @@ use bowline_manifest::{
     RemoteGit, RemoteOci, Selection, Tree, TreePath,
 };
 use bowline_source::{
-    ChartRepository, Credentials, Fetcher, FolderLinks, OciAddress, OciReference, OciSource, PackedFolder,
-    RegistryLogin, RemoteBases,
+    ChartRepository, Credentials, Fetcher, FolderLinks, OciAddress, OciReference, PackedFolder,
+    RemoteBases,
 };
 use bytes::Bytes;
 
 use crate::Login;
+use crate::login::is_http;
 
 type Fetched<T> = Result<T, Box<dyn Error>>;
 
@@ -60,15 +61,10 @@ impl Remotes {
     }
 
     fn git_credentials(&self, url: &str) -> Fetched<Credentials> {
-        let is_http = url.starts_with("http://") || url.starts_with("https://");
         let is_usable = |login: &&Login| {
-            login.realm.covers(Service::Git, url) && (is_http || login.secret.contains_key("identity"))
+            login.realm.covers(Service::Git, url) && (is_http(url) || login.secret.contains_key("identity"))
         };
-        let mut data = self.logins.iter().find(is_usable).map(Login::data).unwrap_or_default();
-        if is_http {
-            data.remove("identity");
-        }
-        Ok(Credentials::from_secret(&data)?)
+        Ok(self.logins.iter().find(is_usable).map(|login| login.for_git(url)).transpose()?.unwrap_or_default())
     }
 
     fn stand_in(&self, url: &str) -> Option<PathBuf> {
@@ -85,14 +81,8 @@ impl Remotes {
             Some(digest) => OciReference::digest(digest)?,
             None => OciReference::Tag(remote.tag.as_deref().unwrap_or("latest").to_owned()),
         };
-        let mut registry = self.fetcher.oci(&OciSource {
-            login: RegistryLogin::from_secret(&login.map(Login::data).unwrap_or_default(), &address)?
-                .unwrap_or_default(),
-            transport: login.map(Login::transport).transpose()?.unwrap_or_default(),
-            insecure: login.is_some_and(|login| login.is_on("plainHttp")),
-            timeout: self.timeout,
-            address,
-        })?;
+        let login = login.cloned().unwrap_or_else(|| Login::at(Service::Oci, &remote.url, BTreeMap::new()));
+        let mut registry = self.fetcher.oci(&login.for_registry(address, self.timeout)?)?;
         let digest = registry.resolve(&reference)?.digest;
         let manifest = registry.manifest(digest)?;
         let layer = registry.layer(&manifest, None)?;

@@ -59,6 +59,7 @@ pub(crate) struct Hub {
     pub(crate) advertised_address: String,
     pub(crate) tenancy: Tenancy,
     pub(crate) feature_gates: FeatureGates,
+    pub(crate) allows_remote_bases: bool,
     watched_namespace: Option<String>,
     state: Mutex<State>,
     spawn: mpsc::UnboundedSender<Worker>,
@@ -74,7 +75,7 @@ impl Hub {
     ) -> (Arc<Self>, mpsc::UnboundedReceiver<Worker>) {
         let (spawn, spawned) = mpsc::unbounded_channel();
         let (fetch_slots, state) = (Slots::new(options.namespace.clone()), Mutex::default());
-        let Options { tenancy, feature_gates, watched_namespace, .. } = options.clone();
+        let Options { tenancy, feature_gates, allows_remote_bases, watched_namespace, .. } = options.clone();
         let hub = Self {
             engine,
             fetcher,
@@ -82,6 +83,7 @@ impl Hub {
             advertised_address,
             tenancy,
             feature_gates,
+            allows_remote_bases,
             watched_namespace,
             state,
             spawn,

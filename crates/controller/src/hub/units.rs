@@ -1,12 +1,13 @@
 //! The kinds of unit, and what the hub needs to know of each.
 
+use bowline_api::kluctl::{KLUCTL_DEPLOYMENT, LEGACY_KLUCTL_DEPLOYMENT};
 use bowline_api::{APP, HELM_RELEASE, KUSTOMIZATION, ServedKind};
 use bowline_dialects::feed::Subscription;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::registry::UnitResource;
 
 use super::Work;
-use crate::{Tenancy, app, helm_release, kustomization};
+use crate::{Tenancy, app, helm_release, kluctl, kustomization};
 
 static UNIT_DRIVERS: &[UnitDriver] = &[
     UnitDriver {
@@ -27,6 +28,8 @@ static UNIT_DRIVERS: &[UnitDriver] = &[
         subscribe: app::subscribe,
         work: |hub, id, mailbox| Box::pin(app::work(hub, id, mailbox)),
     },
+    UnitDriver::kluctl(&KLUCTL_DEPLOYMENT),
+    UnitDriver::kluctl(&LEGACY_KLUCTL_DEPLOYMENT),
 ];
 
 pub(super) struct UnitDriver {
@@ -38,6 +41,15 @@ pub(super) struct UnitDriver {
 }
 
 impl UnitDriver {
+    const fn kluctl(kind: &'static ServedKind) -> Self {
+        Self {
+            kind,
+            describe: kluctl::describe,
+            subscribe: kluctl::subscribe,
+            work: |hub, id, mailbox| Box::pin(kluctl::work(hub, id, mailbox)),
+        }
+    }
+
     pub(super) fn for_resource(id: &ObjectId) -> Option<&'static Self> {
         UNIT_DRIVERS.iter().find(|driver| id.is(driver.kind.group, driver.kind.kind))
     }

@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use bowline_api::KustomizationSpec;
 use bowline_dialects::Event;
-use bowline_dialects::flux::{self, Decision, Problem, RenderError, Verdict};
+use bowline_dialects::flux::{self, Decision, Problem, RenderError, Rendered, Verdict};
 use bowline_engine::{Render, RenderRequest};
-use bowline_manifest::{Diagnostic, Digest, TreePath};
+use bowline_manifest::{Diagnostic, Digest, Host, ObjectId, TreePath};
 use bowline_plan::Lineage;
 use bowline_plan::registry::{Activity, Attempt, Incarnation};
+use bowline_secrets::{Decrypting, Mac};
 use serde_json::json;
 
 use super::rollout::Prepared;
-use super::{Context, Worker, decryption};
+use super::{Context, Worker};
 use crate::source::Snapshot;
-use crate::unit::dependencies;
+use crate::unit::{decryption, dependencies};
 
 impl Worker {
     pub(super) async fn deploy(&mut self, context: &Context<'_>, decision: Decision) {
@@ -98,7 +99,7 @@ impl Worker {
         let age_secret = self.task.hub.tenancy.age_secret.clone();
         let render = self.renders.render(&self.task.unit, request, move |host| match is_refused {
             true => Err(refused()),
-            false => decryption::render(&namespace, &owned_spec, age_secret.as_ref(), host)
+            false => render(&namespace, &owned_spec, age_secret.as_ref(), host)
                 .map(|rendered| (rendered.objects, rendered.warnings)),
         });
         let render = render.await;
@@ -131,6 +132,17 @@ impl Worker {
             (None, objects) => Err(objects.clone().err().unwrap_or_else(refused)),
         }
     }
+}
+
+fn render(
+    namespace: &str,
+    spec: &KustomizationSpec,
+    age_secret: Option<&ObjectId>,
+    host: &dyn Host,
+) -> Result<Rendered, RenderError> {
+    let Some(decryption) = &spec.decryption else { return flux::render(namespace, spec, host) };
+    let keys = decryption::keys(namespace, decryption.secret_ref.as_ref(), age_secret, host)?;
+    flux::render(namespace, spec, &Decrypting::new(host, keys, Mac::Ignore))
 }
 
 fn refused() -> RenderError {

@@ -1,6 +1,5 @@
 //! The task of one Kustomization.
 
-mod decryption;
 mod deploy;
 mod remove;
 mod rollout;

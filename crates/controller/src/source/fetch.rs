@@ -86,8 +86,12 @@ pub(super) async fn read_secret(hub: &Hub, id: &ObjectId, field: &str) -> Result
     let fail = |cause: String| Failure::new(format!("cannot read {id}: {cause}")).because("AuthenticationFailed");
     let secret = hub.engine.cluster().get(id).await.map_err(|error| fail(error.to_string()))?;
     let secret = secret.ok_or_else(|| fail(format!("it does not exist; create it, or correct {field}")))?;
+    Ok(secret_data(&secret))
+}
+
+pub(crate) fn secret_data(secret: &Object) -> BTreeMap<String, Vec<u8>> {
     let data = secret.json()["data"].as_object().into_iter().flatten();
-    Ok(data.filter_map(|(key, value)| Some((key.clone(), STANDARD.decode(value.as_str()?).ok()?))).collect())
+    data.filter_map(|(key, value)| Some((key.clone(), STANDARD.decode(value.as_str()?).ok()?))).collect()
 }
 
 /// What the source should offer now. A suspended one only gets back what a restart lost.

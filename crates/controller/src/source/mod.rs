@@ -25,6 +25,7 @@ use futures::future::BoxFuture;
 
 use self::failure::Failure;
 use self::fetch::Fetch;
+pub(crate) use self::fetch::secret_data;
 use self::snapshot::Fetched;
 pub(crate) use self::snapshot::{Offer, Snapshot};
 use crate::hub::Hub;

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use bowline_api::kluctl::{KLUCTL_DEPLOYMENT, LEGACY_KLUCTL_DEPLOYMENT};
 use bowline_api::{APP, HELM_RELEASE, ServedKind, app};
 use bowline_cluster::Scope;
 use bowline_dialects::flux::{self, Gate, Problem, Requirement, Subject};
+use bowline_dialects::kluctl_deployment::{self, Group};
 use bowline_engine::Unit;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::health::Health;
@@ -49,7 +51,9 @@ pub(crate) async fn check(
     check_for_cycle(task, requirements)?;
     for requirement in requirements {
         let result = match &requirement.subject {
-            Subject::Known(subject) => check_served(hub, unit, resource, subject, requirement, edition).await,
+            Subject::Known(subject) => {
+                check_served(hub, unit, resource, &in_its_group(hub, id, subject), requirement, edition).await
+            }
             Subject::Other { kind, namespace, name } => {
                 check_other(hub, unit, kind, namespace.as_deref().unwrap_or(&id.namespace), name).await
             }
@@ -57,6 +61,13 @@ pub(crate) async fn check(
         result.or_else(|blocked| refuse_cycle(hub, id).and(Err(blocked)))?;
     }
     Ok(())
+}
+
+/// A KluctlDeployment is named without its group, and may exist only in the legacy one.
+fn in_its_group(hub: &Hub, waiter: &UnitId, id: &ObjectId) -> ObjectId {
+    let older = LEGACY_KLUCTL_DEPLOYMENT.id(&id.namespace, &id.name);
+    let is_missing = id.is(KLUCTL_DEPLOYMENT.group, KLUCTL_DEPLOYMENT.kind) && hub.resource(id).is_none();
+    if is_missing && hub.resource_for(waiter, &older).is_some() { older } else { id.clone() }
 }
 
 fn refuse_cycle(hub: &Arc<Hub>, unit: &UnitId) -> Result<(), Blocked> {
@@ -149,9 +160,13 @@ fn is_behind(hub: &Hub, waiter: &UnitId, resource: &Object, edition: Option<&Edi
         let digest = status["lastAttemptedRevisionDigest"].as_str().filter(|it| own.edition.revision.ends_with(it));
         return digest.is_none() && status["lastAttemptedRevision"] != own.edition.revision && !is_suspended;
     }
+    let has_reached = |revision: &str| match Group::of(&id) {
+        Some(_) => kluctl_deployment::has_read(resource, revision),
+        None => *reported == revision,
+    };
     match edition.filter(|edition| edition.origin == own.edition.origin) {
-        Some(edition) => *reported != edition.revision,
-        None => *reported != own.edition.revision && !is_suspended,
+        Some(edition) => !has_reached(&edition.revision),
+        None => !has_reached(&own.edition.revision) && !is_suspended,
     }
 }
 

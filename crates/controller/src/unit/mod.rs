@@ -1,5 +1,6 @@
 //! What the tasks of all units have in common, whatever their dialect.
 
+pub(crate) mod decryption;
 pub(crate) mod dependencies;
 mod pacing;
 mod removal;

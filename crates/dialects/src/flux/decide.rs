@@ -67,9 +67,13 @@ pub fn render_inputs(resource: &Object) -> Value {
         "timeout",
         "wait",
     ];
+    spec_without(resource, &NOT_INPUTS)
+}
+
+pub(crate) fn spec_without(resource: &Object, left_out: &[&str]) -> Value {
     let fields = resource.json()["spec"].as_object().into_iter().flatten();
     fields
-        .filter(|(key, _)| !NOT_INPUTS.contains(&key.as_str()))
+        .filter(|(key, _)| !left_out.contains(&key.as_str()))
         .map(|(key, value)| (key.clone(), value.clone()))
         .collect()
 }

@@ -12,6 +12,7 @@ mod spec;
 
 pub use advice::{missing_entries, replica_fights};
 pub use conventions::{lineage, owner_labels};
+pub(crate) use decide::spec_without;
 pub use decide::{Decision, Settings, decide, dependencies, render_inputs};
 pub use gates::{FeatureGates, Gate, GateError};
 pub(crate) use lower::{STAGE_WAIT, await_gone, prune};

@@ -43,6 +43,8 @@ pub struct Options {
     pub on_error: OnError,
     pub abort_on_error: bool,
     pub no_wait: bool,
+    /// Whether a command lasts until what it has deleted has gone.
+    pub awaits_deletions: bool,
     /// For each object.
     pub readiness_timeout: Duration,
     pub diff: DiffOptions,
@@ -55,6 +57,7 @@ impl Default for Options {
             on_error: OnError::Fail,
             abort_on_error: false,
             no_wait: false,
+            awaits_deletions: true,
             readiness_timeout: Duration::from_secs(300),
             diff: DiffOptions::default(),
         }
@@ -115,7 +118,8 @@ impl Lowering<'_> {
             Command::Prune | Command::Delete => (Vec::new(), Disposal::Delete),
         };
         let going: Vec<_> = self.unrendered().filter(|id| !self.is_hidden(id)).collect();
-        let waits = !self.options.no_wait && !matches!(self.command, Command::Watch(_));
+        let waits =
+            self.options.awaits_deletions && !self.options.no_wait && !matches!(self.command, Command::Watch(_));
         dispose(&mut graph, self.ledger, &going, |_| disposal, waits.then_some(self.options.readiness_timeout), edges);
         graph
     }

@@ -20,14 +20,20 @@ pub struct Realm {
 }
 
 impl Realm {
+    /// That of one repository.
+    pub fn of_url(service: Service, url: &str) -> Option<Self> {
+        let key = RepoKey::of_url(url).ok()?.to_string();
+        let (host, path) = key.split_once("://")?.1.split_once('/')?;
+        Some(Self { service, host: host.to_owned(), path: path.to_owned() })
+    }
+
     pub fn covers(&self, service: Service, url: &str) -> bool {
-        let Ok(key) = RepoKey::of_url(url).map(|key| key.to_string()) else { return false };
-        let Some((host, path)) = key.split_once("://").and_then(|(_, rest)| rest.split_once('/')) else { return false };
+        let Some(Self { host, path, .. }) = Self::of_url(service, url) else { return false };
         let is_ssh = service == Service::Git && url.split_once("://").is_none_or(|(scheme, _)| scheme == "ssh");
         let pattern = self.path.to_lowercase();
         let pattern: Vec<_> = pattern.trim_matches('/').trim_end_matches(".git").split('/').collect();
         self.service == service
-            && (self.host.eq_ignore_ascii_case(host) || (matches!(self.host.as_str(), "" | "*") && is_ssh))
+            && (self.host.eq_ignore_ascii_case(&host) || (matches!(self.host.as_str(), "" | "*") && is_ssh))
             && (self.path.is_empty() || matches(&pattern, &path.split('/').collect::<Vec<_>>()))
     }
 }

@@ -57,7 +57,9 @@ impl Expect {
     fn revision_of<'a>(&self, resource: &'a Value) -> &'a str {
         resource.text(if resource["status"]["artifact"].is_object() {
             "/status/artifact/revision"
-        } else if self.condition == "Ready" && self.status == "True" {
+        } else if resource["status"]["observedCommit"].is_string() {
+            "/status/observedCommit"
+        } else if self.condition == "Ready" && self.status == "True" && resource["kind"] != "KluctlDeployment" {
             "/status/lastAppliedRevision"
         } else {
             "/status/lastAttemptedRevision"

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use self::controller::isolated;
 pub use self::controller::{Controller, http_get};
 pub use self::expect::Expect;
-use crate::kinds::{EVENT, GIT_REPOSITORY, KUSTOMIZATION, Kind, POD};
+use crate::kinds::{EVENT, GIT_REPOSITORY, KLUCTL_DEPLOYMENT, KUSTOMIZATION, Kind, POD};
 use crate::{Client, Cluster, Fields, GitServer, Output, Proxy, Repository, eventually, parse_yaml};
 use crate::{scratch_folder, unique_name};
 
@@ -138,6 +138,15 @@ impl World {
             "targetNamespace": self.namespace,
         });
         resource(KUSTOMIZATION, &self.namespace, name, defaults, spec)
+    }
+
+    /// A KluctlDeployment of either group with `prune: true` and `interval: 10m`, for the folder of [`World::repo`]
+    /// that has its name. `spec` changes these as in [`World::source`].
+    #[track_caller]
+    pub fn kluctl_manifest(&self, kind: Kind, name: &str, spec: &str) -> String {
+        let git = json!({"url": self.repo.url(), "path": name});
+        let source = if kind == KLUCTL_DEPLOYMENT { json!({"git": git}) } else { git };
+        resource(kind, &self.namespace, name, json!({"interval": "10m", "prune": true, "source": source}), spec)
     }
 
     /// Commits the work tree and pokes [`World::SOURCE`], or creates it. Returns `BRANCH@sha1:HASH` without waiting.

@@ -33,7 +33,7 @@ pub(super) fn fetch(visit: &Visit, url: &str, pointer: &GitPointer) -> Result<Fo
         GitPointer::Commit(id) => GitReference::Commit { id: id.clone(), branch: None },
         GitPointer::Head | GitPointer::Highest(_) => GitReference::Head,
     };
-    let source = GitSource { url: url.to_owned(), reference, credentials: visit.credentials()?, timeout: TIMEOUT };
+    let source = GitSource { url: url.to_owned(), reference, credentials: visit.credentials(url)?, timeout: TIMEOUT };
     let mut remote = visit.fetcher.git(&source)?;
     let checkout = Checkout { submodules: true, sparse: Vec::new() };
     let revision = match pointer {

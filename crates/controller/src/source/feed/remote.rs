@@ -7,6 +7,8 @@ use std::time::Duration;
 use bowline_api::app::SemverSelection;
 use bowline_api::{GIT_REPOSITORY, OciTarget};
 use bowline_dialects::feed::{Feed, Keys, Remote};
+use bowline_dialects::kluctl::Service;
+use bowline_kluctl_deploy::Login;
 use bowline_manifest::{Digest, ObjectId, Tree};
 use bowline_plan::registry::Edition;
 use bowline_source::{
@@ -110,10 +112,11 @@ impl Visit {
         Ok(Snapshot::unserved(Edition { origin, revision, content }, tree, None))
     }
 
-    pub(super) fn credentials(&self) -> Result<Credentials, Error> {
+    pub(super) fn credentials(&self, url: &str) -> Result<Credentials, Error> {
         match self.keys {
             Keys::Flux => Credentials::from_secret(&self.secret),
             Keys::Vendir => Credentials::from_vendir_secret(&self.secret),
+            Keys::Kluctl => Login::at(Service::Git, url, self.secret.clone()).for_git(url),
         }
     }
 
@@ -122,7 +125,7 @@ impl Visit {
         if let Some(held) = self.held.clone().filter(|_| sha256.is_some()) {
             return Ok(held);
         }
-        let download = self.fetcher.download(url, sha256, &self.credentials()?, TIMEOUT)?;
+        let download = self.fetcher.download(url, sha256, &self.credentials(url)?, TIMEOUT)?;
         self.found(self.origin, download.digest.to_string(), || download.unpack())
     }
 
@@ -130,6 +133,10 @@ impl Visit {
         let login = match self.keys {
             Keys::Flux => RegistryLogin::from_secret(&self.secret, address)?,
             Keys::Vendir => RegistryLogin::from_vendir_secret(&self.secret, address)?,
+            Keys::Kluctl => {
+                let login = Login::at(Service::Oci, &format!("oci://{address}"), self.secret.clone());
+                return self.fetcher.oci(&login.for_registry(address.clone(), TIMEOUT)?);
+            }
         };
         self.fetcher.oci(&OciSource {
             address: address.clone(),
