@@ -1,6 +1,7 @@
 //! `bowline render`, beside the real tools.
 
 mod helm;
+mod ytt;
 
 use std::fs;
 use std::path::Path;
