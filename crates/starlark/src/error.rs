@@ -1,6 +1,8 @@
 use std::fmt;
 use std::rc::Rc;
 
+use crate::budget::spend_bytes;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure to compile or to run. It displays as its message alone.
@@ -26,7 +28,10 @@ pub struct Frame {
 impl Error {
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), frames: Vec::new(), is_limit: false }))
+        let message = message.into();
+        // A program can catch errors in a loop. If this is the last step, the next one says so.
+        let _ = spend_bytes(message.len());
+        Self(Box::new(Details { message, frames: Vec::new(), is_limit: false }))
     }
 
     #[cold]

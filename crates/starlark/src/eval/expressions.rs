@@ -167,7 +167,7 @@ fn attribute(value: &Value, name: &str) -> Result<Value> {
         return Ok(found);
     }
     let names = value.attr_names();
-    spend(names.len() * 16)?;
+    spend(names.iter().map(|name| 16 + name.len()).sum())?;
     let hint = suggestion(name, ".", names.iter().map(String::as_str));
     bail!("{} has no .{name} field or method{hint}", value.type_name())
 }

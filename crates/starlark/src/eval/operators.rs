@@ -122,8 +122,9 @@ fn collections(operator: Operator, left: &Value, right: &Value) -> Result<Option
     }))
 }
 
+/// Copying is quick, and programs build long texts with `+=`.
 fn reserve_text(bytes: usize) -> Result<()> {
-    reserve(bytes).and_then(|()| spend_bytes(bytes))
+    reserve(bytes).and_then(|()| spend_bytes(bytes / 4))
 }
 
 /// The members of `set` that are, or are not, in `other`.

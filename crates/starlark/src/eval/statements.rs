@@ -2,7 +2,7 @@ use super::call::Activation;
 use super::{indexing, operators};
 use crate::error::{bail, suggestion};
 use crate::syntax::ast::{Action, Expression, Name, Operator, Statement, Target};
-use crate::{Result, Value, spend};
+use crate::{Held, Result, Value, spend};
 
 /// How a statement ends.
 pub(super) enum Flow {
@@ -94,6 +94,8 @@ impl Activation<'_, '_> {
                 let Some(items) = value.try_iterate()? else {
                     bail!("got {} in sequence assignment", value.type_name())
                 };
+                let _held = Held::new(targets.len() * size_of::<Value>());
+                spend(targets.len())?;
                 let items: Vec<Value> = items.take(targets.len() + 1).collect();
                 if items.len() != targets.len() {
                     let amount = if items.len() < targets.len() { "few" } else { "many" };

@@ -8,6 +8,8 @@ use crate::{Error, Held, Result, Value, spend};
 
 /// A token, and the part of the tree that it becomes.
 const TOKEN_BYTES: usize = 128;
+/// Looking up an attribute is one step, however long its name.
+const MAX_NAME_BYTES: usize = 1024;
 
 const KEYWORDS: [&str; 31] = [
     "and", "break", "continue", "def", "elif", "else", "end", "for", "if", "in", "lambda", "load", "not", "or",
@@ -108,6 +110,9 @@ impl<'a> Lexer<'a> {
             [b'\\', ..] => Err("stray backslash in program".into()),
             _ => match self.take_while(|it| it == '_' || it.is_ascii_digit() || is_letter(it)) {
                 "" => self.punctuation(),
+                word if word.len() > MAX_NAME_BYTES => {
+                    Err(Error::limit(format!("a name has at most {MAX_NAME_BYTES} bytes")))
+                }
                 word => Ok(KEYWORDS.iter().find(|it| **it == word).map_or(Token::Name(word), |it| Token::Symbol(it))),
             },
         }

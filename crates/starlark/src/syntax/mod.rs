@@ -60,7 +60,7 @@ impl Program {
             let text = unindented(source.text);
             let mut held = Held::new(text.len());
             let mut top_level = parser::parse(lexer::tokens(&text, &mut held)?, &origin)?;
-            let globals = resolve::resolve(&mut top_level, source)?;
+            let globals = resolve::resolve(&mut top_level, source, &mut held)?;
             Ok(Self(Rc::new(Compiled { top_level: Rc::new(top_level), globals, _held: held })))
         };
         compile().map_err(|Fault(error, line)| error.at(origin.frame(line, ast::TOP_LEVEL.into())))

@@ -13,7 +13,10 @@ use super::ast::{
 };
 use super::{Fault, Source};
 use crate::error::suggestion;
-use crate::library;
+use crate::{Held, library, spend};
+
+/// A capture, and its entry in the scope.
+const CAPTURE_BYTES: usize = 64;
 
 type Resolved = Result<(), Fault>;
 type Names = HashMap<Rc<str>, usize>;
@@ -44,6 +47,7 @@ impl Scope {
 
 struct Resolver<'a> {
     source: &'a Source<'a>,
+    held: &'a mut Held,
     globals: Vec<Global>,
     /// The file's own globals, and for each whether the top level has assigned it by now.
     own: HashMap<Rc<str>, (usize, bool)>,
@@ -52,7 +56,7 @@ struct Resolver<'a> {
     outer: Vec<Scope>,
 }
 
-pub(super) fn resolve(top_level: &mut Definition, source: &Source<'_>) -> Result<Vec<Global>, Fault> {
+pub(super) fn resolve(top_level: &mut Definition, source: &Source<'_>, held: &mut Held) -> Result<Vec<Global>, Fault> {
     let (mut globals, mut own) = (Vec::new(), HashMap::default());
     each_assigned(&top_level.body, &mut |name, kind| {
         own.entry(name.clone()).or_insert_with(|| {
@@ -61,7 +65,7 @@ pub(super) fn resolve(top_level: &mut Definition, source: &Source<'_>) -> Result
         });
     });
     let mut resolver =
-        Resolver { source, globals, own, given: Names::default(), scope: Scope::default(), outer: Vec::new() };
+        Resolver { source, held, globals, own, given: Names::default(), scope: Scope::default(), outer: Vec::new() };
     resolver.block(&mut top_level.body)?;
     top_level.locals = resolver.scope.locals;
     Ok(resolver.globals)
@@ -241,6 +245,7 @@ impl Resolver<'_> {
     }
 
     fn used(&mut self, name: &mut Name) -> Resolved {
+        spend(1 + self.outer.len()).map_err(|error| Fault(error, name.line))?;
         let text = &name.text;
         let sees_all = !self.scope.blocks.is_empty();
         self.scope.has_marker |= sees_all && self.source.hooks.is_some_and(|hooks| hooks.markers.contains(&&**text));
@@ -262,6 +267,7 @@ impl Resolver<'_> {
         let mut owners = self.outer.iter().enumerate().rev();
         let (owner, mut slot) = owners.find_map(|(index, scope)| Some((index, scope.find(name)?)))?;
         for scope in self.outer[owner + 1..].iter_mut().chain([&mut self.scope]) {
+            self.held.add(CAPTURE_BYTES);
             scope.captures.push(Capture { outer: slot, inner: scope.locals });
             slot = scope.locals;
             scope.locals += 1;

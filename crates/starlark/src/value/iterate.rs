@@ -3,7 +3,8 @@ use std::rc::Rc;
 use super::collections::{Contents, Shared};
 use super::{Dict, Set, Table, Tuple, push, reserve_items};
 use crate::error::bail;
-use crate::{Result, Value, spend};
+use crate::library::Range;
+use crate::{Held, Result, Value, spend};
 
 /// The elements of a value, or the keys of a mapping. A container cannot be changed while this lives.
 pub struct Iter {
@@ -15,7 +16,7 @@ enum Source {
     List(Lock<Vec<Value>>),
     Table(Lock<Table>),
     Tuple(Tuple),
-    Host(Box<dyn Iterator<Item = Value>>),
+    Host { items: Box<dyn Iterator<Item = Value>>, _held: Held },
 }
 
 struct Lock<T: Contents>(Rc<Shared<T>>);
@@ -43,7 +44,7 @@ impl Iterator for Iter {
             Source::List(list) => list.0.read().get(position).cloned(),
             Source::Table(table) => table.0.read().get_index(position).map(|(key, _)| key.value.clone()),
             Source::Tuple(items) => items.get(position).cloned(),
-            Source::Host(items) => items.next(),
+            Source::Host { items, .. } => items.next(),
         }
     }
 }
@@ -54,7 +55,12 @@ impl Value {
             Self::List(list) => Source::List(Lock::new(&list.0)),
             Self::Dict(Dict(table)) | Self::Set(Set(table)) => Source::Table(Lock::new(table)),
             Self::Tuple(items) => Source::Tuple(items.clone()),
-            Self::Object(object) if let Some(items) = object.iterate()? => Source::Host(items),
+            Self::Object(object) if let Some(items) = object.iterate()? => {
+                // The host may have copied its elements.
+                let copied = if self.downcast::<Range>().is_some() { 0 } else { object.length().unwrap_or(0) };
+                spend(copied / 4)?;
+                Source::Host { items, _held: Held::new(copied.saturating_mul(size_of::<Value>())) }
+            }
             _ => return Ok(None),
         };
         Ok(Some(Iter { source, position: 0 }))

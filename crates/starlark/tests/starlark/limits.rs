@@ -61,6 +61,11 @@ fn memory_counts_only_while_it_is_held() {
     for keep in ["x = (x, 'x' * 9999)", "x = [x] * 999", "x = lambda x=x: x", "print('x' * 9999)"] {
         assert_stops(SMALL, &format!("x = None\nwhile True: {keep}"), "bytes of memory");
     }
+    let unpacking = format!("def f(): ([0][f()], {}) = range(2001)\nf()", "a, ".repeat(2000));
+    assert_stops(SMALL, &unpacking, "bytes of memory");
+    let names: Vec<String> = (0..1000).map(|index| format!("v{index}")).collect();
+    let capturing = format!("def f():\n{0} = ()\nreturn {1}[{0}]\nend", names.join(","), "lambda: ".repeat(20));
+    assert_stops(SMALL, &capturing, "bytes of memory");
     assert_eq!(outcome("for _ in range(500): x = {1: ['x' * 9999]}\nresult = 1", SMALL).unwrap(), "1");
 }
 
