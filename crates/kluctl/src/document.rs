@@ -1,15 +1,29 @@
 //! Reading the YAML of project files and variables.
 
+use std::collections::HashSet;
+
 use bowline_manifest::yaml::record::{Decode, Decoder, Strictness};
-use bowline_manifest::yaml::{self, Node, Rules};
+use bowline_manifest::yaml::{self, Field, Node, Rules};
 use bowline_manifest::{Diagnostic, Position};
 use serde_json::Value;
 
 use crate::Result;
 
-/// The one document of a file; null if it has none.
+/// The first document of a file; null if it has none.
 pub(crate) fn parse(file: &str, bytes: &[u8]) -> Result<Node> {
-    Ok(yaml::parse(file, bytes, Rules::V2)?.into_iter().next().unwrap_or_else(Node::null))
+    let first = |documents: Vec<Node>| documents.into_iter().next().unwrap_or_else(Node::null);
+    // Only these rules keep a repeated key, which would otherwise replace the first without a word.
+    if let Some(field) = yaml::parse(file, bytes, Rules::V3).ok().map(first).as_ref().and_then(repeated) {
+        let error = Diagnostic::new(format!("the key {:?} is given twice", field.key));
+        return Err(error.at(Position::new(file, field.line)).with_hint("keep one, or join them"));
+    }
+    yaml::parse(file, bytes, Rules::V2).map(first)
+}
+
+fn repeated(node: &Node) -> Option<&Field> {
+    let mut seen = HashSet::new();
+    let own = node.fields().iter().find(|field| !seen.insert(&field.key));
+    own.or_else(|| node.items().iter().chain(node.fields().iter().map(|field| &field.value)).find_map(repeated))
 }
 
 pub(crate) fn decode<T: Decode>(file: &str, node: &Node, name: &str) -> Result<T> {

@@ -75,7 +75,7 @@ pub struct JsonPath {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Step {
+enum Step {
     Field(String),
     /// From the end if negative.
     Index(i64),
@@ -89,7 +89,7 @@ pub(crate) enum Step {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Test {
+struct Test {
     field: Vec<Step>,
     /// The orderings that pass. Without it, the field need only exist.
     comparison: Option<(&'static [Option<Ordering>], Value)>,
@@ -119,19 +119,30 @@ impl JsonPath {
         follow(&self.steps, value).into_iter().map(|(_, value)| value).collect()
     }
 
-    pub(crate) fn steps(&self) -> &[Step] {
-        &self.steps
+    pub(crate) fn first_field(&self) -> Option<&str> {
+        if let Some(Step::Field(name)) = self.steps.first() { Some(name) } else { None }
+    }
+
+    /// The field that it names in any document.
+    pub(crate) fn as_field_path(&self) -> Option<FieldPath> {
+        let key = |step: &Step| match step {
+            Step::Field(name) => Some(Key::Field(name.clone())),
+            Step::Index(index) => usize::try_from(*index).ok().map(Key::Index),
+            _ => None,
+        };
+        self.steps.iter().map(key).collect::<Option<_>>().map(FieldPath)
     }
 
     /// The smallest document that has `value` at this path.
     pub(crate) fn enclose(&self, value: Value) -> Result<Value> {
-        self.steps.iter().try_rfold(value, |inner, step| match step {
-            Step::Field(name) => Ok(Value::Object(Map::from_iter([(name.clone(), inner)]))),
-            &Step::Index(index) if (0..MAX_NEW_INDEX as i64).contains(&index) => {
-                Ok((0..index).map(|_| Value::Null).chain([inner]).collect())
+        let wrap = |inner, key: Key| match key {
+            Key::Field(name) => Some(Value::Object(Map::from_iter([(name, inner)]))),
+            Key::Index(index) => {
+                (index < MAX_NEW_INDEX).then(|| (0..index).map(|_| Value::Null).chain([inner]).collect())
             }
-            _ => Err(Diagnostic::new(format!("the JSON path {:?} does not name one field", self.text))),
-        })
+        };
+        let enclosed = self.as_field_path().and_then(|path| path.0.into_iter().try_rfold(value, wrap));
+        enclosed.ok_or_else(|| Diagnostic::new(format!("the JSON path {:?} does not name one field", self.text)))
     }
 }
 

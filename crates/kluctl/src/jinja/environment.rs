@@ -79,7 +79,7 @@ pub(super) fn render(
         let template = environment.template_from_named_str(name, &source)?;
         template.render_with_spans(Value::from_object(Variables::new(variables)))
     });
-    let (output, spans) = rendered.map_err(|error| diagnose(&error, link).at(at.clone()))?;
+    let (output, spans) = rendered.map_err(|error| diagnose(&error, link))?;
     let lines = trace(&output, &spans, at, link);
     Ok((output, lines))
 }
@@ -118,6 +118,9 @@ fn diagnose(error: &Error, link: &Link) -> Diagnostic {
         _ if detail == "recursion limit exceeded" => {
             Diagnostic::new("includes and macros nest deeper than the limit of about 45 includes or 80 macro calls")
                 .with_hint("look for one that leads back to itself")
+        }
+        _ if detail.contains("template state went away") => {
+            Diagnostic::new("a macro cannot be passed into render or load_template").with_hint("import it there")
         }
         ErrorKind::SyntaxError => Diagnostic::new(format!("syntax error in the template: {detail}"))
             .with_hint("if the text is not meant for Jinja2, put it in {% raw %} or list the file in .templateignore"),

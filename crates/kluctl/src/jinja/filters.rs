@@ -63,6 +63,20 @@ pub(super) fn add_to(environment: &mut Environment<'_>) {
             if matches!(name, "dictsort" | "sort") { make_mutable(state, &result) } else { Ok(result) }
         });
     }
+    let generators = [
+        ("map", Value::from_function(filters::map)),
+        ("reject", Value::from_function(filters::reject)),
+        ("rejectattr", Value::from_function(filters::rejectattr)),
+        ("select", Value::from_function(filters::select)),
+        ("selectattr", Value::from_function(filters::selectattr)),
+    ];
+    for (name, filter) in generators {
+        // In Python these have no length, and are true even when they are empty.
+        environment.add_filter(name, move |state: &mut State, all: Arguments| {
+            let found = filter.call(state, &all.into_values())?;
+            Ok(Value::make_iterable(move || found.try_iter().into_iter().flatten().chain(std::iter::from_fn(|| None))))
+        });
+    }
     environment.add_filter(ITERABLE, |value: &Value| match value.is_none() {
         true => Err(failure("the loop is given None, which has no items")),
         false => Ok(value.clone()),

@@ -13,10 +13,9 @@ use super::collections::{Dict, dict, items, list};
 use super::link::Link;
 use super::rewrite::rewrite;
 use super::variables::CONTEXT;
-use super::{INLINE, filters, normalized};
-use crate::json_path::Step;
+use super::{INLINE, filters, json, normalized};
 use crate::source::found;
-use crate::{JsonPath, images};
+use crate::{FieldPath, JsonPath, Key, images};
 
 /// They hide variables of the same name.
 pub(super) const GLOBALS: [&str; 12] = [
@@ -93,18 +92,34 @@ fn get_var(state: &mut State, _: &Link, arguments: &[Value]) -> Result<Value, Er
     let paths = if paths.text().is_ok() { vec![paths.or_none()] } else { items(state, paths.value()?)? };
     for path in paths {
         let path = JsonPath::parse(&path.to_string()).map_err(|error| failure(error.message))?;
-        let mut keys = path.steps().iter().map(|step| match step {
-            Step::Field(name) => Ok(Value::from(name)),
-            Step::Index(index) => Ok(Value::from(*index)),
-            _ => Err(failure(format!("get_var takes only names and indexes, which {path} goes beyond"))),
-        });
-        let root = keys.next().transpose()?.and_then(|name| state.lookup(name.as_str()?)).unwrap_or_default();
-        let value = keys.try_fold(root, |value, key| key.map(|key| value.get_item(&key).unwrap_or_default()))?;
-        if !value.is_undefined() {
+        if let Some(value) = look_up(state, &path)? {
             return Ok(value);
         }
     }
     Ok(default.or_none())
+}
+
+fn look_up(state: &mut State, path: &JsonPath) -> Result<Option<Value>, Error> {
+    let name = path.first_field().ok_or_else(|| failure(format!("the path {path} does not start with a variable")))?;
+    let Some(variable) = state.lookup(name) else { return Ok(None) };
+    let root = Value::from_pairs([(name, variable)]);
+    let follow = |keys: &[Key]| {
+        let key = |key: &Key| match key {
+            Key::Field(name) => Value::from(name),
+            Key::Index(index) => Value::from(*index),
+        };
+        keys.iter()
+            .try_fold(root.clone(), |value, next| value.get_item(&key(next)).ok().filter(|it| !it.is_undefined()))
+    };
+    if let Some(FieldPath(keys)) = path.as_field_path() {
+        return Ok(follow(&keys));
+    }
+    let text = json::to_json(state, std::slice::from_ref(&root))?.to_string();
+    match &path.locate(&serde_json::from_str(&text).map_err(|error| failure(error.to_string()))?)[..] {
+        [] => Ok(None),
+        [FieldPath(keys)] => Ok(follow(keys)),
+        _ => Err(failure(format!("the path {path} matches more than one value"))),
+    }
 }
 
 fn merge_dict(state: &mut State, _: &Link, arguments: &[Value]) -> Result<Value, Error> {

@@ -42,7 +42,9 @@ pub(super) fn serve<T: Send>(
         let worker =
             worker.map_err(|error| Diagnostic::new(format!("cannot start a thread for a template: {error}")))?;
         questions.iter().map_while(|question| question).for_each(|question| question(jinja, scope));
-        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        worker
+            .join()
+            .unwrap_or_else(|_| Err(Diagnostic::new("the template engine failed; please report this template")))
     })
 }
 

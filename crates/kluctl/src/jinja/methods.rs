@@ -73,6 +73,7 @@ fn of_string(state: &mut State, text: &str, method: &str, arguments: &[Value]) -
                 |c: char| if c.is_uppercase() { c.to_lowercase().to_string() } else { c.to_uppercase().to_string() };
             text.chars().map(swap).collect::<String>().into()
         }
+        "encode" | "decode" => text.into(),
         "casefold" => built_in(state, "lower")?,
         "isdecimal" => built_in(state, "isdigit")?,
         _ => built_in(state, method)?,

@@ -82,13 +82,15 @@ impl<'h> Jinja<'h> {
     pub(crate) fn render_file(&self, path: &TreePath, scope: &Scope) -> Result<Output> {
         let content = scope.source.read(self.host, path)?;
         let whole = Position::whole_file(scope.source.label(path));
-        match std::str::from_utf8(&content) {
-            Ok(text) if text.contains('{') => {
-                let (text, lines) = self.render(path.as_str(), text, &whole, scope)?;
-                Ok(Output { content: text.into(), lines })
-            }
-            _ => Ok(Output { content, lines: LineMap::unchanged(whole.file) }),
+        if !content.contains(&b'{') {
+            return Ok(Output { content, lines: LineMap::unchanged(whole.file) });
         }
+        let Ok(text) = std::str::from_utf8(&content) else {
+            let error = Diagnostic::new("the file is not UTF-8, so it cannot be a template").at(whole);
+            return Err(error.with_hint("save it as UTF-8, or list it in .templateignore"));
+        };
+        let (text, lines) = self.render(path.as_str(), text, &whole, scope)?;
+        Ok(Output { content: text.into(), lines })
     }
 
     /// Errors are placed `at`.
@@ -138,7 +140,8 @@ impl<'h> Jinja<'h> {
         let text = normalized(text);
         let rendered = if ["{{", "{%", "{#"].iter().any(|opening| text.contains(opening)) {
             let variables = scope.variables.clone();
-            link::serve(self, scope, |link| environment::render(link, name, &text, variables, at))?
+            link::serve(self, scope, |link| environment::render(link, name, &text, variables, at))
+                .map_err(|error| error.at(at.clone()))?
         } else {
             (text, LineMap::unchanged(at.file.clone()))
         };

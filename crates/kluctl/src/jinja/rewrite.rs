@@ -5,16 +5,23 @@
 
 use minijinja::Error;
 use minijinja::machinery::ast::{BinOp, BinOpKind, Call, CallArg, Expr, Macro, Stmt};
-use minijinja::machinery::{Span, parse};
+use minijinja::machinery::{Span, parse, tokenize};
 
+use super::call::failure;
 use super::environment::syntax;
 use super::filters::ITERABLE;
 use super::methods::MAKE_MUTABLE;
 use super::operators::{ADD, ORDERED, REMAINDER, SUBTRACT};
 
 pub(super) fn rewrite(name: &str, source: &str) -> Result<String, Error> {
-    let mut edits = Edits { source, list: Vec::new() };
+    let source = &with_plain_spaces(source);
+    let mut edits = Edits { source, list: Vec::new(), is_enclosed: false, stray_jump: None };
     edits.statement(&parse(source, name, syntax())?);
+    if let Some(line) = edits.stray_jump {
+        let message =
+            format!("the break or continue in line {line} leaves a with, set or filter block, which is not supported");
+        return Err(failure(message));
+    }
     edits.list.sort_by_key(|edit| edit.offset);
     let (mut text, mut done) = (String::with_capacity(source.len()), 0);
     for Edit { offset, removed, inserted } in edits.list {
@@ -23,6 +30,23 @@ pub(super) fn rewrite(name: &str, source: &str) -> Result<String, Error> {
         done = offset + removed;
     }
     Ok(text + source.get(done..).unwrap_or_default())
+}
+
+/// Within a tag, Jinja2 takes a no-break space for a space.
+fn with_plain_spaces(source: &str) -> String {
+    const NO_BREAK: char = '\u{a0}';
+    if !source.contains(NO_BREAK) {
+        return source.into();
+    }
+    // Two spaces have its length in bytes, so the offsets of this text are those of the source.
+    let spaced = source.replace(NO_BREAK, "  ");
+    let (mut text, mut done) = (String::new(), 0);
+    for (_, span) in tokenize(&spaced, false, syntax()).map_while(Result::ok) {
+        let (start, end) = (span.start_offset as usize, span.end_offset as usize);
+        text.extend(spaced.get(done..start).into_iter().chain(source.get(start..end)));
+        done = end;
+    }
+    text + source.get(done..).unwrap_or_default()
 }
 
 struct Edit {
@@ -35,6 +59,9 @@ struct Edit {
 struct Edits<'s> {
     source: &'s str,
     list: Vec<Edit>,
+    /// Whether a block lies between here and the nearest loop, which minijinja would not close on a jump.
+    is_enclosed: bool,
+    stray_jump: Option<usize>,
 }
 
 impl Edits<'_> {
@@ -43,6 +70,12 @@ impl Edits<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt<'_>) {
+        let was_enclosed = self.is_enclosed;
+        self.is_enclosed = match statement {
+            Stmt::WithBlock(_) | Stmt::SetBlock(_) | Stmt::FilterBlock(_) | Stmt::CallBlock(_) | Stmt::Macro(_) => true,
+            Stmt::ForLoop(_) => false,
+            _ => was_enclosed,
+        };
         match statement {
             Stmt::Template(it) => self.block([], &it.children),
             Stmt::EmitExpr(it) => self.expression(&it.expr),
@@ -73,13 +106,12 @@ impl Edits<'_> {
                 self.definition(&it.macro_decl);
             }
             Stmt::Do(it) => self.call(&it.call),
-            Stmt::EmitRaw(_)
-            | Stmt::Import(_)
-            | Stmt::FromImport(_)
-            | Stmt::Extends(_)
-            | Stmt::Continue(_)
-            | Stmt::Break(_) => {}
+            Stmt::Continue(it) if was_enclosed => self.stray_jump = Some(it.span().start_line as usize),
+            Stmt::Break(it) if was_enclosed => self.stray_jump = Some(it.span().start_line as usize),
+            Stmt::Continue(_) | Stmt::Break(_) => {}
+            Stmt::EmitRaw(_) | Stmt::Import(_) | Stmt::FromImport(_) | Stmt::Extends(_) => {}
         }
+        self.is_enclosed = was_enclosed;
     }
 
     fn block<'a, 't: 'a>(

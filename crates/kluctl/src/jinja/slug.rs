@@ -59,7 +59,8 @@ fn plain(text: &str) -> String {
         code("decimal", 10).or_else(|| code("hex", 16)).and_then(char::from_u32).unwrap_or(' ').to_string()
     };
     let text = REFERENCE.as_ref().map_or(text.into(), |reference| reference.replace_all(text, character));
-    let ascii = deunicode::deunicode(&text.replace('\'', "-")).replace('\'', "");
+    // python-slugify drops what lies beyond the first plane of Unicode, such as emoji.
+    let ascii = deunicode::deunicode(&text.replace('\'', "-").replace(|c| c > '\u{ffff}', "")).replace('\'', "");
     let is_digit = |at: Option<usize>| at.and_then(|at| ascii.as_bytes().get(at)).is_some_and(u8::is_ascii_digit);
     let is_in_number = |at: usize| is_digit(at.checked_sub(1)) && is_digit(Some(at + 1));
     ascii.char_indices().filter(|&(at, c)| c != ',' || !is_in_number(at)).map(|(_, c)| c).collect()

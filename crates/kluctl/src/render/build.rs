@@ -62,7 +62,15 @@ impl Renderer<'_> {
             Some(root) => root,
             None => {
                 let mut root = RootKustomization::empty(directory);
-                root.set("resources", &self.manifests(planned, directory, overlay)?.into_iter().collect());
+                let manifests = self.manifests(planned, directory, overlay)?;
+                if manifests.is_empty() && !planned.is_hidden {
+                    let warning =
+                        Diagnostic::new(format!("{} has no YAML file to deploy", overlay.source.label(directory)));
+                    self.warn([warning
+                        .at(planned.item.position.clone())
+                        .with_hint("subdirectories count only with recursive")]);
+                }
+                root.set("resources", &manifests.into_iter().collect());
                 root
             }
         };

@@ -76,6 +76,9 @@ impl Renderer<'_> {
             let error = Diagnostic::new("the root deployment project cannot have when").at(root.file);
             return Err(error.with_hint("put it on an item, or in an included project"));
         }
+        if root.config.deployments.is_empty() {
+            self.warn([Diagnostic::new("the project has no deployments").at(root.file.clone())]);
+        }
         self.result.borrow_mut().common_labels = root.merged(|config| &config.common_labels);
         let mut plan = Plan::default();
         self.plan_level(&root, &mut plan)?;

@@ -74,6 +74,9 @@ fn a_generated_kustomization_lists_yaml_files_in_order() {
     let with = |others: &[(&str, &str)]| World::new(&[&files[..], others].concat());
     assert_eq!(names(&render(&with(&[(".kluctl.yaml", "{}"), ("empty.yaml", "{# nothing #}")]))), ["listed", "b", "z"]);
 
+    let warning = render(&World::new(&[("b/c.yaml", &c)])).warnings[0].to_string();
+    assert!(warning.contains("has no YAML file to deploy"), "{warning}");
+
     let recursive = ("project/deployment.yaml", "deployments: [{path: ../b, recursive: true}]");
     let root = ("deployment.yaml", "deployments: [{include: project}]");
     assert_eq!(names(&render(&with(&[root, recursive, ("b/a/a.yaml", &b)]))), ["b", "c"]);
@@ -216,6 +219,7 @@ fn mistakes_are_reported_at_their_line() {
             "5: the directory absent does not exist",
         ),
         ("{% if false %}\n\n\n{% endif %}\ndeployments:\n- path: a\n bad: [", "7: "),
+        ("deployments: [{path: a}]\ndeployments: []", "2: the key \"deployments\" is given twice"),
         ("deployments:\n- path: ../a", "2: the path \"../a\" leads outside"),
         ("deployments:\n- path: a/a.yaml", "2: a/a.yaml is a file"),
         ("deployments:\n- include: a", "2: a has no deployment.yaml"),

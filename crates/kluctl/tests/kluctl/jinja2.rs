@@ -57,8 +57,10 @@ fn templates_render_as_in_jinja2() {
     });
     let cases: Vec<_> =
         include_str!("jinja2.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    let templates: Vec<_> =
-        cases.iter().map(|case| case.trim_start_matches('!').replace('¶', "\n").replace('␍', "\r")).collect();
+    let templates: Vec<_> = cases
+        .iter()
+        .map(|case| case.trim_start_matches('!').replace('¶', "\n").replace('␍', "\r").replace('⍽', "\u{a0}"))
+        .collect();
     for (case, output) in cases.iter().zip(compare(&variables, &templates)) {
         assert_eq!(output.is_none(), case.starts_with('!'), "{case}");
     }

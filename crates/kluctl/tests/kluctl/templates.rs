@@ -1,5 +1,7 @@
 //! What Kluctl adds to Jinja2, and the places that errors and objects are traced to.
 
+use bowline_manifest::{Tree, TreePath};
+
 use crate::{World, assert_fails, config_map, names, render, text_of, text_project};
 
 #[test]
@@ -12,6 +14,7 @@ fn filters_and_globals_work() {
             "{{ get_var('app.ports[0]', 1) }} {{ get_var(['a.b', 'app[\"name\"]']) }} {{ get_var('app.a.b') }}",
             "80 web None",
         ),
+        ("{{ get_var('app.ports[?(@ > 1)]') }} {{ get_var('app.ports[-1]') }} {{ 'a😀b' | slugify }}", "80 80 ab"),
         ("{% for port in app.ports %}{{ get_var('port') }}{% endfor %}", "80"),
         (
             "{{ merge_dict({'a': {'b': 1}}, {'a': {'c': 2}}) }} {{ merge_dict(app, {'name': 1}).name }} {{ app.name }}",
@@ -69,6 +72,9 @@ fn ignored_files_and_charts_are_not_templates() {
         ("b/chart/templates/a.tpl", "{{ .Values }}"),
     ]);
     assert_eq!(names(&render(&world)), ["two", "three", "one"]);
+
+    let wide: Tree = [(TreePath::parse("a.yaml").unwrap(), b"\xff\xfe{\0{\0"[..].into())].into_iter().collect();
+    assert_fails(&wide, "a.yaml: the file is not UTF-8");
 }
 
 #[test]
@@ -96,6 +102,11 @@ fn errors_name_the_file_the_line_and_the_cause() {
         ("\n{{ raise('no ' ~ app.name) }}", "item/text:2: no web"),
         ("\n{{ .Values }}", "item/text:2: syntax error in the template: unexpected ."),
         ("{{ 1 | b64encode }}", "item/text:1: b64encode needs a string as input, not a number"),
+        (
+            "{% for a in [1] %}{% with %}\n{% break %}{% endwith %}{% endfor %}",
+            "item/text: the break or continue in line 2",
+        ),
+        ("{% macro m() %}{% endmacro %}{{ render('{{ m() }}') }}", "item/text:1: a macro cannot be passed into render"),
         ("{% include 'text' %}", "item/text:1: includes and macros nest deeper than the limit"),
         (
             "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
