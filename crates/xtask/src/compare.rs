@@ -54,7 +54,7 @@ impl Renderer {
     }
 }
 
-fn confined(program: &Path, arguments: &[&str], directory: &Path) -> Command {
+pub(crate) fn confined(program: &Path, arguments: &[&str], directory: &Path) -> Command {
     let mut command = Command::new(program);
     // With no PATH, kustomize finds no git.
     command.env_clear().env("HTTP_PROXY", DEAD_PROXY).env("HTTPS_PROXY", DEAD_PROXY);

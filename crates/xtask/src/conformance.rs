@@ -10,14 +10,14 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 
 use crate::compare::{Renderer, difference, line_difference, output};
-use crate::{cargo, setup};
+use crate::{cargo, kluctl_projects, setup};
 
-const ENGINES: [&str; 3] = ["helm", "kustomize", "ytt"];
+const ENGINES: [&str; 4] = ["helm", "kluctl", "kustomize", "ytt"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A folder with a `cases.tsv`, whose columns include id, engine, dir, args, seconds and stable. The output
-    /// of each ytt case is in `expected/ID.yaml`.
+    /// of each ytt case is in `expected/ID.yaml`. Kluctl projects are those below `kluctl/`.
     #[arg(value_name = "DIR")]
     corpus: PathBuf,
     /// The binary to test, in place of a debug build.
@@ -26,6 +26,9 @@ pub(crate) struct Args {
     /// Run only the cases of this engine.
     #[arg(long, value_parser = ENGINES)]
     engine: Option<String>,
+    /// An argument for each Kluctl project.
+    #[arg(long, value_name = "NAME=VALUE")]
+    kluctl_arg: Vec<String>,
 }
 
 pub(crate) struct Case {
@@ -101,7 +104,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         }
     }
     let is_implemented = |engine: &String| ENGINES.contains(&engine.as_str());
-    ensure!(engines.keys().any(is_implemented), "{} has no case to run", args.corpus.display());
+    let has_kluctl =
+        args.engine.as_ref().is_none_or(|engine| engine == "kluctl") && args.corpus.join("kluctl").is_dir();
+    ensure!(has_kluctl || engines.keys().any(is_implemented), "{} has no case to run", args.corpus.display());
     setup::run()?;
     let bowline = Renderer::bowline(&args.bowline.clone().map_or_else(cargo::build_bowline, Ok)?)?;
     let mut total = 0;
@@ -117,6 +122,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         };
         println!("{engine}: {} of {} cases match byte for byte{random}", cases.len() - failures, cases.len());
         total += failures;
+    }
+    if let (true, Renderer::Bowline(binary)) = (has_kluctl, &bowline) {
+        total += kluctl_projects::count_failures(&args.corpus.join("kluctl"), binary, &args.kluctl_arg)?;
     }
     ensure!(total == 0, "{total} cases differ");
     Ok(())

@@ -8,6 +8,7 @@ mod cluster;
 mod compare;
 mod conformance;
 mod demo;
+mod kluctl_projects;
 mod large_unit;
 mod overlays;
 mod releases;
