@@ -19,7 +19,12 @@ pub(crate) fn count_failures(folder: &Path, bowline: &Path, arguments: &[String]
             command.args(arguments.iter().map(|argument| format!("--arg={argument}")));
             command
         };
-        let targets = output(command(&["list-targets", "--only-names"]))?.unwrap_or_default();
+        let listing = command(&["list-targets", "--only-names"]).output().context("cannot run Bowline")?;
+        for warning in String::from_utf8(listing.stderr)?.lines().filter(|line| line.contains("is left out")) {
+            failed += 1;
+            println!("{name}: {warning}");
+        }
+        let targets = String::from_utf8(listing.stdout)?;
         let mut choices: Vec<_> = targets.lines().collect();
         // Without a target, it is the render that says why there is none.
         choices.extend(choices.is_empty().then_some(""));
