@@ -58,7 +58,7 @@ fn environment(link: &Link) -> Environment<'static> {
     });
     environment.add_function(REPORT_STEPS, move |state: &State| {
         let steps = state.fuel_levels().unwrap_or_default().0;
-        reporter.ask(move |jinja, _| Ok(jinja.steps.update(|before| before + steps)))
+        reporter.tell(move |jinja| jinja.steps.update(|before| before + steps));
     });
     functions::add_to(&mut environment, link);
     time::add_to(&mut environment, link);

@@ -1,7 +1,5 @@
 //! Kluctl's global functions.
 
-use std::sync::Arc;
-
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use bowline_manifest::{Diagnostic, Position, TreePath};
@@ -43,7 +41,7 @@ type Function = fn(&mut State, &Link, &[Value]) -> Result<Value, Error>;
 
 pub(super) fn add_to(environment: &mut Environment<'_>, link: &Link) {
     let linked = |function: Function| {
-        let link = Arc::new(link.clone());
+        let link = link.clone();
         move |state: &mut State, all: Arguments| function(state, &link, &all.into_values())
     };
     let functions: [(&str, Function); 10] = [
@@ -78,12 +76,13 @@ fn debug_print(state: &mut State, link: &Link, arguments: &[Value]) -> Result<Va
     let [message] = bind(state, "debug_print", ["msg"], arguments)?;
     let at = (state.name() != INLINE).then(|| Position::whole_file(link.label(state.name())));
     let note = Diagnostic::new(format!("debug_print: {}", text_of(message.value()?))).at(at);
-    link.ask(|jinja, _| Ok(jinja.note(note))).map(|()| "".into())
+    link.tell(|jinja| jinja.note(note));
+    Ok("".into())
 }
 
 fn random(state: &mut State, link: &Link, arguments: &[Value]) -> Result<Value, Error> {
     let [choices] = bind(state, "random", ["input"], arguments)?;
-    link.ask(|jinja, _| Ok(jinja.is_volatile.set(true)))?;
+    link.tell(|jinja| jinja.is_volatile.set(true));
     Ok(fastrand::choice(items(state, choices.value()?)?).unwrap_or_default())
 }
 

@@ -1,7 +1,5 @@
 //! JSON as Python writes it.
 
-use std::fmt::Write as _;
-
 use bowline_manifest::yaml::MAX_DEPTH;
 use minijinja::value::ValueKind;
 use minijinja::{Error, State, Value};
@@ -57,7 +55,10 @@ impl Writer {
                 }
                 (['{', '}'], pairs.into_iter().map(|(key, member)| (Some(key), member)).collect())
             }
-            ValueKind::String => return Ok(self.string(&value.to_string())),
+            ValueKind::String => {
+                self.string(&value.to_string());
+                return Ok(());
+            }
             _ => return scalar(value).map(|text| self.out += &text),
         };
         self.out.push(brackets[0]);
@@ -91,7 +92,7 @@ impl Writer {
         for unit in serde_json::Value::from(text).to_string().encode_utf16() {
             match u8::try_from(unit) {
                 Ok(byte @ ..0x7f) => self.out.push(byte.into()),
-                _ => drop(write!(self.out, "\\u{unit:04x}")),
+                _ => self.out += &format!("\\u{unit:04x}"),
             }
         }
     }

@@ -58,6 +58,10 @@ impl Link {
         answer.recv().map_err(|_| failure("the render has ended"))?.map_err(|error| failure(error.to_string()))
     }
 
+    pub(super) fn tell(&self, news: impl FnOnce(&Jinja<'_>) + Send + 'static) {
+        drop(self.0.send(Some(Box::new(move |jinja, _| news(jinja)))));
+    }
+
     /// The file that the template `parent` means by `name`. One that cannot be read is found, so that reading it fails.
     pub(super) fn find(&self, name: &str, parent: &str) -> Option<TreePath> {
         let is_relative = parent != INLINE && (name.starts_with("./") || name.starts_with("../"));

@@ -163,9 +163,12 @@ impl Writer {
 
     fn leaf(&mut self, value: &Value, indent: usize, place: Place) -> Result<(), Error> {
         let bare = match value.kind() {
-            ValueKind::String => return Ok(self.string(&value.to_string(), indent, place)),
-            ValueKind::Map => return Ok(self.put("{}")),
-            ValueKind::Seq | ValueKind::Iterable if place != Place::Key => return Ok(self.put("[]")),
+            ValueKind::String => {
+                self.string(&value.to_string(), indent, place);
+                return Ok(());
+            }
+            ValueKind::Map => "{}".into(),
+            ValueKind::Seq | ValueKind::Iterable if place != Place::Key => "[]".into(),
             ValueKind::None => "null".into(),
             ValueKind::Bool => value.is_true().to_string(),
             ValueKind::Number => match text_of(value) {
@@ -175,7 +178,7 @@ impl Writer {
             _ => return Err(failure(format!("{} cannot be written as YAML", describe(value)))),
         };
         self.put(&bare);
-        self.is_open_ended = place == Place::Root;
+        self.is_open_ended = place == Place::Root && value.as_object().is_none();
         Ok(())
     }
 

@@ -73,6 +73,8 @@ enum Loaded {
     Missing(String),
 }
 
+type Load<'a> = Box<dyn Fn() -> Result<Loaded> + 'a>;
+
 /// The loading of one source.
 struct Loader<'a> {
     renderer: &'a Renderer<'a>,
@@ -92,7 +94,7 @@ impl Renderer<'_> {
 
     fn load_source(&self, mut node: Node, at: &Position, scope: &mut Scope) -> Result<()> {
         self.jinja.render_strings(&mut node, at, &Scope::alone(scope.variables.clone()))?;
-        let unsupported = UNSUPPORTED.into_iter().filter(|name| node.remove(name).is_some()).last();
+        let unsupported = UNSUPPORTED.into_iter().find(|name| node.remove(name).is_some());
         let source: VarsSource = document::decode(&at.file, &node, "a variable source")?;
         if !self.jinja.holds(&source.when, at, scope)? {
             return Ok(());
@@ -150,7 +152,7 @@ fn strings(pairs: &Pairs) -> BTreeMap<String, String> {
 impl Loader<'_> {
     fn load(&self) -> Result<Loaded> {
         let source = self.source;
-        let kinds: [Option<Box<dyn Fn() -> Result<Loaded> + '_>>; 9] = [
+        let kinds: [Option<Load<'_>>; 9] = [
             self.given(&source.values, |_, values| Ok(Loaded::Value(values.clone().into()))),
             self.given(&source.file, |loader, path| loader.file(path, loader.scope)),
             self.given(&source.git, Self::git),
@@ -169,11 +171,7 @@ impl Loader<'_> {
         }
     }
 
-    fn given<'s, T>(
-        &'s self,
-        fields: &'s Option<T>,
-        load: fn(&Self, &T) -> Result<Loaded>,
-    ) -> Option<Box<dyn Fn() -> Result<Loaded> + 's>> {
+    fn given<'s, T>(&'s self, fields: &'s Option<T>, load: fn(&Self, &T) -> Result<Loaded>) -> Option<Load<'s>> {
         fields.as_ref().map(|fields| Box::new(move || load(self, fields)) as _)
     }
 
