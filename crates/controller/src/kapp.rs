@@ -113,7 +113,8 @@ pub async fn planned_removal(unit: &mut Unit, app: &App, options: &Options) -> R
             let (kinds, namespaces) = (Some(vec![GroupKind::new("", "ConfigMap")]), [app.namespace.clone()].into());
             history.extend(search(unit, &Search { labels, kinds, namespaces, is_whole: false }).await?);
         }
-        history.retain(|it| it.namespace() == app.namespace);
+        let mut seen = BTreeSet::new();
+        history.retain(|it| it.namespace() == app.namespace && seen.insert(it.id()));
     }
     let ledger = unit.ledger();
     let mut dependents = Vec::new();

@@ -1,5 +1,6 @@
 //! What a run through a graph did and found. A dialect derives its status from this and from nothing else.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use bowline_manifest::ObjectId;
@@ -29,6 +30,8 @@ pub struct Outcome {
     pub paused: Vec<(ObjectId, Timestamp)>,
     pub contested: Vec<Contest>,
     pub yielded: Vec<Yielded>,
+    /// The fields that were not sent because the server does not know them.
+    pub dropped: BTreeSet<(ObjectId, String)>,
     /// The objects that the unit holds, shares or deliberately leaves alone.
     pub inventory: Vec<Target>,
     /// How many objects the unit has left in clusters that it no longer works in.

@@ -12,28 +12,7 @@ use similar::{ChangeTag, TextDiff};
 /// A copy of the whole object, its secrets included.
 const COPIES: [&str; 2] = ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];
 
-/// The two states without status, what the server maintains and Bowline's marks. A Secret's values are masked, in a way
-/// that still shows which of them differ.
-pub(crate) fn for_display(before: Option<&Object>, after: Option<&Object>) -> [Option<Value>; 2] {
-    let is_secret = before.or(after).is_some_and(|object| object.id().is("", "Secret"));
-    let mut states = [before, after].map(|object| object.map(without_bookkeeping));
-    for section in ["data", "stringData"].into_iter().filter(|_| is_secret) {
-        let originals = states.clone().map(|state| state.unwrap_or_default()[section].take());
-        for (index, state) in states.iter_mut().enumerate() {
-            let Some(values) = state.as_mut().and_then(|state| state.get_mut(section)) else { continue };
-            let Some(values) = values.as_object_mut() else {
-                *values = "*****".into();
-                continue;
-            };
-            for (key, value) in values {
-                let has_changed = originals[1 - index].get(key).is_some_and(|other| other != value);
-                *value = if has_changed { ["***** (before)", "***** (after)"][index] } else { "*****" }.into();
-            }
-        }
-    }
-    states
-}
-
+/// The object without status, what the server maintains and Bowline's marks.
 pub(crate) fn without_bookkeeping(object: &Object) -> Value {
     let mut json = content(object);
     if let Some(metadata) = json["metadata"].as_object_mut() {
@@ -71,24 +50,4 @@ pub(crate) fn diff(before: Option<&Value>, after: Option<&Value>, context: usize
         }
     }
     text
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn a_secret_shows_which_keys_change_and_no_value() {
-        let secret = |data: Value| {
-            let metadata = json!({"name": "s", "annotations": {COPIES[0]: data.to_string()}});
-            Object::new(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})).unwrap()
-        };
-        let old = secret(json!({"same": "one", "edited": "two", "gone": "three"}));
-        let [before, after] = for_display(Some(&old), Some(&secret(json!({"same": "one", "edited": "four"}))));
-        let text = anstream::adapter::strip_str(&diff(before.as_ref(), after.as_ref(), 1)).to_string();
-        let expected = "  data:\n-   edited: '***** (before)'\n-   gone: '*****'\n+   edited: '***** (after)'\n    same: '*****'\n";
-        assert_eq!(text, expected);
-    }
 }

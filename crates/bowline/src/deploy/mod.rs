@@ -18,7 +18,7 @@ use bowline_source::RemoteBases;
 use tokio::sync::mpsc;
 
 pub(crate) use self::approved::delete_approved;
-pub(crate) use self::diff::{diff, for_display, without_bookkeeping};
+pub(crate) use self::diff::{diff, without_bookkeeping};
 pub(crate) use self::report::{check_outcome, check_preview, describe};
 use crate::session::explain;
 

@@ -56,6 +56,9 @@ pub(crate) fn check_outcome(unit: &UnitId, outcome: &Outcome, secrets: &Redactor
     for held in &outcome.holds {
         output::failure(format_args!("the deletion of {} is held: {}", held.object, held.hold));
     }
+    for (id, field) in &outcome.dropped {
+        output::warning(format_args!("{id}: the server knows no field {field}, so it was left out"));
+    }
     for (id, until) in &outcome.paused {
         output::warning(format_args!("{id} is paused until {until}, and was not written"));
     }

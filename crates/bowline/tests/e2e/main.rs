@@ -13,6 +13,7 @@ mod drift;
 mod git_repository;
 mod health;
 mod helm;
+mod kapp;
 mod kustomization_spec;
 mod oci;
 mod promises;

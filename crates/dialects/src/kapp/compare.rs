@@ -1,12 +1,11 @@
-//! Whether an object that the ledger has no digest for is as wanted already.
+//! Comparing with an object that kapp has applied, for which the ledger has no digest.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use bowline_manifest::Object;
 use bowline_plan::apply::content;
 use serde_json::Value;
 
-use super::names::{APP_LABEL, IDENTITY, ORIGINAL};
+use super::names::{APP_LABEL, IDENTITY, ORIGINAL, remove_original};
+use crate::flux::normalize;
 
 /// Goes by the copy of what it applied that kapp leaves on an object, and without one by the fields themselves.
 pub(super) fn is_as_wanted(wanted: &Object, live: &Object) -> bool {
@@ -19,17 +18,46 @@ pub(super) fn is_as_wanted(wanted: &Object, live: &Object) -> bool {
     }
 }
 
-/// What kapp applied to `live`, if that is known and is not what is wanted now. It is signed as `wanted` is.
-pub fn last_applied(live: &Object, wanted: &Object) -> Option<Object> {
-    let mut json = original(live).filter(|_| !is_as_wanted(wanted, live))?.into_json();
-    json.pointer_mut("/metadata/labels").and_then(Value::as_object_mut).map(|labels| labels.remove(APP_LABEL));
-    let mut applied = Object::new(json).ok()?;
-    applied.set_annotation(IDENTITY, wanted.annotation(IDENTITY)?);
-    Some(applied)
+/// The two states to show for an object that is taken over from kapp, whose dry run gave `result`.
+///
+/// kapp owns the server's defaults too, so a dry run cannot tell which fields go. Its copy of what it applied can.
+pub fn take_over_states(live: &Object, wanted: &Object, result: &Object) -> Option<[Object; 2]> {
+    if let Some(applied) = original(live).filter(|_| !is_as_wanted(wanted, live)) {
+        let mut json = applied.into_json();
+        json.pointer_mut("/metadata/labels").and_then(Value::as_object_mut).map(|labels| labels.remove(APP_LABEL));
+        let mut applied = Object::new(json).ok()?;
+        applied.set_annotation(IDENTITY, wanted.annotation(IDENTITY)?);
+        return Some([applied, wanted.clone()]);
+    }
+    let mut json = result.json().clone();
+    let fields = json.as_object_mut()?;
+    for (key, value) in live.json().as_object()? {
+        // These have no defaults.
+        if !matches!(key.as_str(), "metadata" | "data" | "binaryData") {
+            fill_in(fields.entry(key).or_insert(Value::Null), value);
+        }
+    }
+    let mut states = [live.json().clone(), json];
+    states.iter_mut().for_each(remove_original);
+    let [before, after] = states.map(Object::new);
+    Some([before.ok()?, after.ok()?])
+}
+
+fn fill_in(value: &mut Value, from: &Value) {
+    match (value, from) {
+        (Value::Object(map), Value::Object(more)) => {
+            more.iter().for_each(|(key, from)| fill_in(map.entry(key).or_insert(Value::Null), from));
+        }
+        (Value::Array(items), Value::Array(more)) if items.len() == more.len() => {
+            items.iter_mut().zip(more).for_each(|(item, from)| fill_in(item, from));
+        }
+        (absent @ Value::Null, _) => *absent = from.clone(),
+        _ => {}
+    }
 }
 
 fn original(live: &Object) -> Option<Object> {
-    Object::new(serde_json::from_str(live.annotation(ORIGINAL)?).ok()?).ok()
+    normalize(Object::new(serde_json::from_str(live.annotation(ORIGINAL)?).ok()?).ok()?, None).ok()
 }
 
 /// The server adds defaults, so only in a ConfigMap's or Secret's data does an extra key count.
@@ -42,14 +70,6 @@ fn comparable(object: &Object) -> Value {
     let mut json = content(object);
     for (map, key) in [("/metadata/labels", APP_LABEL), ("/metadata/annotations", IDENTITY), ("/metadata", "name")] {
         json.pointer_mut(map).and_then(Value::as_object_mut).map(|map| map.remove(key));
-    }
-    if object.id().is("", "Secret")
-        && (json["data"].is_null() || json["data"].is_object())
-        && let Value::Object(plain) = json["stringData"].take()
-    {
-        for (key, value) in plain {
-            json["data"][key] = STANDARD.encode(value.as_str().unwrap_or_default()).into();
-        }
     }
     json
 }

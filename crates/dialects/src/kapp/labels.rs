@@ -11,6 +11,7 @@ use super::config::{Config, matching, path};
 use super::names::{APP_LABEL, ASSOCIATION_LABEL, NONCE, RENEW_DURATION, association, edited, problem};
 use super::options::duration;
 use super::{Live, Options};
+use crate::flux::normalize;
 
 const LAST_RENEWED: &str = "kapp.k14s.io/last-renewed-time";
 const POD_LABELS: &str = "/spec/template/metadata/labels";
@@ -20,7 +21,7 @@ pub(super) fn labelled(object: &Object, config: &Config, label: &str, options: &
     let association = association(&object.id());
     let mut labels = BTreeMap::from([(APP_LABEL, label), (ASSOCIATION_LABEL, &association)]);
     labels.extend(config.additional_labels.iter().map(|(key, value)| (key.as_str(), value.as_str())));
-    edited(object, |json| {
+    edited(&normalize(object.clone(), None)?, |json| {
         for rule in matching(&config.ownership_label_rules, object) {
             for place in rule.path.places(json) {
                 let Some(map) = path::make(json, &place) else { continue };

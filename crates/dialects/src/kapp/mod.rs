@@ -21,6 +21,8 @@ mod state;
 mod steps;
 mod strategy;
 mod table;
+#[cfg(test)]
+mod tests;
 mod versions;
 mod view;
 
@@ -30,7 +32,7 @@ use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::Ledger;
 use jiff::Timestamp;
 
-pub use self::compare::last_applied;
+pub use self::compare::take_over_states;
 pub use self::deploy::{Deployment, lower};
 pub use self::flags::{Command, FLAGS, Flag};
 pub use self::input::{objects_of, read};

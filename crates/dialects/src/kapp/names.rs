@@ -65,3 +65,10 @@ pub(super) fn edited(
 pub fn is_owned_for_deletion(live: &Object) -> bool {
     has(live, "kapp.k14s.io/owned-for-deletion")
 }
+
+/// Removes kapp's copy of what it applied, and the annotations that go with that.
+pub(super) fn remove_original(json: &mut serde_json::Value) {
+    if let Some(annotations) = json.pointer_mut("/metadata/annotations").and_then(|it| it.as_object_mut()) {
+        annotations.retain(|key, _| !key.starts_with(ORIGINAL));
+    }
+}

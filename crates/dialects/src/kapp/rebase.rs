@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::config::path::{self, Segment};
 use super::config::{Config, Edit, Source};
-use super::names::{FIELD_MANAGER, IDENTITY, ORIGINAL};
+use super::names::{FIELD_MANAGER, IDENTITY, remove_original};
 
 #[derive(Debug)]
 pub(super) struct Rules(Arc<Config>);
@@ -78,9 +78,7 @@ impl Rebase for Rules {
 
 /// Rules that copy all annotations must neither bring back kapp's stale copy of the object nor lose its identity.
 fn finish(mut json: Value, wanted: &Object) -> Result<Object, String> {
-    if let Some(annotations) = json.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
-        annotations.retain(|key, _| !key.starts_with(ORIGINAL));
-    }
+    remove_original(&mut json);
     json.as_object_mut().map(|fields| fields.remove("status"));
     let object = Object::new(json).ok().filter(|object| object.id() == wanted.id());
     let mut object = object.ok_or("the rebase rules change its kind, namespace or name")?;

@@ -7,7 +7,7 @@ use bowline_manifest::{Diagnostic, Object, ObjectId};
 use bowline_plan::health::HealthRules;
 use bowline_plan::{
     Apply, Await, Cause, Check, Conventions, Delete, Desired, Disposal, Edge, Flag, Graph, Ledger, Step, StepId,
-    Target, Until, When,
+    Target, UnknownFields, Until, When,
 };
 use serde_json::json;
 
@@ -24,6 +24,8 @@ pub(super) fn empty_graph(label: &str, health: HealthRules) -> Graph {
         // kapp itself writes under the same name, with updates.
         former_managers: &[FIELD_MANAGER],
         owner_labels: [(APP_LABEL, label.to_owned())].into(),
+        // As the server does with the creates and updates that kapp sends.
+        unknown_fields: UnknownFields::Drop,
         reports_adoption: true,
         marks_left_objects: true,
         orphan_label: Some("kapp.k14s.io/orphaned"),

@@ -6,7 +6,7 @@ use bowline_cluster::{Error, Refusal};
 use bowline_manifest::{GroupKind, Object, ObjectId};
 use bowline_plan::apply::check_against_definition;
 use bowline_plan::guards::crd_kind;
-use bowline_plan::{Apply, Check, Nested, Phase, UnknownFields};
+use bowline_plan::{Apply, Check, Nested, Phase};
 
 use super::examine::Candidate;
 use super::rehearse::refuses_change;
@@ -66,8 +66,7 @@ impl Run<'_> {
     ) -> Result<(), String> {
         let (id, object) = (&step.desired.id, &step.desired.object);
         if let Some(definition) = changing.definitions.get(&id.group_kind()) {
-            let is_lenient = self.graph.conventions.unknown_fields == UnknownFields::Drop;
-            return if is_lenient { Ok(()) } else { check_against_definition(object, definition) };
+            return check_against_definition(object, definition, self.graph.conventions.unknown_fields);
         }
         let is_excused = match error {
             Error::UnknownKind { served, .. } => {
@@ -149,7 +148,8 @@ pub(super) fn advise(error: &Error, candidate: &Candidate) -> String {
         }
         _ if candidate.live.is_some() && refuses_change(error) && error.to_string().contains("immutable") => {
             format!(
-                "{error}; restore the old value, or have the object recreated (in a Kustomization, with spec.force)"
+                "{error}; restore the old value, or have the object recreated (in a Kustomization, with spec.force; \
+                 for kapp, with the annotation kapp.k14s.io/update-strategy: fallback-on-replace)"
             )
         }
         _ if error.to_string().contains("expected string, got") => format!("{error}; put the value in quotes"),

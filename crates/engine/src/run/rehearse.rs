@@ -62,6 +62,7 @@ impl Run<'_> {
         let more: Vec<_> =
             unknown_fields(&refusal.message).map(str::to_owned).filter(|it| !dropped.contains(it)).collect();
         dropped.extend_from_slice(&more);
+        self.outcome.lock().dropped.extend(more.iter().map(|field| (step.desired.id.clone(), field.clone())));
         !more.is_empty()
     }
 

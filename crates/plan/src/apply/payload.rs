@@ -83,7 +83,9 @@ fn edited(object: &Object, json: Value) -> Object {
 
 /// Whether to write `live` is to take an object that no unit holds.
 pub fn is_adoption(ledger: &Ledger, live: &Object) -> bool {
-    let is_recorded = |entry: &crate::Entry| entry.state.is_in_force() && entry.state.uid() == Some(live.uid());
+    let is_recorded = |entry: &crate::Entry| {
+        entry.state.is_in_force() && entry.state.uid() == Some(live.uid()) && entry.digest.is_some()
+    };
     OwnerMark::read(live).is_none() && !ledger.entries.get(&live.id()).is_some_and(is_recorded)
 }
 

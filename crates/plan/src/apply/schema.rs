@@ -5,7 +5,9 @@
 use bowline_manifest::Object;
 use serde_json::Value;
 
-pub fn check_against_definition(object: &Object, definition: &Object) -> Result<(), String> {
+use crate::UnknownFields;
+
+pub fn check_against_definition(object: &Object, definition: &Object, unknown: UnknownFields) -> Result<(), String> {
     let versions = definition.json()["spec"]["versions"].as_array().into_iter().flatten();
     let mut served = versions.filter(|version| version["served"] == true);
     let Some(version) = served.find(|version| version["name"] == object.version()) else {
@@ -15,11 +17,11 @@ pub fn check_against_definition(object: &Object, definition: &Object) -> Result<
     if let (Some(fields), true) = (json.as_object_mut(), version["subresources"]["status"].is_object()) {
         fields.remove("status");
     }
-    check(&json, &version["schema"]["openAPIV3Schema"], "")
+    check(&json, &version["schema"]["openAPIV3Schema"], "", unknown)
         .map_err(|problem| format!("{problem}, according to {}", definition.id()))
 }
 
-fn check(value: &Value, schema: &Value, path: &str) -> Result<(), String> {
+fn check(value: &Value, schema: &Value, path: &str, unknown: UnknownFields) -> Result<(), String> {
     let fits = match (schema["type"].as_str(), value) {
         // The server drops a null, or replaces it with the default.
         (_, Value::Null) => return Ok(()),
@@ -42,13 +44,13 @@ fn check(value: &Value, schema: &Value, path: &str) -> Result<(), String> {
         Value::Array(items) => items
             .iter()
             .enumerate()
-            .try_for_each(|(index, item)| check(item, &schema["items"], &format!("{path}[{index}]"))),
-        Value::Object(_) if schema["type"] == "object" => check_fields(value, schema, path),
+            .try_for_each(|(index, item)| check(item, &schema["items"], &format!("{path}[{index}]"), unknown)),
+        Value::Object(_) if schema["type"] == "object" => check_fields(value, schema, path, unknown),
         _ => Ok(()),
     }
 }
 
-fn check_fields(value: &Value, schema: &Value, path: &str) -> Result<(), String> {
+fn check_fields(value: &Value, schema: &Value, path: &str, unknown: UnknownFields) -> Result<(), String> {
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     if let Some(name) = required.into_iter().find(|it| {
         value[*it].is_null()
@@ -58,12 +60,12 @@ fn check_fields(value: &Value, schema: &Value, path: &str) -> Result<(), String>
         return Err(format!("{path}.{name}: required value"));
     }
     let is_resource = path.is_empty() || schema["x-kubernetes-embedded-resource"] == true;
-    let is_open = schema["x-kubernetes-preserve-unknown-fields"] == true;
+    let is_open = schema["x-kubernetes-preserve-unknown-fields"] == true || unknown == UnknownFields::Drop;
     for (name, field) in value.as_object().into_iter().flatten() {
         let path = format!("{path}.{name}");
         match schema["properties"].get(name).or(schema.get("additionalProperties")) {
             _ if is_resource && matches!(name.as_str(), "apiVersion" | "kind" | "metadata") => {}
-            Some(schema) => check(field, schema, &path)?,
+            Some(schema) => check(field, schema, &path, unknown)?,
             None if is_open || schema["properties"].is_null() => {}
             None => return Err(format!("{path}: field not declared in schema")),
         }
@@ -91,7 +93,12 @@ mod tests {
             json!({"kind": "CustomResourceDefinition", "metadata": {"name": "w"}, "spec": {"versions": versions}});
         let problem = |version: &str, spec: Value| {
             let object = json!({"apiVersion": version, "kind": "W", "metadata": {"name": "x"}, "spec": spec});
-            check_against_definition(&Object::new(object).unwrap(), &Object::new(definition.clone()).unwrap()).err()
+            check_against_definition(
+                &Object::new(object).unwrap(),
+                &Object::new(definition.clone()).unwrap(),
+                UnknownFields::Refuse,
+            )
+            .err()
         };
         assert_eq!(problem("g/v1", json!({"size": 1, "free": {"any": 1}, "port": "http"})), None);
         assert!(problem("g/v2", json!({"size": 1})).unwrap().contains("does not serve version v2"));

@@ -25,7 +25,7 @@ pub(crate) struct Args {
     /// The same as --context [default: $KAPP_KUBECONFIG_CONTEXT]
     #[arg(long, global = true, value_name = "NAME")]
     kubeconfig_context: Option<String>,
-    #[arg(long, global = true, hide = true, env = "KAPP_KUBECONFIG_YAML")]
+    #[arg(long, global = true, hide = true, env = "KAPP_KUBECONFIG_YAML", hide_env_values = true)]
     kubeconfig_yaml: Option<String>,
     /// Do not ask before making changes
     #[arg(short, long, global = true)]

@@ -45,11 +45,11 @@ impl<'a> Plan<'a> {
                 "create" | "update" | ADOPT => [live.or(earlier).cloned(), effect.result.clone()],
                 _ => [None, None],
             };
-            // A dry run cannot show what becomes of the fields that kapp has set and the manifest has lost.
-            if let (ADOPT, Some(live), Some(&wanted)) = (op, live, wanted.get(id))
-                && let Some(applied) = kapp::last_applied(live, wanted)
+            if let (Some(live), Some(wanted), Some(result)) =
+                (live.filter(|it| is_kapps(it)), wanted.get(id), &effect.result)
+                && let Some(known) = kapp::take_over_states(live, wanted, result)
             {
-                states = [Some(applied), Some(wanted.clone())];
+                states = known.map(Some);
             }
             let [before, after] = states.each_ref().map(|state| state.as_ref().map(without_bookkeeping));
             if op == ADOPT && before != after {
@@ -89,6 +89,7 @@ impl<'a> Plan<'a> {
             let others = table("Changes", self.0.iter().filter(|row| row.op != ADOPT));
             let adoptions = table("Adoptions", self.0.iter().filter(|row| row.op == ADOPT));
             tables = vec![others, Table { notes: tables.remove(0).notes, ..adoptions }];
+            tables.retain(|table| !table.rows.is_empty());
         }
         let texts: Result<Vec<_>, _> = tables.iter().map(|table| table.render(options)).collect();
         output::print(texts.map_err(|cause| anyhow!(cause))?.join("\n"))
@@ -101,13 +102,16 @@ fn table<'a>(title: &str, rows: impl Iterator<Item = &'a Row<'a>>) -> Table {
     table
 }
 
+fn is_kapps(live: &Object) -> bool {
+    kapp::is_deployed(live) && OwnerMark::read(live).is_none()
+}
+
 /// `None` if nothing happens to the object.
 fn operation(effect: &Effect) -> Option<(&'static str, String)> {
     let holder = effect.live.as_ref().and_then(OwnerMark::read).map(|mark| mark.unit);
-    let is_kapps = holder.is_none() && effect.live.as_ref().is_some_and(kapp::is_deployed);
     let reason = || describe(&effect.prospect).unwrap_or_default();
     Some(match &effect.prospect {
-        Prospect::Update | Prospect::Adopt if is_kapps => (ADOPT, "from kapp".into()),
+        Prospect::Update | Prospect::Adopt if effect.live.as_ref().is_some_and(is_kapps) => (ADOPT, "from kapp".into()),
         Prospect::Adopt => (ADOPT, holder.map_or_else(|| "in no app so far".into(), |unit| format!("from {unit}"))),
         Prospect::Create => ("create", String::new()),
         Prospect::Update => ("update", String::new()),
