@@ -53,6 +53,9 @@ pub fn crds() -> Vec<Object> {
             STATUS,
             AGE,
         ]),
+        crd::<crate::notification::ProviderSpec>(&[("Type", ".spec.type")]),
+        crd::<crate::notification::AlertSpec>(&[]),
+        crd::<crate::notification::ReceiverSpec>(&[]),
     ];
     crds.into_iter().filter_map(|crd| Object::new(crd).ok()).collect()
 }
@@ -92,7 +95,7 @@ fn crd_with_columns<S: Spec>(columns: &[Column]) -> Value {
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": kind.crd_name()},
+        "metadata": {"name": kind.crd_name(), "labels": {"app.kubernetes.io/part-of": "bowline"}},
         "spec": {
             "group": kind.group,
             "scope": "Namespaced",
@@ -126,7 +129,7 @@ fn resource_schema<S: Spec>() -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{GitRepositorySpec, KustomizationSpec, SERVED_KINDS};
+    use crate::{GitRepositorySpec, KustomizationSpec, defined_kinds};
 
     fn assert_structural(schema: &Value, path: &str) {
         let open = schema["x-kubernetes-preserve-unknown-fields"] == true;
@@ -146,7 +149,7 @@ mod tests {
     #[test]
     fn every_served_kind_has_a_structural_described_schema() {
         let crds = crds();
-        let names: Vec<_> = SERVED_KINDS.iter().map(|kind| kind.crd_name()).collect();
+        let names: Vec<_> = defined_kinds().map(|kind| kind.crd_name()).collect();
         assert_eq!(crds.iter().map(Object::name).collect::<Vec<_>>(), names);
         for crd in &crds {
             let fields = &crd.json()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"];

@@ -3,6 +3,7 @@
 use bowline_manifest::{GroupKind, Object, ObjectId};
 
 use crate::names::GENERATOR_RECONCILE;
+use crate::notification;
 
 pub(crate) const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 
@@ -44,6 +45,11 @@ pub const SERVED_KINDS: &[&ServedKind] = &[
     &crate::kluctl::LEGACY_KLUCTL_DEPLOYMENT,
 ];
 
+/// Every kind that has a CRD, in the order of `crds`.
+pub fn defined_kinds() -> impl Iterator<Item = &'static ServedKind> {
+    SERVED_KINDS.iter().copied().chain(notification::KINDS)
+}
+
 impl ServedKind {
     pub(crate) const fn source(
         kind: &'static str,
@@ -62,7 +68,7 @@ impl ServedKind {
 
     /// Whether the controller works without this kind's CRD, which earlier releases did not install.
     pub fn is_optional(&self) -> bool {
-        !self.group.ends_with(".fluxcd.io")
+        !self.group.ends_with(".fluxcd.io") || self.group == notification::GROUP
     }
 
     /// An ArtifactGenerator has an annotation for this, and the other kinds a field.

@@ -21,6 +21,7 @@ pub mod kluctl;
 mod kustomization;
 mod kustomize;
 pub mod names;
+pub mod notification;
 mod oci_repository;
 mod reference;
 mod schema;
@@ -48,7 +49,7 @@ pub use helm_chart::{
 };
 pub use helm_repository::{HELM_REPOSITORY, HelmRepositorySpec, HelmRepositoryStatus, HelmRepositoryType};
 pub use inventory::{Inventory, InventoryEntry, InventoryIdError};
-pub use kinds::{KUSTOMIZATION, SERVED_KINDS, ServedKind};
+pub use kinds::{KUSTOMIZATION, SERVED_KINDS, ServedKind, defined_kinds};
 pub use kustomization::{
     Decryption, DecryptionProvider, DeletionPolicy, Dependency, Finalization, HealthCheckExpr, HistoryEntry,
     IgnoreRule, KubeConfig, KustomizationSpec, KustomizationStatus, PostBuild, Snapshot, SnapshotEntry, SubstituteKind,

@@ -1,11 +1,14 @@
 //! Keeps Kubernetes clusters equal to Git.
 
 mod commands;
+mod controllers;
 mod deploy;
 mod flags;
 mod globals;
+mod installation;
 mod kinds;
 mod ledgers;
+mod log;
 mod named;
 mod operands;
 mod output;

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::discovery::Discovery;
 use crate::error::root_cause;
 use crate::transport::{Call, Transport, Trust};
-use crate::{Error, InsecureTls, KubeconfigError, Scope, kubeconfig};
+use crate::{Error, Fence, InsecureTls, KubeconfigError, kubeconfig};
 
 const SERVICE_ACCOUNTS: &str = "system:serviceaccount:";
 
@@ -106,6 +106,22 @@ impl Cluster {
         Ok(Self { transport: self.transport.as_user(Some(user)), ..self.clone() })
     }
 
+    /// A client whose writes wait while `fence` is closed.
+    #[must_use]
+    pub fn behind(&self, fence: Option<Fence>) -> Self {
+        Self { transport: self.transport.behind(fence), ..self.clone() }
+    }
+
+    pub fn fence(&self) -> Option<Fence> {
+        self.transport.fence.clone()
+    }
+
+    /// A client whose requests do not count against this one's limit.
+    #[must_use]
+    pub fn apart(&self) -> Self {
+        Self { transport: self.transport.apart(), ..self.clone() }
+    }
+
     /// For what all who share this client may learn of: the kinds that the server has.
     pub(crate) fn without_account(&self) -> Self {
         Self { transport: self.transport.as_user(None), ..self.clone() }
@@ -140,35 +156,6 @@ impl Cluster {
         let answer = self.transport.json(&call).await?;
         let field = |name: &str| answer["status"]["userInfo"][name].as_str().unwrap_or_default().to_owned();
         Ok(User { name: field("username"), uid: field("uid") })
-    }
-
-    /// Whether this client may apply the object, or with an empty name, all of its kind in its namespace.
-    pub async fn may_apply(&self, id: &ObjectId) -> Result<bool, Error> {
-        let resource = self.resource(&id.group_kind(), None).await?;
-        let namespace = match resource.scope {
-            Scope::Namespaced => id.namespace.as_str(),
-            // The server authorises a request about a Namespace as one made in it.
-            Scope::Cluster if id.is("", "Namespace") => &id.name,
-            Scope::Cluster => "",
-        };
-        let (group, plural) = (&id.group, &resource.plural);
-        self.may(json!({"verb": "patch", "group": group, "resource": plural, "namespace": namespace, "name": id.name}))
-            .await
-    }
-
-    pub async fn may_apply_anything(&self) -> Result<bool, Error> {
-        self.may(json!({"verb": "patch", "group": "*", "resource": "*"})).await
-    }
-
-    async fn may(&self, attributes: serde_json::Value) -> Result<bool, Error> {
-        let review = json!({
-            "apiVersion": "authorization.k8s.io/v1",
-            "kind": "SelfSubjectAccessReview",
-            "spec": {"resourceAttributes": attributes},
-        });
-        let call = Call::new(Method::POST, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews")
-            .body("application/json", &review);
-        Ok(self.transport.json(&call).await?["status"]["allowed"] == true)
     }
 }
 

@@ -13,7 +13,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::error::root_cause;
-use crate::{Error, Refusal};
+use crate::{Error, Fence, Refusal};
 
 /// Permits are granted first come, first served, so a huge unit cannot starve the others.
 const REQUESTS_IN_FLIGHT: usize = 16;
@@ -96,16 +96,28 @@ pub(crate) struct Transport {
     line: Arc<Line>,
     /// Whom every request impersonates.
     user: Option<HeaderValue>,
+    pub(crate) fence: Option<Fence>,
 }
 
 impl Transport {
     pub(crate) fn new(client: kube::Client, server: String, trust: Trust) -> Self {
         let (permits, stalled) = (Semaphore::new(REQUESTS_IN_FLIGHT), Mutex::default());
-        Self { line: Arc::new(Line { client, server, trust, permits, stalled }), user: None }
+        Self { line: Arc::new(Line { client, server, trust, permits, stalled }), user: None, fence: None }
     }
 
     pub(crate) fn as_user(&self, user: Option<HeaderValue>) -> Self {
-        Self { line: self.line.clone(), user }
+        Self { user, ..self.clone() }
+    }
+
+    pub(crate) fn behind(&self, fence: Option<Fence>) -> Self {
+        Self { fence, ..self.clone() }
+    }
+
+    pub(crate) fn apart(&self) -> Self {
+        Self {
+            line: Self::new(self.line.client.clone(), self.line.server.clone(), self.line.trust).line,
+            ..self.clone()
+        }
     }
 
     /// How large an answer or a watch's event may be.
@@ -157,6 +169,9 @@ impl Transport {
 
     async fn exchange(&self, call: &Call) -> Result<Response<Bytes>, Error> {
         let _permit = self.line.permits.acquire().await;
+        if let Some(fence) = self.fence.as_ref().filter(|_| call.method != Method::GET) {
+            fence.pass().await;
+        }
         if let Some((_, error)) = self.line.stalled.lock().as_ref().filter(|(since, _)| since.elapsed() < STALL) {
             return Err(error.clone());
         }

@@ -1,6 +1,6 @@
-//! Health probes, and the sources' tarballs for other controllers.
+//! Health probes, metrics, and the sources' tarballs for other controllers.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Path, RawQuery, State};
@@ -8,38 +8,79 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::get;
+use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use crate::hub::Hub;
+use crate::metrics;
 use crate::source::{Driver, Offer};
 
 /// Tarballs are packed on request, so that the controller needs no disk. This bounds the work that callers can cause.
 static PACKING: Semaphore = Semaphore::const_new(2);
 
-/// The hub is set once the controller is running.
-type Serving = Arc<OnceLock<Arc<Hub>>>;
+#[derive(Clone, Default)]
+pub(crate) enum Role {
+    #[default]
+    Starting,
+    /// It counts as ready, or a rolling update would wait for it for ever.
+    Standby,
+    Leader(Arc<Hub>),
+}
 
-pub(crate) async fn serve(listener: TcpListener, serving: Serving) {
-    let routes = Router::new()
-        .route("/healthz", get(async || "ok"))
-        .route("/readyz", get(ready))
-        .route("/{kind}/{namespace}/{name}/{file}", get(artifact));
-    if let Err(error) = axum::serve(listener, routes.with_state(serving)).await {
-        tracing::error!("the HTTP server has stopped: {error}");
+/// The process's role, as the routes see it.
+#[derive(Clone, Default)]
+pub(crate) struct Stage(Arc<Mutex<Role>>);
+
+impl Stage {
+    pub(crate) fn set(&self, role: Role) {
+        *self.0.lock() = role;
+    }
+
+    fn hub(&self) -> Option<Arc<Hub>> {
+        match &*self.0.lock() {
+            Role::Leader(hub) => Some(hub.clone()),
+            Role::Starting | Role::Standby => None,
+        }
     }
 }
 
-async fn ready(State(serving): State<Serving>) -> Result<&'static str, StatusCode> {
-    serving.get().map(|_| "ok").ok_or(StatusCode::SERVICE_UNAVAILABLE)
+pub(crate) fn routes(stage: Stage) -> Router {
+    Router::new()
+        .route("/healthz", get(async || "ok"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(scrape))
+        .route("/{kind}/{namespace}/{name}/{file}", get(artifact))
+        .with_state(stage)
+}
+
+/// Without a listener, it never ends.
+pub(crate) async fn serve(listener: Option<TcpListener>, routes: Router) -> std::io::Result<()> {
+    match listener {
+        Some(listener) => axum::serve(listener, routes).await,
+        None => std::future::pending().await,
+    }
+}
+
+async fn ready(State(stage): State<Stage>) -> Result<&'static str, StatusCode> {
+    match *stage.0.lock() {
+        Role::Starting => Err(StatusCode::SERVICE_UNAVAILABLE),
+        Role::Standby => Ok("standby"),
+        Role::Leader(_) => Ok("ok"),
+    }
+}
+
+async fn scrape(State(stage): State<Stage>) -> Result<impl IntoResponse, StatusCode> {
+    let body = metrics::scrape(stage.hub().as_deref()).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], body))
 }
 
 async fn artifact(
-    State(serving): State<Serving>,
+    State(stage): State<Stage>,
     Path((kind, namespace, name, file)): Path<(String, String, String, String)>,
     RawQuery(query): RawQuery,
 ) -> Result<impl IntoResponse, StatusCode> {
-    let hub = serving.get().ok_or(StatusCode::SERVICE_UNAVAILABLE)?;
+    let hub = stage.hub().ok_or(StatusCode::SERVICE_UNAVAILABLE)?;
     let source = Driver::for_folder(&kind).ok_or(StatusCode::NOT_FOUND)?.kind.id(&namespace, &name);
     let snapshot = hub.offer(&source).and_then(Offer::files);
     let snapshot = snapshot

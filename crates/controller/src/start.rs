@@ -4,20 +4,20 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bowline_api::{SERVED_KINDS, ServedKind};
+use bowline_api::{SERVED_KINDS, ServedKind, notification};
 use bowline_cluster::{Cluster, Error, LedgerStore, Query, Write};
 use bowline_dialects::flux::{FeatureGates, Gate};
 use bowline_engine::{ConfigWatch, Engine, Started};
 use bowline_manifest::{Object, ObjectId};
 use bowline_source::{Fetcher, RemoteBases};
 use serde_json::json;
-use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::app::packages;
+use crate::http::{Role, Stage};
 use crate::hub::Hub;
 use crate::mirror::{self, Change, Follower};
-use crate::{Tenancy, http};
+use crate::{Election, Tenancy, notify};
 
 const REMOTE_BASE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The search lists every kind, which should not compete with the first passes.
@@ -30,7 +30,12 @@ pub struct Options {
     pub namespace: String,
     /// The one namespace whose resources are served; `None` for all.
     pub watched_namespace: Option<String>,
+    /// The API groups whose resources are left to another controller.
+    pub ignored_groups: Vec<String>,
+    pub election: Election,
     pub listen: SocketAddr,
+    /// An address that serves nothing but webhooks.
+    pub receiver_address: Option<SocketAddr>,
     /// The host and port at which other controllers reach `listen`, if not the same.
     pub advertised_address: Option<String>,
     pub allows_remote_bases: bool,
@@ -42,7 +47,7 @@ pub struct Options {
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
-    #[error("cannot listen on {0}: {1}; choose another address with --listen")]
+    #[error("cannot listen on {0}: {1}; choose another address with --listen or --receiver-addr")]
     Listen(SocketAddr, std::io::Error),
     #[error("{0}; run `bowline install --crds-only`")]
     NoDefinitions(Error),
@@ -60,18 +65,27 @@ pub enum StartError {
     Crashed(String),
 }
 
-/// Runs until the future is dropped. That is safe at any point: every write is recorded before it is made.
-pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Infallible, StartError> {
-    let listen_error = |error| StartError::Listen(options.listen, error);
-    let listener = TcpListener::bind(options.listen).await.map_err(listen_error)?;
-    let address = listener.local_addr().map_err(listen_error)?;
-    let mut tasks = JoinSet::new();
-    let serving = Arc::new(std::sync::OnceLock::new());
-    tasks.spawn(http::serve(listener, serving.clone()));
+impl Options {
+    pub(crate) fn served_kinds(&self) -> impl Iterator<Item = &'static ServedKind> {
+        SERVED_KINDS.iter().copied().filter(|kind| self.serves(kind.group))
+    }
 
+    pub(crate) fn serves(&self, group: &str) -> bool {
+        !self.ignored_groups.iter().any(|ignored| ignored == group)
+    }
+}
+
+/// One term of work, which ends when the future is dropped.
+pub(crate) async fn serve(
+    cluster: &Cluster,
+    options: &Options,
+    address: SocketAddr,
+    stage: &Stage,
+) -> Result<std::convert::Infallible, StartError> {
+    let mut tasks = JoinSet::new();
     let fetcher = Arc::new(Fetcher::default());
     let Started { engine, units, mut wakes } = loop {
-        match start_engine(&cluster, &options, &fetcher).await {
+        match start_engine(cluster, options, &fetcher).await {
             Err(StartError::Cluster(error)) if !error.has_code(401) && !error.has_code(403) => {
                 tracing::warn!("waiting for the cluster: {error}");
                 tokio::time::sleep(RETRY_PAUSE).await;
@@ -80,20 +94,23 @@ pub async fn run(cluster: Cluster, options: Options) -> Result<std::convert::Inf
         }
     };
     let advertised = options.advertised_address.clone().unwrap_or_else(|| address.to_string());
-    let (hub, mut spawned) = Hub::new(engine, fetcher, advertised, &options);
+    let (hub, mut spawned) = Hub::new(engine, fetcher, advertised, options);
 
-    for kind in SERVED_KINDS {
+    for kind in options.served_kinds() {
         let query =
             Query::new(kind.group_kind()).version(kind.storage_version).namespace(options.watched_namespace.as_deref());
-        tasks.spawn(mirror::follow_once_defined(&cluster, kind, query, Resources(hub.clone(), kind)).await);
+        tasks.spawn(mirror::follow_once_defined(cluster, kind, query, Resources(hub.clone(), kind)).await);
     }
-    tasks.spawn(mirror::follow(&cluster, hub.engine.ledgers().heads(), Ledgers(hub.clone())).await);
-    for kind in &packages::KINDS {
+    tasks.spawn(mirror::follow(cluster, hub.engine.ledgers().heads(), Ledgers(hub.clone())).await);
+    if options.serves(notification::GROUP) {
+        notify::start(&hub, options.watched_namespace.as_deref(), &mut tasks).await;
+    }
+    for kind in packages::KINDS.iter().filter(|_| options.serves(bowline_api::APP.group)) {
         tasks.spawn(packages::refuse(cluster.clone(), kind, options.watched_namespace.clone()));
     }
     tasks.spawn(find_strays(hub.clone()));
     units.iter().for_each(|unit| hub.wake(unit));
-    let _ = serving.set(hub.clone());
+    stage.set(Role::Leader(hub.clone()));
     tracing::info!(namespace = options.namespace, %address, "the controller is running");
 
     // No worker has run until here, so each starts with every resource and ledger known.
@@ -143,7 +160,7 @@ async fn find_strays(hub: Arc<Hub>) {
     }
 }
 
-async fn ensure_namespace(cluster: &Cluster, name: &str) -> Result<(), StartError> {
+pub(crate) async fn ensure_namespace(cluster: &Cluster, name: &str) -> Result<(), StartError> {
     let namespace = Object::new(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}))
         .map_err(|error| Error::Malformed(error.to_string()))?;
     if cluster.get(&namespace.id()).await?.is_none() {
@@ -170,7 +187,7 @@ async fn config_watch(cluster: &Cluster, options: &Options) -> Result<ConfigWatc
 }
 
 async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetcher>) -> Result<Started, StartError> {
-    for kind in SERVED_KINDS {
+    for kind in options.served_kinds() {
         match cluster.list(&Query::object(&kind.id(&options.namespace, "probe")).version(kind.storage_version)).await {
             Err(Error::UnknownKind { served, .. }) if kind.is_optional() && served.is_empty() => {
                 tracing::info!("{} is served as soon as `bowline install --crds-only` has added its CRD", kind.kind);

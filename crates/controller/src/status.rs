@@ -22,11 +22,24 @@ pub(crate) async fn write_status(
     if current.as_deref().is_none_or(|current| current.uid() != resource.uid() || current.json()["status"] == status) {
         return Ok(None);
     }
-    let patch = Patch::Status(json!([
+    send(hub, resource, &status_patch(resource, status), manager).await
+}
+
+pub(crate) fn status_patch(resource: &Object, status: Value) -> Patch {
+    Patch::Status(json!([
         {"op": "test", "path": "/metadata/uid", "value": resource.uid()},
         {"op": "add", "path": "/status", "value": status},
-    ]));
-    send(hub, resource, &patch, manager).await
+    ]))
+}
+
+/// The status of the Ready condition, and that condition. An App has none: which other one it has says the same.
+pub(crate) fn readiness(status: &Value) -> Option<(&str, &Value)> {
+    status["conditions"].as_array()?.iter().find_map(|condition| match condition["type"].as_str()? {
+        "Ready" => Some((condition["status"].as_str()?, condition)),
+        "ReconcileSucceeded" => Some(("True", condition)),
+        "ReconcileFailed" | "DeleteFailed" => Some(("False", condition)),
+        _ => None,
+    })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -109,7 +109,7 @@ impl Engine {
         if let Some(site) = self.0.remotes.lock().get(&key).and_then(std::sync::Weak::upgrade) {
             return Ok(site);
         }
-        let cluster = Cluster::from_kubeconfig(kubeconfig, self.0.insecure_tls).await?;
+        let cluster = Cluster::from_kubeconfig(kubeconfig, self.0.insecure_tls).await?.behind(self.cluster().fence());
         let site = Arc::new(Site { tracker: self.0.tracker.for_cluster(cluster.clone()), cluster });
         let mut remotes = self.0.remotes.lock();
         remotes.retain(|_, site| site.strong_count() > 0);

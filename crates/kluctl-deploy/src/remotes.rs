@@ -14,8 +14,7 @@ use bowline_manifest::{
     RemoteGit, RemoteOci, Selection, Tree, TreePath,
 };
 use bowline_source::{
-    ChartRepository, Credentials, Fetcher, FolderLinks, OciAddress, OciReference, PackedFolder,
-    RemoteBases,
+    ChartRepository, Credentials, Fetcher, FolderLinks, OciAddress, OciReference, PackedFolder, RemoteBases,
 };
 use bytes::Bytes;
 

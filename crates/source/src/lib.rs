@@ -31,7 +31,7 @@ pub use error::{Error, ErrorKind};
 pub use fetcher::Fetcher;
 pub use git::{Checkout, GitObject, GitReference, GitRemote, GitSource, Revision, SigningKeys, Unverified, include};
 pub use helm::{ChartDraft, ChartIndex, ChartRepository, FoundChart, PackagedChart, normal_repository_url};
-pub use http::Transport;
+pub use http::{Answer, Transport};
 pub use limits::Limits;
 pub use oci::{
     FolderLinks, OciAddress, OciManifest, OciReference, OciRemote, OciRevision, OciSource, PackedFolder, RegistryLogin,

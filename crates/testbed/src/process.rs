@@ -64,11 +64,15 @@ impl Process {
         }
     }
 
+    pub fn signal(&self, signal: Signal) {
+        kill(pid_of(&self.child), signal).expect("signal a child");
+    }
+
     /// Sends SIGTERM and waits for the program to end.
     #[track_caller]
     pub fn terminate(mut self) -> ExitStatus {
         if self.exit_status().is_none() {
-            kill(pid_of(&self.child), Signal::SIGTERM).expect("signal a child");
+            self.signal(Signal::SIGTERM);
         }
         eventually(&format!("{} to end after SIGTERM", self.name), || self.exit_status())
     }

@@ -16,6 +16,9 @@ use crate::cluster::Access;
 use crate::server::Server;
 use crate::tls::ServerCertificate;
 
+/// A controller renews its Lease all the time. Those requests are struck, and then recorded, only by a rule that names them.
+const LEASES: &str = "/leases";
+
 /// A rule for which requests fail, and how. Unless narrowed, it fails every request before it is forwarded.
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -74,6 +77,7 @@ impl Fault {
         let strikes = self.remaining != Some(0)
             && self.method.as_ref().is_none_or(|method| *method == request.method)
             && request.path.contains(&self.path_part)
+            && (!request.path.contains(LEASES) || self.path_part.contains(LEASES))
             && !(self.spares_dry_runs && request.is_dry_run())
             && self.chance.as_mut().is_none_or(|(share, random)| random.f64() < *share);
         if let (true, Some(remaining)) = (strikes, &mut self.remaining) {
@@ -202,7 +206,9 @@ async fn handle(State(relay): State<Arc<Relay>>, request: Request) -> Response {
     };
     entry.status = response.status().as_u16();
     entry.was_faulted = fault.is_some();
-    relay.requests.lock().push(entry);
+    if entry.was_faulted || !entry.path.contains(LEASES) {
+        relay.requests.lock().push(entry);
+    }
     response
 }
 

@@ -89,6 +89,6 @@ async fn handshake(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) 
     }
 }
 
-async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -> anyhow::Result<()> {
+pub(crate) async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -> anyhow::Result<()> {
     Ok(http1::Builder::new().serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).await?)
 }

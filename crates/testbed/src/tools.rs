@@ -11,8 +11,10 @@ pub enum Tool {
     Kubectl,
     Kustomize,
     AgeKeygen,
+    Bubblewrap,
     Cosign,
     Crane,
+    Gitea,
     Helm,
     Minio,
     Oras,
@@ -26,15 +28,17 @@ pub enum Tool {
 }
 
 impl Tool {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 19] = [
         Self::ApiServer,
         Self::ControllerManager,
         Self::Etcd,
         Self::Kubectl,
         Self::Kustomize,
         Self::AgeKeygen,
+        Self::Bubblewrap,
         Self::Cosign,
         Self::Crane,
+        Self::Gitea,
         Self::Helm,
         Self::Minio,
         Self::Oras,
@@ -54,6 +58,8 @@ impl Tool {
             Self::Kubectl => "kubectl",
             Self::Kustomize => "kustomize",
             Self::AgeKeygen => "age-keygen",
+            Self::Bubblewrap => "bwrap",
+            Self::Gitea => "gitea",
             Self::Cosign => "cosign",
             Self::Crane => "crane",
             Self::Helm => "helm",
@@ -76,6 +82,8 @@ impl Tool {
             Self::Kubectl => "kubernetes-client-1.34.3",
             Self::Kustomize => "kustomize-5.8.1",
             Self::AgeKeygen => "age-1.3.1",
+            Self::Bubblewrap => "bubblewrap-0.11.1",
+            Self::Gitea => "gitea-1.25.5",
             Self::Cosign => "cosign-3.0.4",
             Self::Crane => "crane-0.21.6",
             Self::Helm => "kubernetes-helm-4.2.0",

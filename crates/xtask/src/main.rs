@@ -8,6 +8,7 @@ mod cluster;
 mod compare;
 mod conformance;
 mod demo;
+mod image;
 mod kluctl_projects;
 mod large_unit;
 mod overlays;
@@ -44,6 +45,8 @@ enum Task {
     LargeUnit(large_unit::Args),
     /// Install, upgrade and uninstall real charts through a HelmRelease.
     Releases(releases::Args),
+    /// Build the controller's image, as an archive.
+    Image(image::Args),
     /// Start a cluster and print the variable with which tests join it.
     Cluster,
     /// Render each case of a corpus with Bowline and with the real tool, and compare.
@@ -71,6 +74,7 @@ fn main() -> Result<ExitCode> {
         Task::Demo { keep } => demo::run(keep)?,
         Task::LargeUnit(args) => large_unit::run(args)?,
         Task::Releases(args) => releases::run(args)?,
+        Task::Image(args) => image::run(args)?,
         Task::Cluster => cluster::run()?,
         Task::Conformance(args) => conformance::run(&args)?,
         Task::Overlays(args) => overlays::run(&args)?,

@@ -44,6 +44,21 @@ const PINS: &[Pin] = &[
     },
     Pin {
         platform: Subdir::Linux64,
+        file: "bubblewrap-0.11.1-h008f793_0.conda",
+        sha256: "63cba44b69dc6c5685d393b9a9354c775519f9dc5cbf3429e1c5a31350479133",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "libcap-2.77-hd0affe5_1.conda",
+        sha256: "37c41b1024d0c75da76822e3c079aabaf121618a32fe05e53a897b35a88008fc",
+    },
+    Pin {
+        platform: Subdir::Linux64,
+        file: "gitea-1.25.5-h6950dcc_0.conda",
+        sha256: "cc3c56f4561c7ca362adb860708c3b686ff3ecaa31d70242cd59a77dd6c820ec",
+    },
+    Pin {
+        platform: Subdir::Linux64,
         file: "cosign-3.0.4-ha1ccbab_0.conda",
         sha256: "047e710de2ebe65c847d811f9f9d8cc39fec1ecca160ef2d38522bd5e825793b",
     },
@@ -177,6 +192,7 @@ const PINS: &[Pin] = &[
 /// The pinned packages whose libraries a tool loads. The other tools are statically linked.
 fn libraries(tool: Tool) -> &'static [&'static str] {
     match tool {
+        Tool::Bubblewrap => &["libcap"],
         Tool::Sshd | Tool::SshKeygen => &["keyutils", "krb5", "libxcrypt", "libzlib", "openssl"],
         Tool::Gpg | Tool::GpgAgent => &[
             "bzip2",

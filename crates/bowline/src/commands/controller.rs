@@ -1,36 +1,44 @@
 //! `bowline controller`.
 
-use std::io::IsTerminal as _;
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 
+use bowline_api::defined_kinds;
 use bowline_cluster::{Cluster, InsecureTls};
-use bowline_controller::{Options, Tenancy};
+use bowline_controller::{Election, Options, Tenancy};
 use bowline_dialects::flux::{FeatureGates, Gate};
 use bowline_manifest::ObjectId;
+use bowline_plan::Sample;
 use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::layer::SubscriberExt as _;
-use tracing_subscriber::util::SubscriberInitExt as _;
 
 use crate::flags::{Misuse, refused, switch};
 use crate::globals::Globals;
+use crate::log::{self, Encoding, Level};
 
 /// Flags of Flux's controllers whose loss would be unsafe or surprising.
-const REFUSED: [&str; 4] =
-    ["enable-leader-election", "events-addr", "insecure-kubeconfig-exec", "watch-label-selector"];
+const REFUSED: [&str; 3] = ["events-addr", "insecure-kubeconfig-exec", "watch-label-selector"];
 
 #[derive(clap::Args)]
-#[command(args = REFUSED.map(refused), mut_arg("watch_all_namespaces", switch))]
+#[command(args = REFUSED.map(refused), mut_arg("watch_all_namespaces", switch), mut_arg("enable_leader_election", switch))]
 pub(crate) struct Args {
-    /// The address for health probes and artifacts. Whoever can reach it can download every source
+    /// The address for health probes, metrics, webhooks and artifacts. Whoever can reach it can download every source
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9090")]
     listen: SocketAddr,
+    /// An address that serves only webhooks, and so can be exposed
+    #[arg(long, value_name = "ADDR", alias = "receiverAddr")]
+    receiver_addr: Option<SocketAddr>,
     /// The host and port to write in artifact URLs [default: the listening address]
     #[arg(long, value_name = "HOST:PORT")]
     storage_adv_addr: Option<String>,
     /// With false, serve only the resources in the controller's own namespace [default: true]
     #[arg(long)]
     watch_all_namespaces: Option<bool>,
+    /// Leave the resources of these API groups to another controller, such as kappctrl.k14s.io
+    #[arg(long, value_name = "GROUP,...", value_delimiter = ',', value_parser = optional_group)]
+    ignore_groups: Vec<String>,
+    /// Work only while holding the Lease [default: true, unless the Lease is forbidden]
+    #[arg(long)]
+    enable_leader_election: Option<bool>,
     /// Refuse kustomizations that name a repository or file by URL
     #[arg(long)]
     no_remote_bases: bool,
@@ -55,14 +63,14 @@ pub(crate) struct Args {
     /// The least level to log
     #[arg(long, value_name = "LEVEL", value_enum, default_value_t = Level::Info)]
     log_level: Level,
+    /// The format of the log
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t = Encoding::Console)]
+    log_encoding: Encoding,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Level {
-    Debug,
-    Info,
-    Warn,
-    Error,
+fn optional_group(group: &str) -> Result<String, String> {
+    let groups: BTreeSet<_> = defined_kinds().filter(|kind| kind.is_optional()).map(|kind| kind.group).collect();
+    if groups.contains(group) { Ok(group.to_owned()) } else { Err(format!("expected {}", Sample::of(groups))) }
 }
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
@@ -71,7 +79,14 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         args.feature_gates.join(",").parse().map_err(|it| Misuse(format!("--feature-gates: {it}")))?;
     let options = Options {
         watched_namespace: (args.watch_all_namespaces == Some(false)).then(|| namespace.clone()),
+        ignored_groups: args.ignore_groups.clone(),
+        election: match args.enable_leader_election {
+            Some(true) => Election::Required,
+            Some(false) => Election::Off,
+            None => Election::IfPermitted,
+        },
         listen: args.listen,
+        receiver_address: args.receiver_addr,
         advertised_address: args.storage_adv_addr.clone(),
         allows_remote_bases: !args.no_remote_bases,
         tenancy: Tenancy {
@@ -86,7 +101,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         watched_configs: args.watch_configs_label_selector.clone().filter(|selector| !selector.is_empty()),
         namespace,
     };
-    start_log(args.log_level);
+    log::start(args.log_level, args.log_encoding);
     // Over many threads, huge pages that are partly used would double the resident memory.
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_thp_disable(true).ok();
@@ -94,26 +109,15 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let result = runtime.block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let cluster = Cluster::connect(&globals.connection()).await?;
-        tokio::select! {
-            Err(error) = bowline_controller::run(cluster, options) => Err(error.into()),
-            _ = terminate.recv() => Ok(()),
-            _ = interrupt.recv() => Ok(()),
-        }
+        let shutdown = async {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+            }
+        };
+        Ok(bowline_controller::run(cluster, options, shutdown).await?)
     });
     // A fetch from a server that hangs is not worth waiting for.
     runtime.shutdown_background();
     result
-}
-
-/// Only Bowline's own lines: those of its libraries have not had secret values removed.
-fn start_log(level: Level) {
-    let level = match level {
-        Level::Debug => LevelFilter::DEBUG,
-        Level::Info => LevelFilter::INFO,
-        Level::Warn => LevelFilter::WARN,
-        Level::Error => LevelFilter::ERROR,
-    };
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let lines = lines.with_ansi(std::io::stderr().is_terminal());
-    tracing_subscriber::registry().with(lines).with(Targets::new().with_target("bowline", level)).init();
 }

@@ -1,63 +1,99 @@
 //! `bowline install`
 
-use anyhow::bail;
-use bowline_manifest::Object;
+use anyhow::{Context, bail};
+use bowline_manifest::{Object, ObjectId};
+use bowline_plan::health::{Health, HealthRules};
+use jiff::Timestamp;
 
-use crate::flags::{Misuse, refused};
+use crate::controllers::Controllers;
+use crate::flags::refused;
 use crate::globals::Globals;
+use crate::installation::Settings;
 use crate::output;
 use crate::session::Session;
 use crate::wait::Poll;
 
-const REFUSED: [&str; 12] = [
-    "cluster-domain",
-    "components",
-    "components-extra",
-    "force",
-    "image-pull-secret",
-    "log-level",
-    "manifests",
-    "network-policy",
-    "registry",
-    "registry-creds",
-    "toleration-keys",
-    "watch-all-namespaces",
-];
+const REFUSED: [&str; 7] =
+    ["components", "components-extra", "force", "manifests", "network-policy", "registry", "registry-creds"];
 
 #[derive(clap::Args)]
 #[command(args = REFUSED.map(refused), arg = refused("version").short('v'))]
 pub(crate) struct Args {
     /// Install only the CustomResourceDefinitions
-    #[arg(long)]
+    #[arg(long, conflicts_with = "Settings")]
     crds_only: bool,
     /// Print the manifests and leave the cluster alone
     #[arg(long)]
     export: bool,
+    #[command(flatten)]
+    settings: Settings,
 }
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
-    if !args.crds_only {
-        bail!(Misuse(
-            "this release of Bowline does not implement install without --crds-only; \
-             run `bowline install --crds-only`, then `bowline controller`"
-                .into()
-        ));
+    let mut objects = Vec::new();
+    if args.crds_only {
+        globals.warn_of_unused_namespace("CustomResourceDefinitions belong to the whole cluster");
+    } else {
+        args.settings.check()?;
+        objects = args.settings.objects(&globals.namespace_or_default()?);
     }
-    globals.warn_of_unused_namespace("CustomResourceDefinitions belong to the whole cluster");
     let crds = bowline_api::crds();
     if args.export {
-        return output::print_documents(crds.iter().map(Object::json));
+        return output::print_documents(crds.iter().chain(&objects).map(Object::json));
     }
     Session::run(globals, async |session| {
-        for crd in &crds {
-            session.apply(crd).await?;
+        if !args.crds_only {
+            refuse_rivals(session, &args.settings).await?;
         }
-        for crd in &crds {
-            until_established(session, crd).await?;
-            output::success(format_args!("{} established", crd.id()));
-        }
-        Ok(())
+        install(session, &crds, &objects).await
     })
+}
+
+/// Two controllers for one resource would undo each other's work.
+async fn refuse_rivals(session: &Session, settings: &Settings) -> anyhow::Result<()> {
+    let rivals = Controllers::find(session, &session.namespace).await?.rivals;
+    match rivals.iter().find(|(_, group)| !settings.controller_args.iter().any(|flag| flag.contains(group))) {
+        Some((pod, group)) => bail!("{pod} serves {group} already, so nothing is installed; stop it first"),
+        None => Ok(()),
+    }
+}
+
+async fn install(session: &Session, crds: &[Object], objects: &[Object]) -> anyhow::Result<()> {
+    for crd in crds {
+        session.apply(crd).await?;
+    }
+    for crd in crds {
+        until_established(session, crd).await?;
+        output::success(format_args!("{} established", crd.id()));
+    }
+    for object in objects {
+        // A namespace that was there before is not the installation's to label, and so to remove.
+        if object.kind() != "Namespace" || session.find_object(&object.id()).await?.is_none() {
+            session.apply(object).await?;
+            output::success(format_args!("{} applied", object.id()));
+        }
+    }
+    for deployment in objects.iter().filter(|object| object.kind() == "Deployment") {
+        until_available(session, &deployment.id()).await?;
+    }
+    Ok(())
+}
+
+async fn until_available(session: &Session, id: &ObjectId) -> anyhow::Result<()> {
+    output::waiting(format_args!("waiting for {id}"));
+    let mut poll = Poll::new(session);
+    loop {
+        let live = session.find_object(id).await?.with_context(|| format!("{id} was deleted meanwhile"))?;
+        match HealthRules::default().assess(&live, Timestamp::now()) {
+            Health::Current => break,
+            Health::InProgress(_) if poll.again().await => {}
+            Health::InProgress(why) | Health::Failed(why) => {
+                bail!("{id} is not ready: {why}; `bowline check` says more")
+            }
+        }
+    }
+    output::success(format_args!("{id} is ready"));
+    Ok(())
 }
 
 async fn until_established(session: &Session, crd: &Object) -> anyhow::Result<()> {

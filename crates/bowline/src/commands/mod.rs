@@ -1,16 +1,19 @@
 //! The commands, a file each.
 
 mod approve;
+mod check;
 mod completion;
 mod controller;
 mod create;
 mod delete;
+mod events;
 mod export;
 mod get;
 mod install;
 mod kapp;
 mod kluctl;
 mod list;
+mod logs;
 mod pause;
 mod pull;
 mod push;
@@ -21,6 +24,7 @@ mod suspend;
 mod tag;
 mod trace;
 mod tree;
+mod uninstall;
 mod version;
 
 pub(crate) use self::kluctl::with_environment;
@@ -70,6 +74,14 @@ pub(crate) enum Command {
     List(list::What),
     /// Install Bowline in the cluster
     Install(install::Args),
+    /// Remove Bowline from the cluster, and leave the workloads running
+    Uninstall(uninstall::Args),
+    /// Check the cluster, the CRDs and each controller
+    Check(check::Args),
+    /// Print the controller's log
+    Logs(logs::Args),
+    /// Show the events of resources
+    Events(events::Args),
     /// Run the controller, inside a cluster or from a kubeconfig
     Controller(controller::Args),
     /// Print the versions of Bowline and Kubernetes
@@ -100,6 +112,10 @@ impl Command {
             Self::Tag(what) => tag::run(&what, globals),
             Self::List(what) => list::run(&what, globals),
             Self::Install(args) => install::run(&args, globals),
+            Self::Uninstall(args) => uninstall::run(&args, globals),
+            Self::Check(args) => check::run(&args, globals),
+            Self::Logs(args) => logs::run(&args, globals),
+            Self::Events(args) => events::run(&args, globals),
             Self::Controller(args) => controller::run(&args, globals),
             Self::Version(args) => version::run(&args, globals),
             Self::Completion(args) => completion::run(&args),

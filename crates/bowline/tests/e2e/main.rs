@@ -16,6 +16,7 @@ mod helm;
 mod kapp;
 mod kustomization_spec;
 mod oci;
+mod operate;
 mod promises;
 mod remote;
 mod render;

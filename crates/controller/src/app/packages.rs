@@ -67,6 +67,6 @@ async fn answer(cluster: &Cluster, kind: &'static ServedKind, resource: &Object)
     if let Err(error) = cluster.patch(resource, &patch, Write::by(COMPONENT)).await {
         tracing::warn!(kind = id.kind, namespace = id.namespace, name = id.name, "cannot write the status: {error}");
     }
-    let subject = Subject { kind, id: &id, uid: Some(resource.uid()), revision: None, component: COMPONENT };
-    events::record(cluster, &subject, vec![event]).await;
+    let subject = Subject { kind, id: &id, resource: Some(resource), revision: None, component: COMPONENT };
+    events::store(cluster, &subject, &event).await;
 }

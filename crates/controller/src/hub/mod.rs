@@ -28,7 +28,9 @@ use self::slots::Slots;
 pub(crate) use self::slots::Urgency;
 use self::units::UnitDriver;
 use crate::mailbox::Mailbox;
+use crate::metrics::Tallies;
 use crate::mirror::Change;
+use crate::notify::Notifier;
 use crate::schedule::Backoff;
 use crate::source::{Driver, Offer, feed};
 use crate::{Options, Tenancy};
@@ -60,7 +62,10 @@ pub(crate) struct Hub {
     pub(crate) tenancy: Tenancy,
     pub(crate) feature_gates: FeatureGates,
     pub(crate) allows_remote_bases: bool,
+    pub(crate) notifier: Notifier,
+    pub(crate) tallies: Tallies,
     watched_namespace: Option<String>,
+    ignored_groups: Vec<String>,
     state: Mutex<State>,
     spawn: mpsc::UnboundedSender<Worker>,
 }
@@ -75,7 +80,8 @@ impl Hub {
     ) -> (Arc<Self>, mpsc::UnboundedReceiver<Worker>) {
         let (spawn, spawned) = mpsc::unbounded_channel();
         let (fetch_slots, state) = (Slots::new(options.namespace.clone()), Mutex::default());
-        let Options { tenancy, feature_gates, allows_remote_bases, watched_namespace, .. } = options.clone();
+        let Options { tenancy, feature_gates, allows_remote_bases, watched_namespace, ignored_groups, .. } =
+            options.clone();
         let hub = Self {
             engine,
             fetcher,
@@ -84,11 +90,20 @@ impl Hub {
             tenancy,
             feature_gates,
             allows_remote_bases,
+            notifier: Notifier::default(),
+            tallies: Tallies::default(),
             watched_namespace,
+            ignored_groups,
             state,
             spawn,
         };
         (Arc::new(hub), spawned)
+    }
+
+    /// Runs a task until it ends or the term does.
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        // The receiver goes only when the controller stops.
+        let _ = self.spawn.send(Box::pin(task));
     }
 
     pub(crate) fn is_watched(&self, namespace: &str) -> bool {
@@ -97,6 +112,11 @@ impl Hub {
 
     pub(crate) fn resource(&self, id: &ObjectId) -> Option<Arc<Object>> {
         self.state.lock().resources.get(id).cloned()
+    }
+
+    /// All that has a task: resources, and deleted units whose ledgers remain.
+    pub(crate) fn served(&self) -> Vec<ObjectId> {
+        self.state.lock().mailboxes.keys().cloned().collect()
     }
 
     pub(crate) fn resources_of(&self, kind: &ServedKind) -> Vec<ObjectId> {
@@ -152,6 +172,7 @@ impl Hub {
         let is_idle = !state.resources.contains_key(id) && state.mailboxes.get(id).is_none_or(|it| it.is_empty());
         if is_idle {
             state.mailboxes.remove(id);
+            self.tallies.forget(id);
             state.waiting.retain(|_, waiters| {
                 waiters.remove(id);
                 !waiters.is_empty()
@@ -208,14 +229,12 @@ impl Hub {
         }
         let mailbox = Arc::new(Mailbox::default());
         let work: Work = match Driver::for_resource(id) {
-            _ if !self.is_watched(&id.namespace) => return None,
+            _ if !self.is_watched(&id.namespace) || self.ignored_groups.contains(&id.group) => return None,
             Some(driver) => driver.work,
             None if is_feed(id) => |hub, id, mailbox| Box::pin(feed::work(hub, id, mailbox)),
             None => UnitDriver::for_resource(id)?.work,
         };
-        let worker = Box::pin(supervise(work, self.clone(), id.clone(), mailbox.clone()));
-        // The receiver goes only when the controller stops.
-        let _ = self.spawn.send(worker);
+        self.spawn(supervise(work, self.clone(), id.clone(), mailbox.clone()));
         state.mailboxes.insert(id.clone(), mailbox.clone());
         Some(mailbox)
     }

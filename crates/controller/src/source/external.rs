@@ -114,10 +114,11 @@ async fn follow_generator(hub: &Arc<Hub>, resource: &Object, generator: &ObjectI
 
 /// The status is its maker's, so a failure cannot be shown there.
 async fn report_failure(hub: &Hub, resource: &Object, cause: &str) {
-    let (id, uid) = (resource.id(), Some(resource.uid()));
-    let subject = Subject { kind: &EXTERNAL_ARTIFACT, id: &id, uid, revision: None, component: COMPONENT };
+    let id = resource.id();
+    let subject =
+        Subject { kind: &EXTERNAL_ARTIFACT, id: &id, resource: Some(resource), revision: None, component: COMPONENT };
     let event = Event::warning("ArtifactFailed", format!("cannot download the artifact: {cause}"));
-    events::record(hub.engine.cluster(), &subject, vec![event]).await;
+    events::record(hub, &subject, vec![event]).await;
 }
 
 /// Fails if the download does, which leaves the last good files on offer.

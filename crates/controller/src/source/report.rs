@@ -127,8 +127,8 @@ pub(super) async fn publish(
         .map_err(|error| format!("cannot write the status: {error}"))?;
     let id = resource.id();
     if let Some(kind) = ServedKind::of(&id) {
-        let subject = Subject { kind, id: &id, uid: Some(resource.uid()), revision, component };
-        events::record(hub.engine.cluster(), &subject, events).await;
+        let subject = Subject { kind, id: &id, resource: Some(resource), revision, component };
+        events::record(hub, &subject, events).await;
     }
     Ok(())
 }

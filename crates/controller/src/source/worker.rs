@@ -43,12 +43,14 @@ pub(super) async fn work<S: Source>(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Ma
             || request != handled_request
             || worker.last.as_ref().is_none_or(|(of, _)| *of != Incarnation::of(&resource));
         if is_owed {
+            let began = Instant::now();
             // A fetch for a spec that has changed is abandoned, so that a server which hangs cannot delay its own remedy.
             let Some(Ok(next)) = interrupt.run_until_cancelled(worker.check::<S>(&resource, urgency)).await else {
                 due = None;
                 continue;
             };
             (due, handled_request, is_owed) = (next, request, false);
+            hub.tallies.pass_took(&id, began.elapsed());
         }
         if let Err(cause) = worker.report::<S>(&resource).await {
             tracing::warn!(kind = id.kind, namespace = id.namespace, name = id.name, "{cause}");

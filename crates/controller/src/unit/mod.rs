@@ -8,7 +8,7 @@ mod rollout;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::names::condition::READY;
@@ -100,12 +100,24 @@ pub(crate) struct Task {
     seen: Option<Option<Digest>>,
     /// The status as the last pass left it.
     written: Option<Value>,
+    began: Instant,
 }
 
 impl Task {
     pub(crate) fn new(signature: &'static Signature, hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) -> Self {
         let (pacing, secrets, seen, written) = Default::default();
-        Self { unit: hub.engine.unit(&id), hub, id, pacing, secrets, signature, mailbox, seen, written }
+        Self {
+            unit: hub.engine.unit(&id),
+            hub,
+            id,
+            pacing,
+            secrets,
+            signature,
+            mailbox,
+            seen,
+            written,
+            began: Instant::now(),
+        }
     }
 
     /// Waits until a pass is called for, and begins it. `None` when the resource and its ledger have both gone.
@@ -124,6 +136,7 @@ impl Task {
             if mail.is_woken || is_ledger_news || !is_echo {
                 (self.seen, self.written) = (Some(premises), status.cloned());
                 self.pacing.begin();
+                self.began = Instant::now();
                 return Some((resource, interrupt));
             }
         }
@@ -135,6 +148,7 @@ impl Task {
             self.pacing.retry();
         }
         self.pacing.end();
+        self.hub.tallies.pass_took(&self.id, self.began.elapsed());
     }
 
     pub(crate) fn note_request(&mut self, resource: &Object) {
@@ -182,17 +196,20 @@ impl Task {
         announcement: Option<impl Serialize>,
     ) -> Outcome {
         let mut run = std::pin::pin!(self.unit.execute(graph, options));
-        match (tokio::time::timeout(ANNOUNCE_AFTER, &mut run).await, announcement) {
+        let outcome = match (tokio::time::timeout(ANNOUNCE_AFTER, &mut run).await, announcement) {
             (Ok(outcome), _) => outcome,
             // If this write fails, the one that follows the run still tells the truth.
             (Err(_), Some(status)) => {
                 tokio::join!(run, write_status(&self.hub, resource, &status, self.signature.status_manager)).0
             }
             (Err(_), None) => run.await,
-        }
+        };
+        self.hub.tallies.ran(&self.id, &outcome);
+        outcome
     }
 
     pub(crate) async fn write_status(&mut self, resource: &Object, status: &impl Serialize) {
+        self.tell_verdict(resource, &serde_json::to_value(status).unwrap_or_default());
         match write_status(&self.hub, resource, status, self.signature.status_manager).await {
             Ok(written) => self.written = written.map(|it| it.json()["status"].clone()).or(self.written.take()),
             Err(error) => {
@@ -203,9 +220,24 @@ impl Task {
     }
 
     pub(crate) async fn record(&self, resource: Option<&Object>, revision: Option<&str>, events: Vec<Event>) {
-        let Signature { kind, component, .. } = self.signature;
-        let subject = Subject { kind, id: &self.id, uid: resource.map(Object::uid), revision, component };
-        events::record(self.hub.engine.cluster(), &subject, events).await;
+        events::record(&self.hub, &self.subject(resource, revision), events).await;
+    }
+
+    fn subject<'a>(&'a self, resource: Option<&'a Object>, revision: Option<&'a str>) -> Subject<'a> {
+        Subject { kind: self.signature.kind, id: &self.id, resource, revision, component: self.signature.component }
+    }
+
+    /// A unit that holds back renders new revisions too, and its status says nothing of those.
+    fn tell_verdict(&self, resource: &Object, status: &Value) {
+        let spec = &resource.json()["spec"];
+        let awaits_approval = spec["manual"] == true && spec["manualObjectsHash"] != status["lastObjectsHash"];
+        let holds_back = self.signature.kind.is_suspended(resource) || spec["dryRun"] == true || awaits_approval;
+        let Some(edition) = self.unit.edition().filter(|_| !holds_back && !resource.is_terminating()) else { return };
+        let source = self.unit.ledger().lineage.as_ref().and_then(|it| self.hub.offer(&it.source)?.files());
+        let origin = source.as_ref().filter(|it| it.edition == *edition).and_then(|it| it.origin_revision());
+        self.hub
+            .notifier
+            .tell_verdict(&self.subject(Some(resource), Some(origin.unwrap_or(&edition.revision))), status);
     }
 
     pub(crate) fn log_failure(&self, cause: &dyn std::fmt::Display) {

@@ -12,7 +12,7 @@ use bowline_cluster::{Error, StoredLedger};
 use bowline_manifest::{Digest, ObjectId};
 use bowline_plan::apply::Fights;
 use bowline_plan::health::{Health, HealthRules};
-use bowline_plan::registry::{Activity, Attempt};
+use bowline_plan::registry::{Activity, Attempt, Edition};
 use bowline_plan::{
     Access, Change, Disposal, FormatError, Graph, Ledger, Lineage, OrphanReason, Outcome, Preview, Target, UnitId, When,
 };
@@ -74,6 +74,11 @@ impl Unit {
 
     pub fn ledger(&self) -> Arc<Ledger> {
         self.account.ledger()
+    }
+
+    /// The files that the unit last tried to render.
+    pub fn edition(&self) -> Option<&Edition> {
+        self.claimed.as_ref().map(|(attempt, ..)| &attempt.edition)
     }
 
     pub fn is_open(&self) -> bool {

@@ -3,6 +3,7 @@
 pub(crate) mod address;
 mod clients;
 mod exchange;
+mod post;
 mod proxy;
 mod tls;
 mod transport;
@@ -17,6 +18,7 @@ use reqwest::{Method, StatusCode};
 use url::Url;
 
 pub(crate) use self::clients::Clients;
+pub use self::post::Answer;
 pub use self::transport::Transport;
 pub(crate) use self::transport::is_loopback;
 use crate::limits::{Budget, Deadline};

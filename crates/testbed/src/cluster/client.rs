@@ -73,6 +73,10 @@ impl Client {
         &self.access.url
     }
 
+    pub fn ca_pem(&self) -> &str {
+        &self.access.ca_pem
+    }
+
     pub fn token(&self) -> &str {
         &self.access.token
     }

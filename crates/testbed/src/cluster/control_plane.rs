@@ -1,6 +1,7 @@
 //! The three programs of a control plane, and how they are configured.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use parking_lot::Mutex;
@@ -11,6 +12,8 @@ use tempfile::TempDir;
 use super::{Access, Client, send};
 use crate::tls::ServerCertificate;
 use crate::{Fields, Port, Process, Tool, eventually, runtime, scratch_folder, tool};
+
+const EGRESS_SOCKET: &str = "egress";
 
 const API_SERVER_FLAGS: &[&str] = &[
     "--bind-address=127.0.0.1",
@@ -110,6 +113,10 @@ impl ControlPlane {
         &self.site.admin
     }
 
+    pub(super) fn egress_socket(&self) -> PathBuf {
+        self.site.folder.path().join(EGRESS_SOCKET)
+    }
+
     pub(super) fn stop_api_server(&self) {
         self.api_server.lock().take();
     }
@@ -195,10 +202,10 @@ impl Site {
     }
 }
 
-/// Sends every call to a webhook, an aggregated API, a Pod or a node to a socket that does not exist, so that no
+/// Sends every call to a webhook, an aggregated API, a Pod or a node to the stand-in node's socket, so that no
 /// manifest can make the API server dial an address. Only etcd is reached directly.
 fn no_egress() -> Value {
-    let nowhere = json!({"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": "testbed-has-no-egress"}}});
+    let nowhere = json!({"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": EGRESS_SOCKET}}});
     json!({
         "apiVersion": "apiserver.k8s.io/v1beta1",
         "kind": "EgressSelectorConfiguration",

@@ -43,7 +43,7 @@ impl Cluster {
     pub fn start() -> Self {
         let control_plane = ControlPlane::start();
         let admin = control_plane.admin().clone();
-        Self { owned: Some((node::start(&admin), control_plane)), admin }
+        Self { owned: Some((node::start(&admin, control_plane.egress_socket()), control_plane)), admin }
     }
 
     fn join(kubeconfig: &Path) -> anyhow::Result<Self> {

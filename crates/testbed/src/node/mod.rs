@@ -1,14 +1,17 @@
 //! Stands in for the scheduler, a kubelet, a volume provisioner and a load balancer. No container ever runs.
 
+mod kubelet;
 mod pods;
 mod volumes;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use futures::StreamExt;
 use reqwest::Method;
 use serde_json::{Value, json};
 
+pub use self::kubelet::LOG_ANNOTATION;
 use crate::cluster::{Access, json_request, send};
 use crate::runtime::{self, Task};
 use crate::{ApiError, Client, Fields};
@@ -16,6 +19,7 @@ use crate::{ApiError, Client, Fields};
 /// On a Pod: `unready`, `fail` or `run`. On a claim or a LoadBalancer Service: `unready`.
 pub(crate) const BEHAVIOUR: &str = "testbed.bowline.dev/behaviour";
 const NODE: &str = "testbed";
+const PORT: u16 = 10250;
 
 const FIXTURES: &str = r#"
 apiVersion: v1
@@ -40,14 +44,20 @@ enum Watched {
     Services,
 }
 
-pub(crate) fn start(admin: &Client) -> Task {
+/// `socket` is where the API server sends what it has for nodes and Pods.
+pub(crate) fn start(admin: &Client, socket: PathBuf) -> Task {
     admin.apply("", FIXTURES);
-    let ready = json!({"status": {"conditions": [{"type": "Ready", "status": "True", "reason": "StandIn"}]}});
+    let ready = json!({"status": {
+        "conditions": [{"type": "Ready", "status": "True", "reason": "StandIn"}],
+        "addresses": [{"type": "Hostname", "address": NODE}],
+        "daemonEndpoints": {"kubeletEndpoint": {"Port": PORT}},
+    }});
     admin.patch(crate::kinds::Kind("v1", "Node"), "", &format!("{NODE}/status"), ready);
     let api = Api(admin.access.clone());
     Task(runtime::spawn(async move {
         let all = [Watched::Pods, Watched::Claims, Watched::Volumes, Watched::Services];
-        futures::future::join_all(all.map(|watched| follow(&api, watched))).await;
+        let following = futures::future::join_all(all.map(|watched| follow(&api, watched)));
+        tokio::join!(following, kubelet::serve(&socket, api.0.clone()));
     }))
 }
 

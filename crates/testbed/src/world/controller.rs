@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::process::{log_tail, read_log};
-use crate::{Port, Process, eventually, runtime, scratch_folder};
+use crate::{Port, Process, Signal, eventually, runtime, scratch_folder};
 
 const LINES_SHOWN_ON_FAILURE: usize = 120;
 
@@ -19,6 +19,7 @@ pub struct Controller {
     binary: PathBuf,
     kubeconfig: PathBuf,
     arguments: Vec<String>,
+    pod: Option<String>,
     port: Port,
     home: TempDir,
 }
@@ -34,9 +35,22 @@ impl Controller {
             binary: binary.to_owned(),
             kubeconfig: kubeconfig.to_owned(),
             arguments: usual.iter().chain(flags).map(ToString::to_string).collect(),
+            pod: None,
             port,
             home: scratch_folder(),
         }
+    }
+
+    /// Has the controller take itself to run in this Pod.
+    #[must_use]
+    pub fn in_pod(mut self, name: &str) -> Self {
+        self.pod = Some(name.to_owned());
+        self
+    }
+
+    #[track_caller]
+    pub fn signal(&self, signal: Signal) {
+        self.process.lock().as_ref().expect("the controller is not running").signal(signal);
     }
 
     /// Starts the process, killing one that still runs, and waits for `/readyz`.
@@ -53,6 +67,7 @@ impl Controller {
     pub fn spawn(&self) {
         self.kill();
         let mut command = isolated(&self.binary, &self.kubeconfig, self.home.path());
+        command.envs(self.pod.iter().map(|name| ("POD_NAME", name)));
         *self.process.lock() = Some(Process::spawn(command.args(&self.arguments), &self.log_path()));
     }
 
@@ -116,12 +131,16 @@ pub(super) fn isolated(binary: &Path, kubeconfig: &Path, home: &Path) -> Command
 
 /// The body of a successful GET from `http://127.0.0.1:PORT`. Any other address is an error, and is not dialled.
 pub fn http_get(url: &str) -> anyhow::Result<Vec<u8>> {
+    let request = loopback_request(reqwest::Method::GET, url)?;
+    runtime::wait(async move { Ok(request.send().await?.error_for_status()?.bytes().await?.to_vec()) })
+}
+
+pub(crate) fn loopback_request(method: reqwest::Method, url: &str) -> anyhow::Result<reqwest::RequestBuilder> {
     static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
         let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0);
         builder.redirect(reqwest::redirect::Policy::none()).build().expect("build an HTTP client")
     });
     let url = reqwest::Url::parse(url)?;
     anyhow::ensure!(url.host_str() == Some("127.0.0.1"), "{url} is not on 127.0.0.1");
-    let request = HTTP.get(url).timeout(Duration::from_secs(30));
-    runtime::wait(async move { Ok(request.send().await?.error_for_status()?.bytes().await?.to_vec()) })
+    Ok(HTTP.request(method, url).timeout(Duration::from_secs(30)))
 }

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use self::controller::isolated;
+pub(crate) use self::controller::loopback_request;
 pub use self::controller::{Controller, http_get};
 pub use self::expect::Expect;
 use crate::kinds::{EVENT, GIT_REPOSITORY, KLUCTL_DEPLOYMENT, KUSTOMIZATION, Kind, POD};

@@ -136,7 +136,7 @@ fn installing_again_changes_nothing_and_matches_the_export() {
     let install = |flags: &[&str]| Output::of(world.command().args(["install", "--crds-only"]).args(flags)).success();
     assert_eq!(install(&[]), "");
     let exported = parse_yaml(&install(&["--export"]));
-    assert_eq!(exported.len(), bowline_api::SERVED_KINDS.len());
+    assert_eq!(exported.len(), bowline_api::defined_kinds().count());
     for crd in exported {
         let live = world.get(CRD, crd.name());
         assert_eq!(live["spec"], crd["spec"]);

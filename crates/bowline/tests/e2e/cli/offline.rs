@@ -103,7 +103,8 @@ fn the_namespace_comes_from_the_flag_then_the_environment() {
 #[test]
 fn misuse_and_unimplemented_flags_exit_with_2_and_are_named() {
     for (line, named) in [
-        ("install".to_owned(), "--crds-only"),
+        ("install --crds-only --replicas 2".to_owned(), "--crds-only"),
+        ("install --export --controller-arg=--no-such-flag".to_owned(), "--no-such-flag"),
         ("install --crds-only --components=source-controller".to_owned(), "does not implement --components"),
         ("get ks --as admin".to_owned(), "does not implement --as"),
         ("get ks -A -n apps".to_owned(), "--all-namespaces"),

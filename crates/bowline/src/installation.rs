@@ -1,0 +1,136 @@
+//! The objects that run the controller in a cluster. `charts/bowline` renders the same ones.
+
+use bowline_controller::permissions;
+use bowline_manifest::{Object, ObjectId};
+use serde_json::{Value, json};
+
+use crate::flags::{Misuse, switch};
+use crate::log::Level;
+use crate::output;
+
+pub(crate) const NAME: &str = "bowline";
+/// On all that an installation is made of, so that its deletion is held and `uninstall` finds it.
+pub(crate) const PART_OF: (&str, &str) = ("app.kubernetes.io/part-of", NAME);
+/// No registry has it: `cargo xtask image` builds it under this name.
+const DEFAULT_IMAGE: &str = concat!("localhost/bowline:v", env!("CARGO_PKG_VERSION"));
+const HTTP_PORT: u16 = 8080;
+const WEBHOOK_PORT: u16 = 9292;
+
+#[derive(clap::Args)]
+#[command(mut_arg("watch_all_namespaces", switch))]
+pub(crate) struct Settings {
+    /// The controller's image
+    #[arg(long, value_name = "REFERENCE", default_value = DEFAULT_IMAGE)]
+    image: String,
+    /// A Secret in the namespace for pulling the image
+    #[arg(long, value_name = "NAME")]
+    image_pull_secret: Option<String>,
+    /// How many controllers to run; all but one stand by
+    #[arg(long, value_name = "COUNT", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    replicas: u8,
+    /// The least level that the controller logs
+    #[arg(long, value_name = "LEVEL", value_enum, default_value_t = Level::Info)]
+    log_level: Level,
+    /// With false, the controller serves only the resources in its own namespace [default: true]
+    #[arg(long)]
+    watch_all_namespaces: Option<bool>,
+    /// Taints that the controller tolerates
+    #[arg(long, value_name = "KEY,...", value_delimiter = ',')]
+    toleration_keys: Vec<String>,
+    /// The cluster's DNS domain, for the URLs of artifacts
+    #[arg(long, value_name = "DOMAIN", default_value = "cluster.local")]
+    cluster_domain: String,
+    /// One more flag for `bowline controller`, such as --controller-arg=--no-cross-namespace-refs; may be repeated
+    #[arg(long = "controller-arg", value_name = "FLAG", allow_hyphen_values = true)]
+    pub(crate) controller_args: Vec<String>,
+}
+
+impl Settings {
+    /// Fails on a flag that the controller would refuse, which would otherwise show only as a Pod that keeps crashing.
+    pub(crate) fn check(&self) -> Result<(), Misuse> {
+        if self.image == DEFAULT_IMAGE {
+            output::warning(format_args!("no registry has {DEFAULT_IMAGE}: load it onto the nodes, or give --image"));
+        }
+        let parsed = crate::parser().try_get_matches_from([NAME.to_owned()].into_iter().chain(self.arguments()));
+        let first_line =
+            |error: clap::Error| error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
+        parsed.map(drop).map_err(|error| Misuse(format!("--controller-arg: {}", first_line(error))))
+    }
+
+    /// All but the CRDs, in the order in which they can be applied.
+    pub(crate) fn objects(&self, namespace: &str) -> Vec<Object> {
+        let named = |api_version: &str, kind: &str, name: &str| json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}});
+        let with_spec = |mut object: Value, spec: Value| {
+            object["spec"] = spec;
+            object
+        };
+        let service = |name: &str, target: &str| {
+            let port = json!({"name": "http", "port": 80, "targetPort": target});
+            with_spec(named("v1", "Service", name), json!({"selector": {"app": NAME}, "ports": [port]}))
+        };
+        let objects = [
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}),
+            named("v1", "ServiceAccount", NAME),
+            permissions::binding(&ObjectId::new("", "ServiceAccount", namespace, NAME)),
+            service(NAME, "http-prom"),
+            service("webhook-receiver", "http-webhook"),
+            with_spec(named("apps/v1", "Deployment", NAME), self.deployment()),
+        ];
+        let mut objects: Vec<_> = objects.into_iter().filter_map(|json| Object::new(json).ok()).collect();
+        objects.iter_mut().for_each(|object| object.set_label(PART_OF.0, PART_OF.1));
+        objects
+    }
+
+    /// The namespace comes from the Pod's own, so that the manifests can be moved to another.
+    fn arguments(&self) -> Vec<String> {
+        let usual = [
+            "controller".to_owned(),
+            format!("--listen=0.0.0.0:{HTTP_PORT}"),
+            format!("--receiver-addr=0.0.0.0:{WEBHOOK_PORT}"),
+            format!("--storage-adv-addr={NAME}.$(FLUX_SYSTEM_NAMESPACE).svc.{}.", self.cluster_domain),
+            "--enable-leader-election".to_owned(),
+            "--log-encoding=json".to_owned(),
+            format!("--log-level={}", self.log_level),
+            format!("--watch-all-namespaces={}", self.watch_all_namespaces.unwrap_or(true)),
+        ];
+        usual.into_iter().chain(self.controller_args.iter().cloned()).collect()
+    }
+
+    fn deployment(&self) -> Value {
+        let from_pod = |name: &str, field: &str| json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}});
+        let probe = |path: &str| json!({"httpGet": {"path": path, "port": "http-prom"}, "timeoutSeconds": 5});
+        let mut pod = json!({
+            "serviceAccountName": NAME,
+            "nodeSelector": {"kubernetes.io/os": "linux"},
+            "containers": [{
+                "name": NAME,
+                "image": self.image,
+                "args": self.arguments(),
+                "env": [from_pod("FLUX_SYSTEM_NAMESPACE", "metadata.namespace"), from_pod("POD_NAME", "metadata.name")],
+                "ports": [{"name": "http-prom", "containerPort": HTTP_PORT}, {"name": "http-webhook", "containerPort": WEBHOOK_PORT}],
+                "livenessProbe": probe("/healthz"),
+                "readinessProbe": probe("/readyz"),
+                "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "2Gi"}},
+                "securityContext": {
+                    "runAsNonRoot": true,
+                    "readOnlyRootFilesystem": true,
+                    "allowPrivilegeEscalation": false,
+                    "capabilities": {"drop": ["ALL"]},
+                    "seccompProfile": {"type": "RuntimeDefault"},
+                },
+            }],
+        });
+        if let Some(secret) = &self.image_pull_secret {
+            pod["imagePullSecrets"] = json!([{"name": secret}]);
+        }
+        if !self.toleration_keys.is_empty() {
+            pod["tolerations"] =
+                self.toleration_keys.iter().map(|key| json!({"key": key, "operator": "Exists"})).collect();
+        }
+        let metadata = json!({
+            "labels": {"app": NAME, PART_OF.0: PART_OF.1},
+            "annotations": {"prometheus.io/scrape": "true", "prometheus.io/port": HTTP_PORT.to_string()},
+        });
+        json!({"replicas": self.replicas, "selector": {"matchLabels": {"app": NAME}}, "template": {"metadata": metadata, "spec": pod}})
+    }
+}

@@ -1,0 +1,8 @@
+//! Running the controller in production: installing it, finding it, failing over, and observing it.
+
+mod failover;
+mod finding;
+mod image;
+mod install;
+mod notify;
+mod observing;
