@@ -91,7 +91,7 @@ impl Worker {
                 let planned = self.planner.deploy(&mut self.task.unit, &app, &settings.options, objects, sync).await;
                 planned.map_err(|error| stopped(Step::Deploy, Problem::Other, error))
             }
-            (Some(_), Err(error)) => Err(stopped(Step::Template, Problem::Build, error)),
+            (Some(_), Err(error)) => Err(stopped(Step::of(error), Problem::Build, error)),
             (None, _) => Err(stopped(Step::Deploy, Problem::Other, cause.unwrap_or_default())),
         };
         let sightings = match (&render.value, &planned) {

@@ -9,7 +9,7 @@ mod sync;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bowline_api::app::{AppSpec, AppStatus, FINALIZER};
+use bowline_api::app::{AppSpec, AppStatus, FINALIZER, State};
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::{APP, KubeConfig, Spec};
 use bowline_dialects::app::{self, ClusterFacts, Fetched, Pass, Settings, Step, Verdict};
@@ -99,9 +99,11 @@ struct Worker {
     renders: Memo<Computed<Arc<[Object]>>>,
     /// With the time at which they were read.
     facts: Option<(Instant, ClusterFacts)>,
-    /// The spec and the unhealthy objects at the last listing for the status.
-    inspected: Option<(Intent, Option<Vec<(ObjectId, Health)>>)>,
+    inspected: Option<Inspected>,
 }
+
+/// The spec and the unhealthy objects at the last listing for the status.
+type Inspected = (Intent, Option<Vec<(ObjectId, Health)>>);
 
 /// What stays the same throughout one pass over an existing resource.
 struct Context<'a> {
@@ -203,7 +205,11 @@ impl Worker {
     }
 
     async fn report(&mut self, context: &Context<'_>, verdict: Verdict<'_>) {
+        let is_paused = matches!(verdict, Verdict::Paused);
         let (status, events) = self.derive(context, verdict);
+        if !is_paused && status.state().is_some_and(|(state, _)| state != State::Reconciling) {
+            self.syncs.conclude(&mut self.task.pacing);
+        }
         self.task.write_status(context.resource, &status).await;
         self.task.record(Some(context.resource), context.revision(), events).await;
     }

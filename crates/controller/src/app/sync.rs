@@ -23,6 +23,8 @@ pub(super) struct Syncs {
     asked: Option<Timestamp>,
     /// When the sync began, with its revision.
     current: Option<(Timestamp, String)>,
+    /// The spec has changed in nothing but `paused`, and that has no result yet.
+    is_kicked: bool,
     encores: Vec<Instant>,
     is_encore: bool,
 }
@@ -42,9 +44,7 @@ impl Syncs {
         if self.seen.as_ref().is_none_or(|(of, seen, _)| (of, seen.as_deref()) != (&incarnation, request)) {
             let is_new_spec = status.observed_generation != Some(incarnation.generation);
             let unpaused = spec.map(|spec| AppSpec { paused: false, ..spec.clone() });
-            if is_new_spec && self.seen.as_ref().is_some_and(|(.., before)| *before == unpaused) {
-                self.encores = ENCORES.map(|delay| Instant::now() + delay).into();
-            }
+            self.is_kicked = is_new_spec && self.seen.as_ref().is_some_and(|(.., before)| *before == unpaused);
             self.asked = (is_new_spec || unhandled.is_some()).then(Timestamp::now);
             (self.seen, self.current) = (Some((incarnation, request.map(str::to_owned), unpaused)), None);
         }
@@ -59,6 +59,14 @@ impl Syncs {
     pub(super) fn start_of(&mut self, revision: &str) -> Timestamp {
         self.current.take_if(|(_, current)| current != revision);
         self.current.get_or_insert_with(|| (Timestamp::now(), revision.to_owned())).0
+    }
+
+    /// Notes that the status has the result of the sync.
+    pub(super) fn conclude(&mut self, pacing: &mut Pacing) {
+        if std::mem::take(&mut self.is_kicked) {
+            self.encores = ENCORES.map(|delay| Instant::now() + delay).into();
+            pacing.look_again(self.encores.first().copied());
+        }
     }
 
     pub(super) fn is_encore(&self) -> bool {

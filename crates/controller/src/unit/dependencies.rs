@@ -129,8 +129,10 @@ async fn check_served(
         Some(Err(error)) => return Err(blocked(&format!("cannot be judged by its readyExpr: {error}"))),
         _ if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
         _ if is_behind(hub, &own.id(), &resource, edition) => return Err(blocked("revision is not up to date")),
-        // A release has no revision in common with its dependents, so the commit is known by what declares it.
-        _ if id.kind == HELM_RELEASE.kind && !hub.engine.read(|registry| registry.is_rolled_out(id)) => {
+        // A release or an App may have no revision in common with its dependents, so the commit is known by what declares it.
+        _ if [HELM_RELEASE.kind, APP.kind].contains(&id.kind.as_str())
+            && !hub.engine.read(|registry| registry.is_rolled_out(id)) =>
+        {
             return Err(blocked("revision is not up to date").polling());
         }
         _ => {}

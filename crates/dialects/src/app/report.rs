@@ -7,7 +7,7 @@ use bowline_api::app::{
 };
 use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT, PROGRESSING, PRUNE_FAILED, UNSUPPORTED};
 use bowline_api::{ConditionStatus, Time};
-use bowline_manifest::Object;
+use bowline_manifest::{Diagnostic, Object};
 use bowline_plan::{Outcome, Redactor, UnitId};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -71,6 +71,13 @@ pub enum Step {
     Fetch,
     Template,
     Deploy,
+}
+
+impl Step {
+    /// The step that a failed render is blamed on. Inline files and `subPath` are the fetch's, though a render meets them.
+    pub fn of(error: &Diagnostic) -> Self {
+        if error.position.is_none() && error.message.starts_with("spec.fetch[") { Self::Fetch } else { Self::Template }
+    }
 }
 
 pub struct Ran<'a> {
@@ -163,7 +170,9 @@ pub fn report(previous: &AppStatus, pass: &Pass<'_>) -> (AppStatus, Vec<Event>) 
     let own = Standing { message: pass.clean(&own.message), ..own };
     let unfetched = pass.fetched.and_then(|it| it.failure).map(|cause| pass.clean(cause));
     let unfetched = unfetched.map(|cause| Standing::failed(Some(Step::Fetch), FETCH_FAILED, cause));
-    unfetched.as_ref().unwrap_or(&own).describe(&mut status);
+    // No fetch would help a spec that is refused.
+    let last = unfetched.as_ref().filter(|_| !matches!(pass.verdict, Verdict::Refused(_))).unwrap_or(&own);
+    last.describe(&mut status);
     if let Some(fetched) = &pass.fetched {
         let succeeded = Standing::new(State::ReconcileSucceeded, "", "");
         let end = unfetched.as_ref().or(Some(&own).filter(|it| it.step == Some(Step::Fetch))).unwrap_or(&succeeded);
@@ -178,14 +187,13 @@ pub fn report(previous: &AppStatus, pass: &Pass<'_>) -> (AppStatus, Vec<Event>) 
         Verdict::Ran(ran) if !ran.is_dry => wording::change_events(&ran.outcome.changes, PROGRESSING),
         _ => Vec::new(),
     };
-    let last = unfetched.unwrap_or(own);
     let is_repeated = pass.is_due || (pass.is_scheduled && last.has_failed());
     if !is_repeated && events.is_empty() && timeless(&status) == timeless(previous) {
         return (previous.clone(), events);
     }
     count(&mut status, last.state);
     if is_new_run || status.conditions != previous.conditions || (pass.is_scheduled && last.has_failed()) {
-        events.extend(announcements(pass, &last));
+        events.extend(announcements(pass, last));
     }
     (status, redacted(events, pass.secrets))
 }
@@ -203,6 +211,7 @@ fn standing(pass: &Pass<'_>) -> Option<Standing> {
     Some(match &pass.verdict {
         Verdict::Paused => return None,
         Verdict::Refused(Refusal { reason, message }) => Standing::failed(None, reason, message),
+        Verdict::Stopped(Step::Fetch, refusal) => Standing::failed(Some(Step::Fetch), FETCH_FAILED, &refusal.message),
         Verdict::Stopped(step, Refusal { reason, message }) => Standing::failed(Some(*step), reason, message),
         Verdict::Fetching => Standing::new(State::Reconciling, "", ""),
         Verdict::Deploying { reason, message } => Standing::new(State::Reconciling, reason, message),

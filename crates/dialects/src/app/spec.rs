@@ -164,6 +164,7 @@ fn remote(entry: &Fetch) -> Result<Option<(Feed, Option<&str>)>, &'static str> {
     };
     let (remote, secret, sub_path) = if let Some(git) = git {
         let reference = match (&git.reference, semver(&git.ref_selection)?) {
+            (Some(name), _) if name == "HEAD" || name == "origin/HEAD" => GitPointer::Head,
             (Some(name), _) => GitPointer::Name(name.strip_prefix("origin/").unwrap_or(name).to_owned()),
             (None, Some(selection)) => GitPointer::Highest(selection),
             (None, None) => return Err("git has neither ref nor refSelection; add one, such as `ref: origin/main`"),

@@ -63,3 +63,40 @@ impl Download {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Cursor, Write};
+
+    use bowline_manifest::Files;
+
+    use super::*;
+
+    const TEXT: &str = "kind: ConfigMap\n";
+
+    fn unpack(content: Vec<u8>, limits: Limits) -> Result<Option<Bytes>, String> {
+        let download = Download { digest: Digest::of(""), name: TreePath::root(), content: content.into(), limits };
+        download.unpack().map_err(|it| it.to_string())?.read(&TreePath::parse("a/b.yml").unwrap()).optional()
+    }
+
+    fn zip(name: &str) -> Vec<u8> {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(TEXT.as_bytes()).unwrap();
+        zip.finish().unwrap().into_inner()
+    }
+
+    #[test]
+    fn archives_are_known_by_their_content_and_bounded() {
+        let (mut tar, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+        header.set_size(TEXT.len() as u64);
+        tar.append_data(&mut header, "a/b.yml", TEXT.as_bytes()).unwrap();
+        for archive in [zip("a/b.yml"), tar.into_inner().unwrap()] {
+            assert_eq!(unpack(archive.clone(), Limits::default()), Ok(Some(TEXT.into())));
+            let small = Limits { unpacked_bytes: 8, ..Limits::default() };
+            assert!(unpack(archive, small).unwrap_err().contains("limit"));
+        }
+        assert!(unpack(zip("../b.yml"), Limits::default()).unwrap_err().contains("leads outside"));
+        assert!(unpack(zip("a/b.yml")[..40].to_vec(), Limits::default()).is_err());
+    }
+}

@@ -22,6 +22,10 @@ fn colour(name: &str) -> String {
     format!("#@data/values\n---\ncolour: {name}\n")
 }
 
+fn successes(app: &Value) -> i64 {
+    app["status"]["consecutiveReconcileSuccesses"].as_i64().unwrap_or(0)
+}
+
 #[test]
 fn each_stage_reports_and_a_failed_one_changes_nothing() {
     let world = world();
@@ -97,17 +101,16 @@ fn drift_is_repaired_and_health_followed_long_before_the_sync_period() {
     world.set_pod_behaviour("run");
     await_success(&world, "web", &commit);
 
-    // A new process has nothing to add to the status, as its repair of an object that is not counted twice shows.
+    // A pass that finds nothing new leaves the status alone, so a new process counts only its one repair.
     world.controller.stop();
-    let count = |app: &Value| app["status"]["consecutiveReconcileSuccesses"].as_i64().unwrap();
-    let before = count(&await_success(&world, "web", &commit));
+    let before = successes(&await_success(&world, "web", &commit));
     world.proxy().take_requests();
     world.controller.restart();
     eventually("a pass", || world.proxy().requests().iter().any(|it| it.path.contains("/statefulsets/db")));
     await_a_run(&world, "settings");
     let app =
         await_state(&world, "web", "ReconcileSucceeded", |app| app.text("/status/deploy/stdout").contains("1 update"));
-    assert_eq!(count(&app), before + 1);
+    assert_eq!(successes(&app), before + 1);
 }
 
 #[test]
@@ -132,10 +135,11 @@ fn pausing_stops_deploys_but_not_deletion_and_a_kick_fetches() {
 
     // As kctrl does it. It then waits for one more change of the status, however soon the sync has ended.
     let commit = world.repo.write("web/all.yml", config_map("web", "green")).commit("Change");
-    world.patch(APP, "web", json!({"spec": {"paused": true}}));
+    let before = successes(&world.patch(APP, "web", json!({"spec": {"paused": true}})));
     world.patch(APP, "web", json!({"spec": {"paused": null}}));
     await_success(&world, "web", &commit);
     assert_eq!(value_of(&world, "web"), "green");
+    world.wait(APP, "web", |app| successes(app) >= before + 2);
 
     world.bowline(&["suspend", "app", "web"]).success();
     world.wait(APP, "web", is_paused);
@@ -175,7 +179,9 @@ fn the_commands_for_units_work_on_apps() {
 fn what_is_not_implemented_or_cannot_work_is_refused_by_name() {
     let world = world();
     world.repo.write("app/all.yml", bowline_testbed::manifests::deployment("web", "nginx:1")).commit("Add");
+    let elsewhere = format!("fetch: [{{git: {{url: '{}', ref: main, subPath: ap}}}}]", world.repo.url());
     for (spec, reason, parts) in [
+        (elsewhere.as_str(), "FetchFailed", ["no folder ap", "subPath"]),
         ("template: [{cue: {paths: [a.cue]}}]", "Unsupported", ["spec.template[0].cue", "does not implement"]),
         ("template: [{ytt: {}}, {kbld: {}}]", "BuildFailed", ["all.yml:1", "resolve the image nginx:1"]),
         ("serviceAccountName: null", "InvalidSpec", ["serviceAccountName", "cluster"]),
