@@ -20,10 +20,10 @@ fn push_image(registry: &Registry, repository: &str, tag: &str, layers: &[&[(&st
 #[test]
 fn several_sources_land_in_folders_of_their_own() {
     let (world, files, registry) = (world(), ChartServer::start(), Registry::start());
+    world.repo.write("deploy/README.md", "Links only.");
+    std::os::unix::fs::symlink("../shared/git.yml", world.repo.path().join("deploy/git.yml")).unwrap();
     for tag in ["v1.0.0", "v1.1.0", "v1.2.0-rc.1", "v2.0.0"] {
-        world.repo.write("shared/git.yml", config_map("git", tag)).write("deploy/README.md", "Links only.");
-        let _ = std::os::unix::fs::symlink("../shared/git.yml", world.repo.path().join("deploy/git.yml"));
-        world.repo.commit(tag);
+        world.repo.write("shared/git.yml", config_map("git", tag)).commit(tag);
         world.repo.annotated_tag(tag);
     }
     world.git.require(GitAuth::basic("robot", "git-password"));

@@ -1,11 +1,11 @@
 //! Clusters that kapp-controller, or an earlier release, has set up.
 
-use bowline_testbed::WorldOptions;
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::{config_map, deployment};
+use bowline_testbed::{Cluster, WorldOptions};
 
 use super::*;
-use crate::promises::support::{assert_gone, second_cluster, uid, value_of};
+use crate::promises::support::{assert_gone, uid, value_of};
 use crate::world_with;
 
 const DEFINITION: &str = "apps.kappctrl.k14s.io";
@@ -36,7 +36,8 @@ fn stricter_definition(world: &World) -> Value {
 
 #[test]
 fn a_controller_without_the_crd_works_and_takes_the_apps_over_when_it_comes() {
-    let options = WorldOptions { cluster: Some(second_cluster()), controller_stopped: true, ..WorldOptions::default() };
+    let cluster = Cluster::start();
+    let options = WorldOptions { cluster: Some(&cluster), controller_stopped: true, ..WorldOptions::default() };
     let world = with_account(world_with(options));
     world.cluster.delete(CRD, "", DEFINITION);
     world.cluster.wait_gone(CRD, "", DEFINITION);

@@ -31,13 +31,13 @@ fn object(name: &str, rest: &str) -> String {
 
 #[test]
 fn objects_keep_their_file_and_line_through_every_step() {
-    let two = [object("a", ""), object("b", "")].join("---\n");
+    let two = object("a", "--- {apiVersion: v1, kind: Pod, metadata: {name: b}}");
     let files = [("0/app/two.yml", two.as_str()), ("0/other.yml", "kind: ["), ("1/c.yml", &object("c", ""))];
     let fetch = format!("{{git: {{url: u, ref: main, subPath: app}}, path: x/y}}, {GIT}");
     let rendered = run(&fetch, "{ytt: {}}, {ytt: {}}, {kbld: {}}, {ytt: {}}", &files).unwrap();
     let places: Vec<_> =
         rendered.iter().map(|(origin, json)| format!("{origin} {}", json["metadata"]["name"])).collect();
-    assert_eq!(places, [r#"1/c.yml:1 "c""#, r#"x/y/two.yml:1 "a""#, r#"x/y/two.yml:7 "b""#]);
+    assert_eq!(places, [r#"1/c.yml:1 "c""#, r#"x/y/two.yml:1 "a""#, r#"x/y/two.yml:5 "b""#]);
 }
 
 #[test]
