@@ -14,6 +14,7 @@ mod git_repository;
 mod health;
 mod helm;
 mod kapp;
+mod kluctl;
 mod kustomization_spec;
 mod oci;
 mod operate;

@@ -112,3 +112,48 @@ fn pods(present: i64, needed: i64, state: &str) -> Health {
 fn unless(is_ready: bool, reason: &str) -> Health {
     if is_ready { Current } else { InProgress(reason.to_owned()) }
 }
+
+#[cfg(test)]
+mod tests {
+    use bowline_manifest::yaml;
+
+    use super::*;
+
+    #[test]
+    fn each_kind_is_judged_by_its_own_rule() {
+        let rolled = "updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 1}}";
+        let daemons = |ready| format!("spec: {{{rolled}}}, status: {{observedGeneration: 2, desiredNumberScheduled: 3, updatedNumberScheduled: 3, numberReady: {ready}}}");
+        let stateful = |updated| format!("spec: {{replicas: 3, {rolled}}}, status: {{updatedReplicas: {updated}, readyReplicas: 3}}");
+        let cases = [
+            ("apps/v1 Deployment", "spec: {replicas: 2}, status: {}", "waits"),
+            ("apps/v1 Deployment", "spec: {replicas: 2}, status: {replicas: 3, readyReplicas: 2}", "waits"),
+            ("apps/v1 Deployment", "spec: {replicas: 2}, status: {replicas: 2, readyReplicas: 2}", "ready"),
+            ("apps/v1 Deployment", "spec: {replicas: 0}, status: {}", "ready"),
+            ("apps/v1 DaemonSet", &format!("spec: {{{rolled}}}, status: {{}}"), "waits"),
+            ("apps/v1 DaemonSet", &daemons(1), "waits"),
+            ("apps/v1 DaemonSet", &daemons(2), "ready"),
+            ("apps/v1 StatefulSet", &stateful(1), "waits"),
+            ("apps/v1 StatefulSet", &stateful(2), "ready"),
+            ("v1 Pod", "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}", "waits"),
+            ("v1 Pod", "status: {containerStatuses: [{name: a, state: {terminated: {reason: Error}}}]}", "failed"),
+            ("v1 Pod", "status: {phase: Succeeded}", "ready"),
+            ("batch/v1 Job", "status: {active: 1}", "waits"),
+            ("batch/v1 Job", "status: {conditions: [{type: Failed, status: 'True'}]}", "failed"),
+            ("v1 Service", "spec: {type: LoadBalancer}", "waits"),
+            ("v1 Service", "spec: {type: LoadBalancer, externalIPs: [192.0.2.1]}", "ready"),
+            ("example.com/v1 Widget", "status: {observedGeneration: 1}", "waits"),
+            ("example.com/v1 Widget", "status: {conditions: [{type: Ready, status: 'False'}]}", "ready"),
+        ];
+        for (kind, fields, expected) in cases {
+            let kind = kind.replace(' ', ", kind: ");
+            let text = format!("{{apiVersion: {kind}, metadata: {{generation: 2}}, {fields}}}");
+            let (json, _) = yaml::parse_json("case", text.as_bytes()).unwrap().remove(0);
+            let verdict = match assess(&Object::new(json).unwrap()) {
+                Current => "ready",
+                InProgress(_) => "waits",
+                Failed(_) => "failed",
+            };
+            assert_eq!(verdict, expected, "{text}");
+        }
+    }
+}
