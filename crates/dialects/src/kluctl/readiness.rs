@@ -122,8 +122,14 @@ mod tests {
     #[test]
     fn each_kind_is_judged_by_its_own_rule() {
         let rolled = "updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 1}}";
-        let daemons = |ready| format!("spec: {{{rolled}}}, status: {{observedGeneration: 2, desiredNumberScheduled: 3, updatedNumberScheduled: 3, numberReady: {ready}}}");
-        let stateful = |updated| format!("spec: {{replicas: 3, {rolled}}}, status: {{updatedReplicas: {updated}, readyReplicas: 3}}");
+        let daemons = |ready| {
+            format!(
+                "spec: {{{rolled}}}, status: {{observedGeneration: 2, desiredNumberScheduled: 3, updatedNumberScheduled: 3, numberReady: {ready}}}"
+            )
+        };
+        let stateful = |updated| {
+            format!("spec: {{replicas: 3, {rolled}}}, status: {{updatedReplicas: {updated}, readyReplicas: 3}}")
+        };
         let cases = [
             ("apps/v1 Deployment", "spec: {replicas: 2}, status: {}", "waits"),
             ("apps/v1 Deployment", "spec: {replicas: 2}, status: {replicas: 3, readyReplicas: 2}", "waits"),

@@ -14,7 +14,7 @@ use super::environment::numbered;
 use crate::flags::Misuse;
 use crate::output;
 
-pub(super) const HEADING: &str = "Credentials, each as HOST[/PATH]=VALUE";
+pub(super) const HEADING: &str = "Credentials, where PLACE is HOST or HOST/PATH";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {

@@ -2,19 +2,21 @@
 
 use std::cell::RefCell;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::SystemTime;
 use std::{env, fs};
 
-use bowline_manifest::{Answer, DiskFiles, Files, Host, Object, Query, Selection};
+use bowline_manifest::{Answer, Files, Host, Object, Query, Selection, TreePath};
 use bowline_plan::Redactor;
 use bowline_secrets::Keyring;
 use serde_json::Value;
 
+use super::checkout::Checkout;
 use super::project::Link;
 use crate::output;
 
 pub(super) struct Machine<'a> {
-    pub(super) files: &'a DiskFiles,
+    pub(super) checkout: &'a Checkout,
     /// `None` when offline.
     pub(super) link: Option<&'a Link>,
     pub(super) secrets: RefCell<Redactor>,
@@ -22,7 +24,18 @@ pub(super) struct Machine<'a> {
 
 impl Host for Machine<'_> {
     fn files(&self) -> &dyn Files {
-        self.files
+        &self.checkout.files
+    }
+
+    fn last_commit(&self, file: &TreePath) -> Answer<String> {
+        let mut git = Command::new("git");
+        git.current_dir(&self.checkout.root).args(["--literal-pathspecs", "log", "-1", "--format=%H", "--"]);
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes.trim_ascii()).into_owned();
+        match git.arg(format!("./{}", file.as_str())).output() {
+            Ok(log) if log.status.success() => Some(text(&log.stdout)).filter(|commit| !commit.is_empty()).into(),
+            Ok(log) => Answer::Failed(format!("git log failed: {}", text(&log.stderr))),
+            Err(error) => Answer::Failed(format!("cannot run git: {error}")),
+        }
     }
 
     fn environment(&self, name: &str) -> Answer<String> {

@@ -6,7 +6,7 @@ use bowline_dialects::kluctl::{Command, CommandResult, Options, Reference, Remar
 use bowline_engine::Traces;
 use bowline_kluctl_deploy::Pass;
 use bowline_plan::command_line::{self, KLUCTL_TARGET};
-use bowline_plan::{Guards, OrphanReason, State, UnitId};
+use bowline_plan::{Guards, OrphanReason, OwnerMark, State, Target, UnitId};
 
 use super::print::{self, Destination, Detail};
 use super::project::Ready;
@@ -83,9 +83,20 @@ impl Operation<'_> {
     }
 
     async fn open(&self, id: &UnitId) -> Result<Local> {
-        let mut local = Local::open(&self.target.link.cluster, id.clone(), Some(&Traces::default()), None).await?;
+        let cluster = &self.target.link.cluster;
+        let mut local = Local::open(cluster, id.clone(), None, None).await?;
+        // Rebuilding a ledger lists every kind, which a first deploy is spared.
+        if local.ledger().entries.is_empty() && self.has_left_marks(&local).await {
+            local = Local::open(cluster, id.clone(), Some(&Traces::default()), None).await?;
+        }
         local.secrets = self.target.secrets.clone();
         Ok(local)
+    }
+
+    async fn has_left_marks(&self, local: &Local) -> bool {
+        let targets: Vec<_> = self.target.deployment.objects().map(|desired| Target::from(&**desired)).collect();
+        let live = local.unit.read(&targets).await.into_iter().flatten().flatten();
+        live.filter_map(|live| OwnerMark::read(&live)).any(|mark| mark.unit == local.id)
     }
 
     async fn take_over(&self, own: &UnitId) -> Result<Prepared<'_>> {

@@ -42,6 +42,10 @@ pub(super) struct ProjectFlags {
 }
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Here --namespace is where the ledger is kept, by default the context's, --context is by default \
+                        the target's, and --timeout is 10m.\nEach flag can be a variable, such as KLUCTL_TARGET."
+)]
 pub(super) struct TargetFlags {
     #[command(flatten)]
     project: ProjectFlags,
@@ -132,7 +136,7 @@ impl ProjectFlags {
         let config =
             self.project_config.as_ref().map(|file| read(file).map(|it| (file.to_string_lossy(), it))).transpose()?;
         let config = config.as_ref().map(|(name, bytes)| (name.as_ref(), bytes.as_slice()));
-        let host = Machine { files: &checkout.files, link: None, secrets: Default::default() };
+        let host = Machine { checkout: &checkout, link: None, secrets: Default::default() };
         let project = Project::load(&host, &checkout.project, config, args.clone())?;
         Ok(Loaded { checkout, project, args })
     }
@@ -200,7 +204,7 @@ impl TargetFlags {
             capabilities,
         };
         let remotes = Remotes { overrides: self.overrides()?, ..remotes(&self.credentials, globals)? };
-        let machine = Machine { files: &loaded.checkout.files, link, secrets: Default::default() };
+        let machine = Machine { checkout: &loaded.checkout, link, secrets: Default::default() };
         let rendered =
             loaded.project.render(&Decrypting::new(&remotes.host(&machine), sops_keys(), Mac::Verify), &options);
         let secrets = machine.secrets.take();

@@ -87,3 +87,13 @@ fn deployments_share_a_ledger_only_if_they_are_the_same() {
     assert_eq!(project.names(CONFIG_MAP), ["a", "b", "d", "e"]);
     assert_eq!(project.names(SECRET).len(), 2);
 }
+
+#[test]
+fn a_lost_ledger_is_rebuilt_from_the_marks_and_prunes_only_on_approval() {
+    let project = Project::new("[{path: app}]");
+    project.set("app", &[config_map("old", "red"), config_map("stays", "red")]).kluctl("deploy --yes").success();
+    project.delete(SECRET, &project.names(SECRET)[0]);
+    project.set("app", &[config_map("stays", "red")]);
+    assert_says(&project.failing("deploy --yes --prune"), &["/old: its deletion is held"]);
+    assert_eq!(project.names(CONFIG_MAP), ["old", "stays"]);
+}
