@@ -55,6 +55,7 @@ impl Identity {
     ///
     /// Besides one of this very identity, that is one of the same target that has
     /// - the same discriminator and mostly the same objects, as when the project is known by another address, or
+    /// - no discriminator, the same arguments and the very same objects, or
     /// - the same project and no object that is not wanted here, as when the discriminator has changed, or
     /// - the same project and half of the same objects, if there is no discriminator and an argument has changed.
     pub fn continues(&self, ledger: &Ledger, deployment: &Deployment) -> bool {
@@ -68,6 +69,8 @@ impl Identity {
         let wanted: HashSet<_> =
             deployment.objects().map(|desired| &desired.id).chain(deployment.hidden.keys()).collect();
         let mut claimed: Vec<_> = ledger.claims.objects.keys().collect();
+        let is_covered = !claimed.is_empty() && claimed.iter().all(|id| wanted.contains(id));
+        let is_identical = is_covered && claimed.len() == wanted.len();
         // Separate deployments often have their Namespace or their CRDs in common.
         if claimed.iter().any(|id| !id.namespace.is_empty()) {
             claimed.retain(|id| !id.namespace.is_empty());
@@ -75,9 +78,10 @@ impl Identity {
         let shared = claimed.iter().filter(|id| wanted.contains(*id)).count();
         match (same_project, same_discriminator) {
             (true, true) => true,
-            (false, true) => !self.discriminator.is_empty() && shared * 2 > claimed.len(),
+            (false, true) if self.discriminator.is_empty() => is_identical,
+            (false, true) => shared * 2 > claimed.len(),
             (true, false) if self.discriminator.is_empty() => shared > 0 && shared * 2 >= claimed.len(),
-            (true, false) => shared > 0 && shared == claimed.len(),
+            (true, false) => is_covered,
             (false, false) => false,
         }
     }

@@ -176,8 +176,9 @@ impl Operation<'_> {
         if inherited > 0 {
             let message = format!(
                 "labels alone tie {} among the orphans to this target, which is not enough to delete by; once this \
-                 command has recorded them, `bowline delete orphans -n {}` does so on request",
+                 command has recorded them, `bowline delete orphans --unit {KLUCTL_TARGET}/{} -n {}` does so on request",
                 output::count(inherited, "object"),
+                ledger.unit.name,
                 ledger.unit.namespace
             );
             let remarks = if self.command == Command::Delete { &mut result.errors } else { &mut result.warnings };

@@ -69,6 +69,13 @@ impl Project {
         result
     }
 
+    /// Runs the command that a result suggests.
+    #[track_caller]
+    fn follow_advice(&self, result: &str) {
+        let advice = result.split('`').find_map(|part| part.strip_prefix("bowline ")).expect(result);
+        Output::of(self.command().args(advice.split(' ')).arg("--yes")).success();
+    }
+
     /// The objects written since the last call, as `+name` or for a deletion `-name`, without the ledger.
     fn writes(&self) -> Vec<String> {
         let requests = self.proxy.take_requests().into_iter();

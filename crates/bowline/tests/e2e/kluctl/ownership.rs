@@ -38,9 +38,9 @@ fn what_kluctl_left_behind_is_listed_and_never_pruned() {
     assert_says(&orphans, &["/by-discriminator", "/by-labels"]);
     assert_eq!(orphans.lines().count(), 2, "{orphans}");
 
-    assert_says(&project.failing("delete --yes"), &["`bowline delete orphans"]);
+    let result = project.failing("delete --yes");
     assert_eq!(project.writes(), ["-wanted"]);
-    project.bowline(&["delete", "orphans", "--all", "--yes"]).success();
+    project.follow_advice(&result);
     assert_eq!(project.names(CONFIG_MAP), ["copied-labels", "other-target"]);
 }
 

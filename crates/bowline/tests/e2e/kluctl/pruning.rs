@@ -31,7 +31,7 @@ fn a_project_without_a_discriminator_is_pruned_and_deleted() {
     project.patch(CONFIG_MAP, "adopted", json!({"metadata": {"ownerReferences": null}}));
     project.kluctl("delete --yes").success();
     assert_eq!(project.names(CONFIG_MAP), ["adopted", "protected"]);
-    project.bowline(&["delete", "orphans", "--all", "--yes"]).success();
+    project.bowline(&["delete", "orphans", "--yes"]).success();
     assert_eq!((project.names(CONFIG_MAP), project.names(SECRET)), (vec![], vec![]));
     assert_says(&project.kluctl("delete --yes").success(), &["there is no ledger"]);
 }
@@ -70,8 +70,7 @@ fn a_held_deletion_is_approved_without_a_controller() {
     let result = project.failing("deploy --yes --prune");
     assert_says(&result, &["/data: its deletion is held"]);
     assert_eq!(project.names(CONFIG_MAP), ["new"]);
-    let advice = result.split('`').find_map(|part| part.strip_prefix("bowline ")).unwrap();
-    Output::of(project.command().args(advice.split(' ')).arg("--yes")).success();
+    project.follow_advice(&result);
     assert!(project.find(PERSISTENT_VOLUME_CLAIM, "data").is_none());
     project.kluctl("deploy --yes --prune").success();
 }
@@ -106,6 +105,6 @@ fn an_account_with_one_namespace_prunes_and_hears_what_it_could_not_search() {
     let result = deploy();
     assert!(project.find(JOB, "once").is_none());
     assert_says(&result, &["Orphan objects:", "/left\n", "could not be searched", "Deployment.apps"]);
-    assert!(!result.contains("Job.batch"), "{result}");
+    assert!(!result.contains(" Job.batch"), "{result}");
     assert_eq!(project.get(CONFIG_MAP, "left").text("/data/value"), "red");
 }

@@ -110,7 +110,8 @@ fn flags_come_from_the_line_and_from_variables() {
     assert_eq!(fs::read_to_string(folder.path().join("app/.rendered.yml")).unwrap(), printed);
     assert!(project.proxy.requests().is_empty());
     project.set("app", &[config_map("a", "{{ load_latest_git_commit('objects.yaml') }}")]).repo.commit("Add an item");
-    assert_says(&project.kluctl("render -t dev --print-all").success(), &[&project.repo.head()]);
+    let mut render = project.kluctl_command("render -t dev --print-all");
+    assert_says(&Output::of(render.env("PATH", std::env::var_os("PATH").unwrap())).success(), &[&project.repo.head()]);
 
     assert_says(&project.kluctl("deploy --yes").failure(1), &["no target is chosen", "dev, prod"]);
     assert_says(&project.kluctl("deploy --write-command-result=false").failure(2), &["--write-command-result"]);

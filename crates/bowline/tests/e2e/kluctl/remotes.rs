@@ -64,7 +64,7 @@ fn charts_are_pulled_into_the_project_and_old_versions_go() {
     ["1.0.0", "1.1.0"].iter().for_each(|version| drop(charts.package("shop", version)));
     charts.index(&[]);
     charts.require("reader", "helm-password");
-    let host = charts.url().trim_start_matches("http://").trim_end_matches('/').to_owned();
+    let host = charts.url().split('/').nth(2).unwrap().to_owned();
     let pull = |version: &str| {
         let chart = format!(
             "helmChart: {{repo: '{}', chartName: shop, chartVersion: {version}, releaseName: shop}}",
