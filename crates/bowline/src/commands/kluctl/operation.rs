@@ -50,7 +50,8 @@ impl Operation<'_> {
         let foreseen = link.run(prepared.pass.foresee(&prepared.local.unit, &prepared.local.options, secrets))?;
         let is_pointless = !matches!(self.command, Command::Deploy(_)) && prepared.local.ledger().entries.is_empty();
         if consent == Consent::DryRun || foreseen.is_refused || (is_pointless && keeper.is_none()) {
-            return self.report(&prepared, foreseen, self.detail, "dry run: ");
+            let preface = if consent == Consent::DryRun { "dry run: " } else { "" };
+            return self.report(&prepared, foreseen, self.detail, preface);
         }
         if consent == Consent::Ask {
             self.confirm(&prepared, &foreseen)?;
