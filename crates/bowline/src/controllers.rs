@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use bowline_cluster::Query;
 use bowline_controller::Lease;
+use bowline_controller::rivals::{base_name, group_served_by, words};
 use bowline_manifest::{GroupKind, Object, ObjectId};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -13,18 +14,6 @@ use crate::wait::Poll;
 
 /// Two of the pauses between renewals, and some.
 const RENEWAL_WAIT: Duration = Duration::from_secs(5);
-
-/// The programs that Bowline replaces, by the last part of their image's name, with the API group that each serves.
-const RIVALS: [(&str, &str); 8] = [
-    ("notification-controller", "notification.toolkit.fluxcd.io"),
-    ("source-controller", "source.toolkit.fluxcd.io"),
-    ("source-watcher", "source.extensions.fluxcd.io"),
-    ("kustomize-controller", "kustomize.toolkit.fluxcd.io"),
-    ("helm-controller", "helm.toolkit.fluxcd.io"),
-    ("kapp-controller", "kappctrl.k14s.io"),
-    ("kluctl", "gitops.kluctl.io"),
-    ("flux-kluctl-controller", "flux.kluctl.io"),
-];
 
 /// A container that runs the controller.
 pub(crate) struct Instance {
@@ -102,7 +91,7 @@ impl Controllers {
                 .find(|it| runs_bowline(it))
                 .or_else(|| containers().find(|it| is_controller(it)).or(containers().next()).filter(|_| holds_lease));
             found.instances.extend(own.map(|container| Instance::of(&pod, container)));
-            let group = containers().find_map(rival_group).filter(|_| pod.json()["status"]["phase"] == "Running");
+            let group = containers().find_map(group_served_by).filter(|_| pod.json()["status"]["phase"] == "Running");
             found.rivals.extend(group.map(|group| (pod.id(), group)));
         }
         Ok(found)
@@ -156,18 +145,6 @@ pub(crate) fn is_held_by(lease: &Lease, pod: &Object) -> bool {
     holder.host == pod.name() && namespace == pod.namespace()
 }
 
-fn words(container: &Value) -> Vec<String> {
-    let words = ["command", "args"].into_iter().filter_map(|field| container[field].as_array()).flatten();
-    // A shell may wrap the command.
-    words.filter_map(Value::as_str).flat_map(str::split_whitespace).map(str::to_owned).collect()
-}
-
-/// `bowline` of `registry/team/bowline:v1` and of `/usr/bin/bowline`.
-fn base_name(path: &str) -> &str {
-    let last = path.split('@').next().and_then(|name| name.rsplit('/').next());
-    last.and_then(|name| name.split(':').next()).unwrap_or_default()
-}
-
 fn is_controller(container: &Value) -> bool {
     words(container).iter().any(|word| word == "controller")
 }
@@ -178,13 +155,6 @@ fn runs_bowline(container: &Value) -> bool {
     // With no arguments, the image runs the controller.
     (has_image && words.is_empty())
         || (is_controller(container) && (has_image || words.iter().any(|word| base_name(word) == "bowline")))
-}
-
-fn rival_group(container: &Value) -> Option<&'static str> {
-    let image = base_name(container["image"].as_str()?);
-    let (_, group) = RIVALS.iter().find(|(name, _)| *name == image)?;
-    // Kluctl's image also runs its command line and its web page.
-    (image != "kluctl" || is_controller(container)).then_some(group)
 }
 
 /// Waits to see the Lease renewed, since its time stamp is from another clock and outlives a crash.

@@ -8,12 +8,12 @@ use bowline_dialects::kapp::{
     self, APP_LABEL, App, AppState, Deployment, Driver, LABEL_NOTE, Live, Options, Records, Removal, Setting,
 };
 use bowline_engine::{Search, Traces, Unit};
-use bowline_manifest::{Diagnostic, GroupKind, Object};
+use bowline_manifest::{Diagnostic, GroupKind, Object, ObjectId};
 use bowline_plan::command_line::KAPP_APP;
 use bowline_plan::{Disposal, Ledger, Step, Target};
 use jiff::Timestamp;
 
-type IsWatched = Box<dyn Fn(&str) -> bool + Send + Sync>;
+type IsWatched = Box<dyn Fn(&ObjectId) -> bool + Send + Sync>;
 
 /// Plans an app's deploys, and spares the cluster while nothing changes.
 #[derive(Default)]
@@ -32,8 +32,8 @@ struct Plan {
 }
 
 impl Planner {
-    /// `is_watched` says whether this process serves the resources of a namespace.
-    pub fn watching(is_watched: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+    /// `is_watched` says whether this process serves a resource.
+    pub fn watching(is_watched: impl Fn(&ObjectId) -> bool + Send + Sync + 'static) -> Self {
         Self { last: None, is_watched: Some(Box::new(is_watched)) }
     }
 
@@ -70,7 +70,7 @@ impl Planner {
         let ledger = unit.ledger();
         let live = read(unit, &placed.reads(&ledger)).await?;
         let setting = Setting { app, options, ledger: &ledger, records: &records, live: &live, now: Timestamp::now() };
-        let is_watched = |namespace: &str| self.is_watched.as_ref().is_some_and(|is_watched| is_watched(namespace));
+        let is_watched = |id: &ObjectId| self.is_watched.as_ref().is_some_and(|is_watched| is_watched(id));
         let deployment = Arc::new(kapp::lower(&placed, setting, sync, is_watched)?);
         // A graph that writes the app's record is for one run.
         if !deployment.graph.steps().any(|(_, step)| matches!(step, Step::WriteRecord(_))) {

@@ -13,10 +13,11 @@ use tokio::net::TcpListener;
 use crate::http::{self, Role, Stage};
 use crate::lease::{Candidate, Turn};
 use crate::notify::webhook;
-use crate::permissions;
 use crate::start::{self, Options, StartError};
+use crate::{permissions, rivals};
 
 const CAMPAIGN_PAUSE: Duration = Duration::from_secs(1);
+const RIVAL_PAUSE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Election {
@@ -57,6 +58,41 @@ async fn listen(address: SocketAddr) -> Result<TcpListener, StartError> {
     TcpListener::bind(address).await.map_err(|error| StartError::Listen(address, error))
 }
 
+/// Serves all but the resources of a Carvel or Kluctl controller that is running, and starts afresh when that stops.
+async fn work(
+    cluster: &Cluster,
+    options: &Options,
+    address: SocketAddr,
+    stage: &Stage,
+) -> Result<Infallible, StartError> {
+    loop {
+        let rivals = match rivals::running(cluster).await {
+            Ok(rivals) => rivals,
+            Err(error) if error.has_code(401) => return Err(error.into()),
+            Err(error) => {
+                tracing::warn!("waiting for the cluster: {error}");
+                tokio::time::sleep(CAMPAIGN_PAUSE).await;
+                continue;
+            }
+        };
+        let mut options = options.clone();
+        for (group, deployment) in &rivals {
+            tracing::warn!("the resources of {group} are left to {deployment} until it is scaled to zero or removed");
+            options.ignored_groups.push((*group).to_owned());
+        }
+        let change = async {
+            tokio::time::sleep(RIVAL_PAUSE).await;
+            while rivals::running(cluster).await.ok().is_none_or(|now| now == rivals) {
+                tokio::time::sleep(RIVAL_PAUSE).await;
+            }
+        };
+        tokio::select! {
+            Err(error) = start::serve(cluster, &options, address, stage) => return Err(error),
+            () = change, if !rivals.is_empty() => stage.set(Role::Starting),
+        }
+    }
+}
+
 struct Process {
     cluster: Cluster,
     options: Options,
@@ -80,12 +116,12 @@ impl Process {
             let Term(fence) = &Term(Fence::default());
             let is_elected = self.options.election != Election::Off && self.campaign(fence).await?;
             let Some(candidate) = self.candidate.as_mut().filter(|_| is_elected) else {
-                return start::serve(&self.cluster, &self.options, self.address, &self.stage).await;
+                return work(&self.cluster, &self.options, self.address, &self.stage).await;
             };
             self.stage.set(Role::Starting);
             let cluster = self.cluster.behind(Some(fence.clone()));
             tokio::select! {
-                Err(error) = start::serve(&cluster, &self.options, self.address, &self.stage) => return Err(error),
+                Err(error) = work(&cluster, &self.options, self.address, &self.stage) => return Err(error),
                 successor = candidate.keep(fence) => {
                     tracing::warn!("the Lease has passed to {successor:?}, so all work under way is dropped");
                 }

@@ -15,6 +15,7 @@ mod metrics;
 mod mirror;
 mod notify;
 pub mod permissions;
+pub mod rivals;
 mod schedule;
 mod source;
 mod start;

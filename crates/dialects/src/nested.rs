@@ -10,9 +10,9 @@ use bowline_plan::{Desired, Lineage, Nested};
 use crate::kluctl_deployment::Settings;
 use crate::{app, flux, helm};
 
-/// `is_watched` says whether this controller serves the resources of a namespace.
-pub fn nested(desired: &Desired, is_watched: impl Fn(&str) -> bool) -> Option<Nested> {
-    match ServedKind::of(&desired.id).filter(|_| is_watched(&desired.id.namespace)) {
+/// `is_watched` says whether this controller serves a resource.
+pub fn nested(desired: &Desired, is_watched: impl Fn(&ObjectId) -> bool) -> Option<Nested> {
+    match ServedKind::of(&desired.id).filter(|_| is_watched(&desired.id)) {
         Some(kind) if kind.is_source() => Some(Nested::Source),
         Some(kind) => Some(Nested::Unit(lineage(kind, desired))),
         None => is_unit(&desired.id).then_some(Nested::Elsewhere),

@@ -22,14 +22,14 @@ pub struct Pass<'a> {
     diff: DiffOptions,
 }
 
-/// Reads the few live objects that decide what the command does. `is_watched` says whether a controller serves the
-/// resources of a namespace.
+/// Reads the few live objects that decide what the command does. `is_watched` says whether a controller serves a
+/// resource.
 pub async fn lower<'a>(
     unit: &Unit,
     deployment: &'a Deployment,
     command: Command,
     options: &Options,
-    is_watched: &(dyn Fn(&str) -> bool + Sync),
+    is_watched: &(dyn Fn(&ObjectId) -> bool + Sync),
 ) -> Result<Pass<'a>, Diagnostic> {
     let ledger = &unit.ledger();
     let mut lowering = Lowering { deployment, command, options, ledger, is_watched, live: HashMap::new() };

@@ -69,7 +69,7 @@ pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
     let watcher = hub.clone();
     let mut worker = Worker {
         task: Task::new(&SIGNATURE, hub, id, mailbox),
-        planner: Planner::watching(move |namespace| watcher.is_watched(namespace)),
+        planner: Planner::watching(move |id| watcher.serves(id)),
         reading: None,
         syncs: Syncs::default(),
         renders: Memo::default(),

@@ -26,7 +26,7 @@ impl Worker {
         let (hub, source) = (self.task.hub.clone(), &settings.source);
         hub.tenancy.check_source(&self.task.id, source).map_err(Verdict::Refused)?;
         let template = helm::helm_chart(settings);
-        if !settings.spec.suspend && hub.is_watched(&source.namespace) {
+        if !settings.spec.suspend && hub.serves(source) {
             self.delete_chart(progress, Some(source)).await?;
             if let Some(template) = &template {
                 self.write_chart(template).await?;

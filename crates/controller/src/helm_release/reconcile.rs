@@ -275,10 +275,6 @@ impl Worker {
 
     pub(super) fn lower<T>(&self, settings: &Settings, lower: impl FnOnce(&Lowering<'_>) -> T) -> T {
         let hub = &self.task.hub;
-        lower(&Lowering {
-            settings,
-            ledger: &self.task.unit.ledger(),
-            is_watched: &|namespace| hub.is_watched(namespace),
-        })
+        lower(&Lowering { settings, ledger: &self.task.unit.ledger(), is_watched: &|id| hub.serves(id) })
     }
 }

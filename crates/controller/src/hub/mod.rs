@@ -106,8 +106,9 @@ impl Hub {
         let _ = self.spawn.send(Box::pin(task));
     }
 
-    pub(crate) fn is_watched(&self, namespace: &str) -> bool {
-        self.watched_namespace.as_ref().is_none_or(|watched| watched == namespace)
+    pub(crate) fn serves(&self, id: &ObjectId) -> bool {
+        self.watched_namespace.as_ref().is_none_or(|watched| *watched == id.namespace)
+            && !self.ignored_groups.contains(&id.group)
     }
 
     pub(crate) fn resource(&self, id: &ObjectId) -> Option<Arc<Object>> {
@@ -229,7 +230,7 @@ impl Hub {
         }
         let mailbox = Arc::new(Mailbox::default());
         let work: Work = match Driver::for_resource(id) {
-            _ if !self.is_watched(&id.namespace) || self.ignored_groups.contains(&id.group) => return None,
+            _ if !self.serves(id) => return None,
             Some(driver) => driver.work,
             None if is_feed(id) => |hub, id, mailbox| Box::pin(feed::work(hub, id, mailbox)),
             None => UnitDriver::for_resource(id)?.work,

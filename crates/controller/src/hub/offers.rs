@@ -105,9 +105,7 @@ impl Hub {
 
     fn offer_for(&self, state: &State, consumer: &ObjectId, source: &ObjectId) -> Result<Offer, Option<String>> {
         let problem = match (state.resources.get(source), state.offers.get(source)) {
-            (None, _) if !self.is_watched(&source.namespace) => {
-                "is in a namespace that this controller does not watch".to_owned()
-            }
+            (None, _) if !self.serves(source) => "is in a namespace that this controller does not watch".to_owned(),
             (None, _) if consumer.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
                 "was not found; create it, or correct spec.sourceRef".to_owned()
             }

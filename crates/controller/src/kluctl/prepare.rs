@@ -101,7 +101,7 @@ impl Worker {
 
     pub(super) async fn lower<'a>(&self, aim: Aim<'a>, command: Command) -> Result<Pass<'a>, Verdict> {
         let (hub, options) = (&self.task.hub, aim.context.settings.deploy_options());
-        let is_watched = |namespace: &str| hub.is_watched(namespace);
+        let is_watched = |id: &bowline_manifest::ObjectId| hub.serves(id);
         let lowered = bowline_kluctl_deploy::lower(&self.task.unit, aim.deployment, command, &options, &is_watched);
         lowered.await.map_err(stopped)
     }

@@ -106,9 +106,7 @@ impl Worker {
 
         let lowered = render.objects.as_ref().ok().zip(context.reading.settings.as_ref().ok());
         let graph = lowered.map(|(objects, settings)| {
-            flux::lower(spec, settings, objects, &self.task.unit.ledger(), |namespace| {
-                self.task.hub.is_watched(namespace)
-            })
+            flux::lower(spec, settings, objects, &self.task.unit.ledger(), |id| self.task.hub.serves(id))
         });
         let attempt = Attempt {
             incarnation: Incarnation::of(context.resource),

@@ -9,6 +9,8 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::routing::post;
 use bowline_api::SERVED_KINDS;
+use bowline_api::kluctl::Command;
+use bowline_api::kluctl::KLUCTL_DEPLOYMENT;
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::notification::{RECEIVER, ResourceSelector};
 use bowline_cluster::{Cluster, Error, Patch, Query, Write};
@@ -118,16 +120,17 @@ impl Webhooks {
 
     /// One resource that is missing does not keep the others from their run.
     async fn request_runs(&self, receiver: &Receiver, body: &Value) -> Result<usize, String> {
-        let patch = Patch::Merge(json!({"metadata": {"annotations": {REQUESTED_AT: Timestamp::now().to_string()}}}));
         let (mut count, mut failures) = (0, Vec::new());
         for (selector, accepts) in receiver.selections(body) {
             let selected = self.select(&receiver.id, selector).await.inspect_err(|cause| failures.push(cause.clone()));
             for resource in selected.unwrap_or_default() {
                 let requested = match accepts(&resource) {
                     Ok(false) => continue,
-                    Ok(true) => {
-                        self.cluster.patch(&resource, &patch, Write::by(COMPONENT)).await.map_err(|it| it.to_string())
-                    }
+                    Ok(true) => self
+                        .cluster
+                        .patch(&resource, &request_for(&resource), Write::by(COMPONENT))
+                        .await
+                        .map_err(|it| it.to_string()),
                     Err(cause) => Err(cause),
                 };
                 count += usize::from(
@@ -163,4 +166,13 @@ impl Webhooks {
             false => Ok(selected),
         }
     }
+}
+
+fn request_for(resource: &Object) -> Patch {
+    let now = Timestamp::now().to_string();
+    let annotations = match resource.id().group == KLUCTL_DEPLOYMENT.group {
+        true => json!({Command::Reconcile.annotation(): json!({"requestValue": now}).to_string()}),
+        false => json!({REQUESTED_AT: now}),
+    };
+    Patch::Merge(json!({"metadata": {"annotations": annotations}}))
 }

@@ -102,14 +102,14 @@ async fn check_served(
 ) -> Result<(), Blocked> {
     // Flux's clients know a dependency of the unit's own kind as `namespace/name`.
     let name = if id.kind == own.kind() { format!("{}/{}", id.namespace, id.name) } else { id.to_string() };
-    let blocked = |why: &str| Blocked { needs_polling: !hub.is_watched(&id.namespace), ..Blocked::on(&name, why) };
+    let blocked = |why: &str| Blocked { needs_polling: !hub.serves(id), ..Blocked::on(&name, why) };
     // Anyone may wait for a unit to be ready. An expression can ask about all of it, so that takes the right to read it.
     if requirement.test.is_some() && !unit.ledger().may_name(id) {
         let unreadable =
             |error: &dyn std::fmt::Display| blocked(&format!("cannot be read for its readyExpr: {error}")).polling();
         unit.home().map_err(|error| unreadable(error))?.get(id).await.map_err(|error| unreadable(&error))?;
     }
-    let resource = match hub.is_watched(&id.namespace) {
+    let resource = match hub.serves(id) {
         true => hub.resource_for(&own.id(), id),
         false => hub
             .engine

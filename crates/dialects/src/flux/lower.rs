@@ -82,16 +82,16 @@ impl DeleteStage {
     }
 }
 
-/// `is_watched` says whether this controller serves the resources of a namespace.
+/// `is_watched` says whether this controller serves a resource.
 pub fn lower(
     spec: &KustomizationSpec,
     settings: &Settings,
     objects: &[Arc<Desired>],
     ledger: &Ledger,
-    is_watched: impl Fn(&str) -> bool,
+    is_watched: impl Fn(&ObjectId) -> bool,
 ) -> Graph {
     let mut graph = Graph::new(conventions(&ledger.unit), settings.health.clone());
-    let is_watched = |namespace: &str| ledger.place().is_home() && is_watched(namespace);
+    let is_watched = |id: &ObjectId| ledger.place().is_home() && is_watched(id);
     let mut stages = BTreeMap::<_, Vec<_>>::new();
     for desired in objects {
         stages.entry(ApplyStage::of(&desired.id)).or_default().push(desired);
@@ -176,7 +176,7 @@ fn apply(
     desired: &Arc<Desired>,
     spec: &KustomizationSpec,
     settings: &Settings,
-    is_watched: impl Fn(&str) -> bool,
+    is_watched: impl Fn(&ObjectId) -> bool,
 ) -> Apply {
     let (object, ignore) = (&desired.object, settings.ignored.of(&desired.object));
     let when = if Flag::any_on(HANDS_OFF, object) {

@@ -64,8 +64,8 @@ pub struct Change<'a> {
 pub struct Lowering<'a> {
     pub settings: &'a Settings,
     pub ledger: &'a Ledger,
-    /// Whether this controller serves the resources of a namespace.
-    pub is_watched: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Whether this controller serves a resource.
+    pub is_watched: &'a (dyn Fn(&ObjectId) -> bool + Sync),
 }
 
 /// The options of one operation.
@@ -273,7 +273,7 @@ impl Lowering<'_> {
     }
 
     fn apply(&self, desired: &Arc<Desired>) -> Apply {
-        let is_watched = |namespace: &str| self.ledger.place().is_home() && (self.is_watched)(namespace);
+        let is_watched = |id: &ObjectId| self.ledger.place().is_home() && (self.is_watched)(id);
         Apply { nested: crate::nested(desired, is_watched), ..Apply::new(desired.clone()) }
     }
 

@@ -74,12 +74,12 @@ impl Placed {
     }
 }
 
-/// `sync` is when this deploy was asked for. `is_watched` says whether this process serves a namespace's resources.
+/// `sync` is when this deploy was asked for. `is_watched` says whether this process serves a resource.
 pub fn lower(
     placed: &Placed,
     setting: Setting<'_>,
     sync: Timestamp,
-    is_watched: impl Fn(&str) -> bool,
+    is_watched: impl Fn(&ObjectId) -> bool,
 ) -> Result<Deployment, Diagnostic> {
     let Setting { options, ledger, live, .. } = setting;
     let (config, label) = (&placed.config, super::label(setting.records, ledger));
@@ -191,7 +191,7 @@ fn sort<'a>(
     placed: &Placed,
     setting: Setting<'a>,
     label: &str,
-    is_watched: impl Fn(&str) -> bool,
+    is_watched: impl Fn(&ObjectId) -> bool,
 ) -> Result<Sorted<'a>, Diagnostic> {
     let Setting { options, ledger, live, now, .. } = setting;
     let mut sorted = Sorted { kept: settled.retained.iter().cloned().collect(), ..Sorted::default() };

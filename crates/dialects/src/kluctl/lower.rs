@@ -69,8 +69,8 @@ pub struct Lowering<'a> {
     pub command: Command,
     pub options: &'a Options,
     pub ledger: &'a Ledger,
-    /// Whether this controller serves the resources of a namespace.
-    pub is_watched: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Whether this controller serves a resource.
+    pub is_watched: &'a (dyn Fn(&ObjectId) -> bool + Sync),
     /// Those of `to_read` that exist.
     pub live: HashMap<ObjectId, Object>,
 }
@@ -139,7 +139,7 @@ impl Lowering<'_> {
         let (options, desired) = (self.options, &member.desired);
         let is_kept = self.live.get(member.id()).into_iter().chain([&desired.object]).any(|it| Flag::any_on(KEEP, it));
         let may_recreate = options.on_error == OnError::ForceReplace && !is_kept;
-        let is_watched = |namespace: &str| self.ledger.place().is_home() && (self.is_watched)(namespace);
+        let is_watched = |id: &ObjectId| self.ledger.place().is_home() && (self.is_watched)(id);
         Apply {
             role: if member.is_ordinary() { Role::Managed } else { Role::Hook },
             arbiter: (!options.force_apply).then(|| member.clone() as Arc<dyn Arbiter>),

@@ -161,7 +161,7 @@ fn check_rivals(found: &Controllers, scopes: &[Scope], leases: &[Lease], finding
         let is_optional = defined_kinds().any(|kind| kind.group == *group && kind.is_optional());
         let alternative =
             if is_optional { format!(", or run Bowline with --ignore-groups={group}") } else { String::new() };
-        findings.fail(format_args!("{pod} serves {group} too, and the two will fight; stop it{alternative}"));
+        findings.fail(format_args!("{pod} serves {group} too; stop it{alternative}"));
     }
     for lease in leases {
         let other = Scope::of_lease(lease);

@@ -1,12 +1,12 @@
-//! The Helm chart, and uninstalling.
+//! The Helm chart, uninstalling, and running beside another tool.
 
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use bowline_testbed::kinds::{CONFIG_MAP, CRD, DEPLOYMENT, KUSTOMIZATION, NAMESPACE};
-use bowline_testbed::manifests::config_map;
+use bowline_testbed::kinds::{CONFIG_MAP, CRD, DEPLOYMENT, KUSTOMIZATION, Kind, NAMESPACE};
+use bowline_testbed::manifests::{config_map, deployment};
 use bowline_testbed::{Cluster, Fields, Output, Tool, WorldOptions, parse_yaml, tool};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{binary, world_with};
 
@@ -63,4 +63,23 @@ fn uninstalling_leaves_the_workloads_and_strips_the_finalizers() {
     cluster.wait_gone(CRD, "", "kustomizations.kustomize.toolkit.fluxcd.io");
     assert!(world.find(DEPLOYMENT, "bowline").is_none());
     assert!(!world.get(CONFIG_MAP, "a").is_deleting() && !cluster.get(NAMESPACE, "", &world.namespace).is_deleting());
+}
+
+#[test]
+fn apps_are_left_to_kapp_controller_until_it_stops() {
+    let cluster = Cluster::start();
+    let world = world_with(WorldOptions { cluster: Some(&cluster), controller_stopped: true, ..Default::default() });
+    world.apply(&deployment("kapp-controller", "example.test/kapp-controller"));
+    world.controller.restart();
+    let app = "{apiVersion: kappctrl.k14s.io/v1alpha1, kind: App, metadata: {name: shop}, spec: {}}";
+    world.repo.write("app.yaml", app).write("a.yaml", config_map("a", "red"));
+    world.deploy("root", "");
+    // A prune does not wait for a unit that is another controller's.
+    world.repo.remove("a.yaml");
+    world.roll_out("root");
+    let kind = Kind("kappctrl.k14s.io/v1alpha1", "App");
+    assert!(world.find(CONFIG_MAP, "a").is_none() && world.get(kind, "shop").items("/status/conditions").is_empty());
+
+    world.patch(DEPLOYMENT, "kapp-controller", json!({"spec": {"replicas": 0}}));
+    world.wait(kind, "shop", |app| !app.items("/status/conditions").is_empty());
 }
