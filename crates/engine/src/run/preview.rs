@@ -14,11 +14,13 @@ use super::rehearse::Rehearsed;
 use super::{Run, Stop, stop_at};
 use crate::tracker::Channel;
 
+/// How an object was read, and what the server's dry run made of it.
+type States = (Option<Object>, Option<Object>);
+
 /// What only a preview keeps.
 #[derive(Default)]
 pub(super) struct Foresight {
-    /// For each object: how it was read, and what the server's dry run made of it.
-    seen: Mutex<HashMap<ObjectId, (Option<Object>, Option<Object>)>>,
+    seen: Mutex<HashMap<ObjectId, States>>,
     /// The UIDs of the objects that would have been deleted by now.
     pub(super) gone: Mutex<HashSet<String>>,
 }
