@@ -108,8 +108,8 @@ fn random_text(random: &mut fastrand::Rng) -> String {
 fn random_value(random: &mut fastrand::Rng, depth: u32) -> Value {
     match random.u32(..if depth == 0 { 6 } else { 10 }) {
         0 => random.choice([json!(null), json!(true), json!(-7), json!(0.25), json!(1.5e-7), json!(1e22)]).unwrap(),
-        ..6 => random_text(random).into(),
-        ..8 => (0..random.u32(..4)).map(|_| random_value(random, depth - 1)).collect(),
+        1..6 => random_text(random).into(),
+        6..8 => (0..random.u32(..4)).map(|_| random_value(random, depth - 1)).collect(),
         _ => Value::Object(
             (0..random.u32(..4)).map(|_| (random_text(random), random_value(random, depth - 1))).collect(),
         ),

@@ -1,4 +1,4 @@
-#![allow(clippy::panic, clippy::unwrap_used)]
+#![cfg(test)]
 
 mod host;
 mod language;
