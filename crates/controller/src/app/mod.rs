@@ -2,6 +2,7 @@
 
 mod deploy;
 pub(crate) mod packages;
+mod progress;
 mod remove;
 mod rollout;
 mod sync;

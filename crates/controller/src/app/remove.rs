@@ -53,8 +53,8 @@ impl Worker {
 
         let run = unit::run_options(context.resource, &context.interrupt, Depth::Changes, DEFAULT_TIMEOUT);
         let has_failed = self.status(context).state().is_some_and(|it| it.0 == State::DeleteFailed);
-        let announcement = (!has_failed).then(|| self.derive(context, Verdict::Deleting(None)).0);
-        let outcome = self.task.execute(context.resource, &removal.graph, &run, announcement).await;
+        let status = self.derive(context, Verdict::Deleting(None)).0;
+        let outcome = self.run(context, &removal.graph, &run, (status, !has_failed)).await;
         self.task.retry_if_unsettled(&outcome);
         // What is held, or slow to go, stays in the ledger and does not keep the resource.
         let failures = outcome.failures.iter().filter(|failure| failure.phase != Phase::Await && !is_uninstall);

@@ -61,6 +61,7 @@ impl Worker {
             spec: &settings.spec,
             outcome: &outcome,
             is_dry: settings.options.diff.run,
+            wants_diffs: settings.options.diff.changes,
             deployment,
             timeout,
         };
@@ -85,9 +86,8 @@ impl Worker {
             }
         }
         let is_news = !is_current || self.status(context).deploy.is_none_or(|deploy| deploy.stage.stdout.is_none());
-        let announcement =
-            is_news.then(|| self.derive(context, Verdict::Deploying { reason: "", message: String::new() }).0);
-        Some(self.task.execute(context.resource, &deployment.graph, options, announcement).await)
+        let status = self.derive(context, Verdict::Deploying { reason: "", message: String::new() }).0;
+        Some(self.run(context, &deployment.graph, options, (status, is_news)).await)
     }
 
     /// A listing costs a request for each kind, so it is made only when it may show something new.

@@ -1,10 +1,10 @@
-//! Where an App's namespaces are not what its author is likely to have meant.
+//! Where an App has not done what its author is likely to have meant.
 
 use bowline_api::app::AppSpec;
-use bowline_plan::{Failure, Sample};
+use bowline_plan::{Failure, Outcome, Sample};
 
-use crate::Event;
-use crate::kapp::Deployment;
+use super::Ran;
+use crate::{Event, wording};
 
 /// The field that sets the namespace of objects without one, and its value.
 fn default_namespace(spec: &AppSpec) -> Option<(&'static str, &str)> {
@@ -13,18 +13,21 @@ fn default_namespace(spec: &AppSpec) -> Option<(&'static str, &str)> {
 }
 
 /// Warnings about fields that have had no effect.
-pub(super) fn notices(spec: &AppSpec, deployment: &Deployment) -> Vec<Event> {
+pub(super) fn notices(&Ran { spec, deployment, is_dry, .. }: &Ran<'_>) -> Vec<Event> {
+    let verb = if is_dry { "would go" } else { "went" };
     let went = Sample::of(&deployment.named_namespaces).non_empty().filter(|_| deployment.defaulted == 0);
     let unused = went.zip(default_namespace(spec)).map(|(went, (field, namespace))| {
         let message = format!(
-            "The objects went to the namespace {went}, because their manifests name it. {field} ({namespace}) only \
+            "The objects {verb} to the namespace {went}, because their manifests name it. {field} ({namespace}) only \
              applies to objects without a namespace. To move them all, set spec.deploy[0].kapp.intoNs to {namespace}."
         );
         Event::warning("NamespaceNotApplied", message)
     });
     let overruled = (spec.cluster.is_some() && spec.remote_cluster().is_none()).then(|| {
-        let message = "The objects went to the App's own cluster, because spec.serviceAccountName takes precedence \
-                       over spec.cluster. Remove one of the two.";
+        let message = format!(
+            "The objects {verb} to the App's own cluster, because spec.serviceAccountName takes precedence over \
+             spec.cluster. Remove one of the two."
+        );
         Event::warning("ClusterNotApplied", message)
     });
     unused.into_iter().chain(overruled).collect()
@@ -40,4 +43,10 @@ pub(super) fn missing_namespace(spec: &AppSpec, failures: &[Failure]) -> Option<
              manifests, or give the object another."
         )
     })
+}
+
+pub(super) fn dropped_fields(outcome: &Outcome) -> Option<Event> {
+    let line = |(id, field): &(_, _)| format!("{id}: the server knows no field {field}, so it was left out");
+    (!outcome.dropped.is_empty())
+        .then(|| Event::warning("UnknownFields", wording::lines(outcome.dropped.iter().map(line))))
 }

@@ -8,6 +8,6 @@ mod template;
 mod workspace;
 
 pub use readiness::{is_ready, is_stalled, is_usable};
-pub use report::{Fetched, Pass, Ran, Step, Verdict, refuse_package, report};
+pub use report::{Fetched, Pass, Ran, Step, Verdict, note_waits, refuse_package, report};
 pub use spec::{Settings, deletion_options, dependencies, kapp_app, lineage, subscription};
 pub use template::{Cipher, ClusterFacts, Decrypt, Keys, Surroundings, render};

@@ -1,5 +1,6 @@
 //! An App's status and events, derived from how a pass ended.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bowline_api::app::{
@@ -7,7 +8,7 @@ use bowline_api::app::{
 };
 use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT, PROGRESSING, PRUNE_FAILED, UNSUPPORTED};
 use bowline_api::{ConditionStatus, Time};
-use bowline_manifest::{Diagnostic, Object};
+use bowline_manifest::{Diagnostic, Object, ObjectId};
 use bowline_plan::{Outcome, Redactor, UnitId};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -86,6 +87,8 @@ pub struct Ran<'a> {
     pub outcome: &'a Outcome,
     /// The run was a preview: its changes were not made.
     pub is_dry: bool,
+    /// It has `--diff-changes`.
+    pub wants_diffs: bool,
     /// How long objects may take to become healthy, or to go.
     pub timeout: Duration,
     /// Whether that time is still running for health.
@@ -184,7 +187,10 @@ pub fn report(previous: &AppStatus, pass: &Pass<'_>) -> (AppStatus, Vec<Event>) 
     record_stages(&mut status, pass, &own, is_new_run);
 
     let mut events = match &pass.verdict {
-        Verdict::Ran(ran) if !ran.is_dry => wording::change_events(&ran.outcome.changes, PROGRESSING),
+        Verdict::Ran(ran) if !ran.is_dry && !ran.outcome.changes.is_empty() => {
+            let changes = wording::change_events(&ran.outcome.changes, PROGRESSING);
+            changes.into_iter().chain(advice::dropped_fields(ran.outcome)).collect()
+        }
         _ => Vec::new(),
     };
     let is_repeated = pass.is_due || (pass.is_scheduled && last.has_failed());
@@ -235,7 +241,7 @@ fn summarise(pass: &Pass<'_>, ran: &Ran<'_>) -> Standing {
             Standing::failed(Some(Step::Deploy), &problem.reason, message)
         }
         (_, []) => {
-            let notices = advice::notices(ran.spec, ran.deployment).into_iter().map(|notice| notice.message);
+            let notices = advice::notices(ran).into_iter().map(|notice| notice.message);
             let dry = ran.is_dry.then(|| "Nothing was changed, because of --diff-run.".to_owned());
             let message = notices.chain(dry).chain(exceptions(ran.outcome)).collect::<Vec<_>>().join("\n");
             Standing::new(State::ReconcileSucceeded, "", message)
@@ -276,9 +282,7 @@ fn record_stages(status: &mut AppStatus, pass: &Pass<'_>, own: &Standing, is_new
     };
     if let Verdict::Ran(ran) = &pass.verdict {
         if deploy.stage.stdout.is_none() || !ran.outcome.changes.is_empty() {
-            let notices = advice::notices(ran.spec, ran.deployment).into_iter().map(|it| format!("\n{}\n", it.message));
-            deploy.stage.stdout =
-                Some(pass.clean(&(kapp::summary(&ran.outcome.changes) + &notices.collect::<String>())));
+            deploy.stage.stdout = Some(pass.clean(&account_of(ran)));
         }
         deploy.kapp = Some(associated(ran.deployment));
         let is_asked_for = ran.spec.deploy.iter().flat_map(|it| &it.kapp).any(|kapp| kapp.inspect.is_some());
@@ -286,6 +290,24 @@ fn record_stages(status: &mut AppStatus, pass: &Pass<'_>, own: &Standing, is_new
             ran.inspection.as_ref().map(|it| inspected(pass, it)).or(status.inspect.take()).filter(|_| is_asked_for);
     }
     status.deploy = Some(deploy);
+}
+
+/// What kapp would have printed.
+fn account_of(ran: &Ran<'_>) -> String {
+    let warnings = advice::notices(ran).into_iter().chain(advice::dropped_fields(ran.outcome)).map(|it| it.message);
+    let diffs = "--diff-changes is not implemented for an App; `bowline kapp deploy --diff-run -c` shows diffs.";
+    let remarks = warnings.chain(ran.wants_diffs.then(|| diffs.to_owned()));
+    remarks.fold(kapp::summary(&ran.outcome.changes), |text, remark| format!("{text}\n{remark}\n"))
+}
+
+/// Makes the status of a run that is under way say what it is waiting for.
+pub fn note_waits(status: &mut AppStatus, waits: &BTreeMap<ObjectId, String>, secrets: &Redactor) {
+    let lines = wording::lines(waits.iter().map(|(id, reason)| format!("waiting for {id}: {reason}")));
+    let text = Some(wording::abridged(&secrets.redact(&lines))).filter(|text| !text.is_empty());
+    let is_running = |state: &str| [State::Reconciling.as_str(), State::Deleting.as_str()].contains(&state);
+    if let Some(condition) = status.conditions.iter_mut().find(|condition| is_running(&condition.type_)) {
+        (condition.reason, condition.message) = (text.as_ref().map(|_| PROGRESSING.to_owned()), text);
+    }
 }
 
 fn associated(deployment: &Deployment) -> KappStatus {
@@ -335,7 +357,7 @@ fn announcements(pass: &Pass<'_>, standing: &Standing) -> Vec<Event> {
             let revision = pass.fetched.and_then(|it| it.revision).unwrap_or_default();
             let done =
                 (!ran.is_dry).then(|| Event::normal(standing.state.as_str(), format!("Deployed revision: {revision}")));
-            done.into_iter().chain(advice::notices(ran.spec, ran.deployment)).collect()
+            done.into_iter().chain(advice::notices(ran)).collect()
         }
         _ => Vec::new(),
     }

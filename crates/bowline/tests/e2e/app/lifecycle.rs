@@ -1,7 +1,7 @@
 //! An App from its creation to its deletion, as its status and the commands show it.
 
 use bowline_testbed::kinds::*;
-use bowline_testbed::manifests::{config_map, workload};
+use bowline_testbed::manifests::{config_map, with_metadata, workload};
 use bowline_testbed::{Fields, Kind, WorldOptions, eventually};
 use serde_json::json;
 
@@ -205,4 +205,23 @@ fn what_is_not_implemented_or_cannot_work_is_refused_by_name() {
     let install = world.wait(kind, "db", |it| it.condition("ReconcileFailed")["reason"] == "Unsupported");
     assert!(install.text("/status/friendlyDescription").contains("does not implement PackageInstall"));
     world.wait_for_event(kind, "db", "write an App instead");
+}
+
+#[test]
+fn the_status_says_what_a_run_waits_for_and_what_it_left_out() {
+    let world = world();
+    let awaited = with_metadata(&config_map("awaited", "red"), "annotations: {kapp.k14s.io/exists: ''}");
+    let commit = world.repo.write("web/all.yml", awaited + &config_map("own", "red")).commit("Add");
+    declare(&world, "web", "");
+    await_state(&world, "web", "Reconciling", |app| app.text("/status/conditions/0/message").contains("/awaited"));
+    world.apply(&config_map("awaited", "blue"));
+    await_success(&world, "web", &commit);
+
+    world.repo.write("web/odd.yml", config_map("odd", "red").replace("data:\n  value", "colour: red\ndata:\n  value"));
+    declare(&world, "web", "deploy: [{kapp: {rawOptions: [--diff-run=true]}}]");
+    let app = await_success(&world, "web", &push(&world, "web"));
+    assert!(app.text("/status/deploy/stdout").contains("1 create"), "{app:#}");
+    assert_gone(&world, CONFIG_MAP, "odd");
+    declare(&world, "web", "");
+    wait_for_reason(&world, "UnknownFields", "colour");
 }
