@@ -82,6 +82,7 @@ pub(crate) fn run_options(
         approval: resource.annotation(marks::APPROVE).map(str::to_owned),
         interrupt: interrupt.clone(),
         patience,
+        webhook_wait: Duration::ZERO,
         progress: None,
     }
 }

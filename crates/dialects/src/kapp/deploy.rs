@@ -273,7 +273,7 @@ fn check_ownership(
         Some(theirs) if !options.behaviour.overrides_ownership => {
             let owner = holder.map_or_else(|| "another app".to_owned(), |unit| unit.to_string());
             Err(problem(object, format!("it belongs to {owner}, whose label is {APP_LABEL}={theirs}")).with_hint(
-                "remove it from one of the apps, or take it with --dangerous-override-ownership-of-existing-resources=true",
+                "remove it from one app, or take it with --dangerous-override-ownership-of-existing-resources=true",
             ))
         }
         _ if options.behaviour.refuses_existing && !expects_namesake => {

@@ -61,7 +61,7 @@ pub const FLAGS: &[Flag] = &[
     switch("wait", CHANGE, "Wait until objects are ready, or have gone [default: true]"),
     valued("wait-timeout", "DURATION", CHANGE, "The longest wait [default: 15m]"),
     valued("wait-resource-timeout", "DURATION", CHANGE, "The longest wait, if shorter than that").not_in_app(),
-    valued("apply-timeout", "DURATION", CHANGE, "The longest wait for an object marked `exists` [default: 15m]"),
+    valued("apply-timeout", "DURATION", CHANGE, "The longest wait for a webhook or an `exists` object [default: 15m]"),
     switch("dangerous-ignore-failing-api-services", OF_APP, "Do not wait for APIServices"),
     switch("tree", INSPECT, "Show each object under its owner"),
     switch("raw", INSPECT, "Print the objects as YAML"),

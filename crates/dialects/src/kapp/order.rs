@@ -1,6 +1,6 @@
 //! From change rules to an order.
 //!
-//! A rule joins two sets of changes through one gate, so the number of edges grows with their sum and not their product.
+//! A rule joins two sets of changes through one gate, so the edges grow with their sum and not their product.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 

@@ -25,6 +25,8 @@ const SETTLING: [Duration; 5] = [
     Duration::from_millis(2000),
 ];
 
+const WEBHOOK_PAUSE: Duration = Duration::from_secs(1);
+
 /// Why a plan did not work out.
 enum Miss {
     /// The object is no longer as it was read.
@@ -50,6 +52,7 @@ impl Run<'_> {
     pub(super) async fn apply(&self, step: &Apply, plan: Plan) -> Result<(), Stop> {
         let fail = |cause: String| Stop::Failed(failure(Phase::Apply, &step.desired.object, cause));
         let (mut attempt, mut races, mut pauses) = (Attempt::Planned(plan), 0..RACES, SETTLING.iter());
+        let (began, mut has_told) = (tokio::time::Instant::now(), false);
         loop {
             let (miss, candidate) = match attempt {
                 Attempt::Planned(Plan::Current) => break self.finish(step, Presence::Managed, None),
@@ -72,6 +75,12 @@ impl Run<'_> {
             match miss {
                 Miss::Stop(stop) => return Err(stop),
                 Miss::Refused(error) if self.drops_more(step, &error) => {}
+                Miss::Refused(error) if is_webhook_down(&error) && began.elapsed() < self.options.webhook_wait => {
+                    if !std::mem::replace(&mut has_told, true) {
+                        self.tell(|| bowline_plan::Progress::Waiting(step.desired.id.clone(), error.to_string()));
+                    }
+                    self.interruptible(tokio::time::sleep(WEBHOOK_PAUSE)).await?;
+                }
                 Miss::Raced if races.next().is_some() => {}
                 Miss::Raced => return Err(fail("it keeps changing while it is being written".into())),
                 Miss::Refused(error) => match pauses.next().filter(|_| may_settle(&error)) {
@@ -268,6 +277,10 @@ impl Run<'_> {
         }
         self.applied.lock().insert(target.id.clone(), (presence, target));
     }
+}
+
+fn is_webhook_down(error: &Error) -> bool {
+    error.refusal().is_some_and(|refusal| refusal.is_webhook_failure())
 }
 
 /// Whether the refusal is of the sort that a prerequisite ends once it has taken effect.

@@ -65,6 +65,8 @@ pub struct RunOptions {
     pub interrupt: CancellationToken,
     /// How long a deleted unit tries to get into its cluster before it leaves its objects as orphans.
     pub patience: Duration,
+    /// How long a write is tried again while a webhook does not answer, for a run that nothing will repeat.
+    pub webhook_wait: Duration,
     pub progress: Option<mpsc::UnboundedSender<Progress>>,
 }
 

@@ -45,6 +45,7 @@ pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow:
             }
         }
         objects.iter().for_each(|object| local.secrets.merge(&Redactor::for_object(object)));
+        local.options.webhook_wait = options.apply_timeout;
         let deployment = Planner::default().deploy(&mut local.unit, &app, options, &objects, Timestamp::now()).await?;
         if deployment.follows_logs {
             output::warning("the logs of Pods are not shown; `kubectl logs` has them");

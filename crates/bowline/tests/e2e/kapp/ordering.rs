@@ -1,11 +1,13 @@
 //! Change groups and rules.
 
+use std::fs;
+
 use bowline_testbed::kinds::{CONFIG_MAP, CRD, DEPLOYMENT, JOB, NAMESPACE};
 use bowline_testbed::manifests::{config_map, deployment, job, namespace, widget_definition, with_metadata};
-use bowline_testbed::{Output, eventually, unique_name};
+use bowline_testbed::{Kind, Output, Process, eventually, scratch_folder, unique_name};
 use serde_json::json;
 
-use super::{Shop, annotated, assert_has};
+use super::{APP_LABEL, Shop, annotated, assert_has, secret};
 
 #[track_caller]
 fn assert_in_order(output: Output, events: &[&str]) {
@@ -77,4 +79,37 @@ fn definitions_come_first_and_go_last() {
     eventually("the Namespace to be deleted", || {
         shop.cluster.find(NAMESPACE, "", &inner).is_none_or(|it| it["metadata"]["deletionTimestamp"].is_string())
     });
+}
+
+#[test]
+fn a_write_waits_for_a_webhook_that_comes_up_during_the_deploy() {
+    let (shop, folder) = (Shop::new(), scratch_folder());
+    let (file, log) = (folder.path().join("app.yml"), folder.path().join("log"));
+    let manifests = annotated(&secret("go", ""), &["exists: ''", "change-group: go"])
+        + &annotated(&config_map("late", "red"), &["change-rule: upsert after upserting go"]);
+    fs::write(&file, manifests).unwrap();
+    let mut deploy = Process::spawn(&mut shop.kapp_command(&format!("deploy -a shop -y -f {}", file.display())), &log);
+    let wait_for = |part: &str| eventually(part, || fs::read_to_string(&log).unwrap().contains(part));
+    wait_for("/go: not found");
+
+    let (name, kind) = (&shop.namespace, Kind("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"));
+    let webhook = json!({
+        "name": "down.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+        "clientConfig": {"service": {"namespace": name, "name": "absent"}},
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}},
+        "objectSelector": {"matchExpressions": [{"key": APP_LABEL, "operator": "Exists"}]},
+        "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"]}],
+    });
+    let configuration =
+        json!({"apiVersion": kind.0, "kind": kind.1, "metadata": {"name": name}, "webhooks": [webhook]});
+    shop.cluster.try_apply("test", "", &configuration).unwrap();
+    let probe = json!({"metadata": {"name": "probe", "labels": {APP_LABEL: "1"}}});
+    let path = format!("/api/v1/namespaces/{name}/configmaps?dryRun=All");
+    eventually("the webhook to count", || shop.cluster.request("POST", &path, Some(&probe)).is_err());
+    shop.apply(&secret("go", ""));
+    wait_for("down.example.com");
+
+    shop.cluster.delete(kind, "", name);
+    assert!(eventually("the deploy to end", || deploy.exit_status()).success());
+    assert_eq!(shop.names(CONFIG_MAP), ["late"]);
 }

@@ -48,7 +48,8 @@ fn record_as_kapp(shop: &Shop) {
         "lastChange": {"startedAt": "2024-01-01T00:00:00.5Z", "successful": true, "namespaces": [shop.namespace]},
         "usedGKs": kinds.map(|(group, kind)| json!({"Group": group, "Kind": kind})),
     });
-    let history = json!({"kapp.k14s.io/is-app-change": "", "kapp.k14s.io/app-change-app": "shop", "kapp.k14s.io/app-change-app-label": VALUE});
+    let history = json!({"kapp.k14s.io/is-app-change": "", "kapp.k14s.io/app-change-app": "shop",
+        "kapp.k14s.io/app-change-app-label": VALUE});
     for (name, labels) in [("shop", json!({"kapp.k14s.io/is-app": ""})), ("shop-change-abcde", history)] {
         let metadata = json!({"name": name, "labels": labels});
         create(shop, CONFIG_MAP, &json!({"metadata": metadata, "data": {"spec": spec.to_string()}}));

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{Case, applied, object, writes_record};
 use crate::kapp::{APP_LABEL, Command, Driver, OptionError, Options};
 
-const MIXED: &str = "kind: ConfigMapList\napiVersion: v1\nitems:\n- metadata: {name: a}\n- metadata: {name: b, namespace: far}\n\
+const MIXED: &str = "kind: ConfigMapList\napiVersion: v1\nitems:\n- metadata: {name: a}\n\
+    - metadata: {name: b, namespace: far}\n\
     ---\n---\nkind: Namespace\napiVersion: v1\nmetadata: {name: far, namespace: nonsense}\n";
 
 #[test]
