@@ -5,7 +5,7 @@ use bowline_dialects::app::{self, Verdict};
 use bowline_dialects::flux;
 use bowline_dialects::kapp::Options;
 use bowline_engine::Depth;
-use bowline_plan::{Disposal, Phase};
+use bowline_plan::Disposal;
 use tokio_util::sync::CancellationToken;
 
 use super::{Context, Worker};
@@ -56,9 +56,8 @@ impl Worker {
         let status = self.derive(context, Verdict::Deleting(None)).0;
         let outcome = self.run(context, &removal.graph, &run, (status, !has_failed)).await;
         self.task.retry_if_unsettled(&outcome);
-        // What is held, or slow to go, stays in the ledger and does not keep the resource.
-        let failures = outcome.failures.iter().filter(|failure| failure.phase != Phase::Await && !is_uninstall);
-        let causes: Vec<_> = failures.map(ToString::to_string).collect();
+        // What is held stays in the ledger and does not keep the resource. What is slow to go does, as with kapp.
+        let causes: Vec<_> = outcome.failures.iter().filter(|_| !is_uninstall).map(ToString::to_string).collect();
         let events = flux::removal_events(&self.task.id, &outcome, &self.task.secrets);
         self.task.record(Some(context.resource), None, events).await;
         if !causes.is_empty() {

@@ -1,7 +1,7 @@
 //! Where an App has not done what its author is likely to have meant.
 
 use bowline_api::app::AppSpec;
-use bowline_plan::{Failure, Outcome, Sample};
+use bowline_plan::{Failure, Hold, Outcome, Sample};
 
 use super::Ran;
 use crate::{Event, wording};
@@ -49,4 +49,28 @@ pub(super) fn dropped_fields(outcome: &Outcome) -> Option<Event> {
     let line = |(id, field): &(_, _)| format!("{id}: the server knows no field {field}, so it was left out");
     (!outcome.dropped.is_empty())
         .then(|| Event::warning("UnknownFields", wording::lines(outcome.dropped.iter().map(line))))
+}
+
+/// A hold speaks of a lost ledger, and after a take-over there never was one.
+pub(super) fn inherited_holds(outcome: &Outcome) -> Vec<String> {
+    let is_inherited = outcome.holds.iter().any(|held| held.hold == Hold::LedgerLost);
+    Vec::from_iter(
+        is_inherited.then(|| "After a take-over, this is what kapp deployed and the App no longer has.".into()),
+    )
+}
+
+/// The next step, where it is particular to Apps.
+pub(super) fn remedy(failures: &[Failure]) -> Option<String> {
+    const REMEDIES: [(&str, &str); 2] = [
+        (
+            "cannot patch resource",
+            "Objects are written by server-side apply, so the App's identity needs the verb `patch`.",
+        ),
+        (
+            "immutable",
+            "An App recreates an object that is annotated with kapp.k14s.io/update-strategy: fallback-on-replace.",
+        ),
+    ];
+    let found = REMEDIES.iter().find(|(symptom, _)| failures.iter().any(|failure| failure.cause.contains(symptom)));
+    found.map(|(_, remedy)| (*remedy).to_owned())
 }

@@ -234,9 +234,10 @@ fn summarise(pass: &Pass<'_>, ran: &Ran<'_>) -> Standing {
     };
     // These two reasons tell dependents that all else is well, so they are not given before it is.
     let can_wait = |problem: &Summary| [DELETION_HELD, OWNERSHIP_CONFLICT].contains(&problem.reason.as_str());
-    match (findings.problems(&[]), findings.unhealthy()) {
+    match (findings.problems(&advice::inherited_holds(ran.outcome)), findings.unhealthy()) {
         (Some(problem), unhealthy) if unhealthy.is_empty() || !can_wait(&problem) => {
-            let advice = advice::missing_namespace(ran.spec, &ran.outcome.failures);
+            let failures = &ran.outcome.failures;
+            let advice = advice::missing_namespace(ran.spec, failures).or_else(|| advice::remedy(failures));
             let message = [Some(problem.message), advice].into_iter().flatten().collect::<Vec<_>>().join("\n");
             Standing::failed(Some(Step::Deploy), &problem.reason, message)
         }

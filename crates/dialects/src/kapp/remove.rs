@@ -74,7 +74,11 @@ pub fn lower_removal(setting: Setting<'_>, disposal: Disposal, dependents: &[Obj
     let mut done = graph.add_stage(waits, &pruned);
 
     let state: Vec<_> = records.state.iter().map(|state| state.record.id()).collect();
-    let stages = if is_whole { vec![history.iter().map(Object::id).collect(), state] } else { Vec::new() };
+    // A controller holds what it knows only by kapp's record, and kapp cannot find those objects without that.
+    let keeps_record =
+        app.driver != Driver::CommandLine && ledger.entries.values().any(|it| it.doubt.is_some() && !it.approved);
+    let stages =
+        if is_whole && !keeps_record { vec![history.iter().map(Object::id).collect(), state] } else { Vec::new() };
     for ids in &stages {
         let steps = ids.iter().map(|id| Step::Delete(Delete { id: id.clone(), cause: Cause::Declared }));
         done = graph.add_stage(steps, &[Edge::Success(done)]);

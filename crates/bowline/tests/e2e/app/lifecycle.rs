@@ -225,3 +225,17 @@ fn the_status_says_what_a_run_waits_for_and_what_it_left_out() {
     declare(&world, "web", "");
     wait_for_reason(&world, "UnknownFields", "colour");
 }
+
+#[test]
+fn an_app_stays_while_an_object_is_slow_to_go() {
+    let world = world();
+    world.repo.write("web/all.yml", config_map("slow", "red"));
+    deploy(&world, "web", "deploy: [{kapp: {delete: {rawOptions: [--wait-timeout=1s]}}}]");
+    world.patch(CONFIG_MAP, "slow", json!({"metadata": {"finalizers": ["example.com/keep"]}}));
+    world.delete(APP, "web");
+    await_state(&world, "web", "DeleteFailed", |app| {
+        app.text("/status/usefulErrorMessage").contains("example.com/keep")
+    });
+    world.patch(CONFIG_MAP, "slow", json!({"metadata": {"finalizers": null}}));
+    world.wait_gone(APP, "web");
+}

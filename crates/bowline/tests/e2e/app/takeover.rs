@@ -1,7 +1,7 @@
 //! Clusters that kapp-controller, or an earlier release, has set up.
 
 use bowline_testbed::kinds::*;
-use bowline_testbed::manifests::{config_map, deployment};
+use bowline_testbed::manifests::{config_map, deployment, with_metadata};
 use bowline_testbed::{Cluster, WorldOptions};
 
 use super::*;
@@ -68,7 +68,7 @@ fn a_controller_without_the_crd_works_and_takes_the_apps_over_when_it_comes() {
     world.cluster.apply("", &stricter_definition(&world).to_string());
     world.cluster.kubectl(&["wait", "--for=condition=Established", &format!("crd/{DEFINITION}")]).success();
     let app = manifest(&world, "web", "deploy: [{kapp: {inspect: {}}}]");
-    world.apply(&bowline_testbed::manifests::with_metadata(&app, "finalizers: [finalizers.kapp-ctrl.k14s.io/delete]"));
+    world.apply(&with_metadata(&app, "finalizers: [finalizers.kapp-ctrl.k14s.io/delete]"));
 
     let app = await_success(&world, "web", &commit);
     assert_eq!(app.text("/status/deploy/kapp/associatedResources/label"), format!("kapp.k14s.io/app={LABEL}"));
@@ -83,4 +83,24 @@ fn a_controller_without_the_crd_works_and_takes_the_apps_over_when_it_comes() {
     world.roll_out("flux");
     world.wait_gone(CONFIG_MAP, "a");
     assert_eq!(uid(&world, DEPLOYMENT, "web"), before[0]);
+}
+
+#[test]
+fn an_app_that_is_deleted_before_its_first_deploy_here_keeps_its_objects_and_kapps_record() {
+    let world = world();
+    let state =
+        json!({"labelKey": "kapp.k14s.io/app", "labelValue": LABEL, "usedGKs": [{"Group": "", "Kind": "ConfigMap"}]});
+    let metadata = json!({"name": "web.app", "labels": {"kapp.k14s.io/is-app": ""}});
+    world.apply(
+        &json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"spec": state.to_string()}})
+            .to_string(),
+    );
+    world.apply(&as_deployed(&world, &config_map("settings", "red"), "/ConfigMap/settings;v1"));
+    let app = manifest(&world, "web", "paused: true");
+    world.apply(&with_metadata(&app, "finalizers: [finalizers.kapp-ctrl.k14s.io/delete]"));
+    remove(&world, "web");
+    crate::tenants::await_orphan(&world, &["settings", "Held"]);
+    world.get(CONFIG_MAP, "web.app");
+    world.bowline(&["approve", "App/web", "--yes"]).success();
+    world.wait_gone(CONFIG_MAP, "settings");
 }
