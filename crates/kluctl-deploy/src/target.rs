@@ -63,9 +63,15 @@ pub async fn take_over(unit: &mut Unit, identity: &Identity, deployment: &Deploy
         is_busy.fetch_or(must_wait, Ordering::Relaxed);
         !must_wait
     };
+    let passes = |predecessor: &UnitId, id: &ObjectId| identity.inherits(predecessor, id, deployment);
     let mut predecessors = Vec::new();
     loop {
-        let taken = unit.succeed(KLUCTL_TARGET, FIELD_MANAGER, |it| identity.continues(it, deployment) && is_ripe(it));
+        let taken = unit.succeed_in_part(
+            KLUCTL_TARGET,
+            FIELD_MANAGER,
+            |it| identity.continues(it, deployment) && is_ripe(it),
+            passes,
+        );
         predecessors.extend(taken.await.map_err(|error| format!("cannot take over from the command line: {error}"))?);
         if !is_busy.swap(false, Ordering::Relaxed) {
             return Ok(predecessors);

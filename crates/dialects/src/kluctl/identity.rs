@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use bowline_kluctl::{Args, RepoKey, Target};
-use bowline_manifest::Digest;
+use bowline_manifest::{Digest, ObjectId};
 use bowline_plan::command_line::{self, KLUCTL_TARGET};
 use bowline_plan::{Ledger, UnitId};
 use serde_json::Value;
@@ -49,6 +49,19 @@ impl Identity {
     fn hashes(&self) -> [String; 3] {
         let discriminator = if self.discriminator.is_empty() { &self.args } else { &self.discriminator };
         [&self.project, &self.target, discriminator].map(|part| format!("{:.8}", Digest::of(part).to_hex()))
+    }
+
+    /// Whether a predecessor's object becomes the unit's own. Likeness of two ledgers is no reason to prune.
+    pub fn inherits(&self, predecessor: &UnitId, id: &ObjectId, deployment: &Deployment) -> bool {
+        predecessor.name == self.unit("").name
+            || deployment.hidden.contains_key(id)
+            || deployment.objects().any(|desired| desired.id == *id)
+    }
+
+    /// Whether a unit may be this very deployment with other arguments, which only a discriminator would rule out.
+    pub fn resembles(&self, unit: &UnitId) -> bool {
+        let [project, target, _] = self.hashes();
+        self.discriminator.is_empty() && unit.name.rsplit('-').skip(1).take(2).eq([&*target, &*project])
     }
 
     /// Whether the command line has kept this ledger for the same deployment.

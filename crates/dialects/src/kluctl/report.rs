@@ -36,6 +36,7 @@ impl<'a> Reporter<'a> {
             let (id, member) = (&effect.object, self.members.get(&effect.object));
             result.totals.remote_objects += usize::from(effect.live.is_some());
             match (&effect.prospect, member) {
+                (Prospect::Delete, _) if result.is_refused => {}
                 (Prospect::Delete, _) => result.object(self.reference(id)).deleted = true,
                 (Prospect::Orphan(_), _) => result.add_orphan(self.reference(id)),
                 (Prospect::Hold(hold), _) => {

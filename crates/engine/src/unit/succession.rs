@@ -2,7 +2,7 @@
 
 use bowline_cluster::{Cluster, Error, LedgerStore, StoredLedger};
 use bowline_manifest::{Object, ObjectId};
-use bowline_plan::{Entry, Ledger, OwnerMark, State, Target, UnitId, command_line};
+use bowline_plan::{Entry, Ledger, OrphanReason, OwnerMark, State, Target, UnitId, command_line};
 
 use super::Unit;
 use crate::LedgerError;
@@ -19,6 +19,17 @@ impl Unit {
         field_manager: &str,
         is_predecessor: impl Fn(&Ledger) -> bool,
     ) -> Result<Vec<UnitId>, LedgerError> {
+        self.succeed_in_part(kind, field_manager, is_predecessor, |_, _| true).await
+    }
+
+    /// As `succeed`, where a predecessor's object becomes an orphan unless it `passes`.
+    pub async fn succeed_in_part(
+        &mut self,
+        kind: &str,
+        field_manager: &str,
+        is_predecessor: impl Fn(&Ledger) -> bool,
+        passes: impl Fn(&UnitId, &ObjectId) -> bool,
+    ) -> Result<Vec<UnitId>, LedgerError> {
         let Ok(link) = &self.link else { return Ok(Vec::new()) };
         let (keeper, cluster) = (link.site.cluster.clone(), link.cluster.clone());
         let is_sought = |unit: &UnitId| command_line::is_unit(unit) && unit.kind == kind && *unit != self.id;
@@ -31,10 +42,16 @@ impl Unit {
             found => found?,
         };
         let mut succeeded = Vec::new();
-        for stored in found.into_iter().filter(|stored| stored.store.namespace() == stored.unit.namespace) {
-            if stored.ledger.as_ref().is_ok_and(&is_predecessor)
-                && self.inherit(&cluster, field_manager, &stored).await?
-            {
+        for mut stored in found.into_iter().filter(|stored| stored.store.namespace() == stored.unit.namespace) {
+            let Some(theirs) = stored.ledger.as_mut().ok().filter(|theirs| is_predecessor(theirs)) else { continue };
+            theirs.entries.retain(|id, entry| {
+                let (has_passed, uid) = (passes(&stored.unit, id), entry.state.uid().map(str::to_owned));
+                if let Some(uid) = uid.clone().filter(|_| !has_passed) {
+                    entry.state = State::Orphan { uid, reason: OrphanReason::Predecessor };
+                }
+                has_passed || uid.is_some()
+            });
+            if self.inherit(&cluster, field_manager, &stored).await? {
                 succeeded.push(stored.unit);
             }
         }

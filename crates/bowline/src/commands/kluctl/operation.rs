@@ -76,11 +76,18 @@ impl Operation<'_> {
             }
             stored => stored,
         };
-        let candidates = stored?.into_iter().filter(|stored| {
+        let (candidates, others): (Vec<_>, Vec<_>) = stored?.into_iter().partition(|stored| {
             let is_continued = stored.ledger.as_ref().is_ok_and(|ledger| identity.continues(ledger, deployment));
             stored.store.namespace() == stored.unit.namespace && (stored.unit == *own || is_continued)
         });
-        Ok(candidates.map(|stored| stored.unit).max_by_key(|unit| (unit == own, unit.name == own.name)))
+        for other in others.iter().filter(|other| identity.resembles(&other.unit)) {
+            output::warning(format_args!(
+                "{} is this target with other arguments, and its objects are not pruned from here; `delete` with \
+                 those arguments removes them, and a discriminator makes the arguments not count",
+                other.unit
+            ));
+        }
+        Ok(candidates.into_iter().map(|stored| stored.unit).max_by_key(|unit| (unit == own, unit.name == own.name)))
     }
 
     async fn open(&self, id: &UnitId) -> Result<Local> {
@@ -176,7 +183,7 @@ impl Operation<'_> {
         let inherited = ledger.unwanted().filter(|(_, entry)| is_inherited(&entry.state)).count();
         if inherited > 0 {
             let message = format!(
-                "labels alone tie {} among the orphans to this target, which is not enough to delete by; once this \
+                "labels or likeness alone tie {} among the orphans to this target, which is not enough to delete by; once this \
                  command has recorded them, `bowline delete orphans --unit {KLUCTL_TARGET}/{} -n {}` does so on request",
                 output::count(inherited, "object"),
                 ledger.unit.name,

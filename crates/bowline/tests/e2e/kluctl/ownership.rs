@@ -32,7 +32,7 @@ fn what_kluctl_left_behind_is_listed_and_never_pruned() {
     leave("operator", "copied-labels", &discriminator);
 
     let result = project.kluctl("deploy --yes --prune").success();
-    assert_says(&result, &["Changed objects:", "-red\n", "labels alone tie 2 objects"]);
+    assert_says(&result, &["Changed objects:", "-red\n", "alone tie 2 objects"]);
     assert_eq!(project.writes(), ["+wanted"]);
     let orphans = project.bowline(&["get", "orphans", "--no-header"]).success();
     assert_says(&orphans, &["/by-discriminator", "/by-labels"]);
@@ -57,7 +57,14 @@ fn deployments_share_a_ledger_only_if_they_are_the_same() {
     for line in ["-t one", "-t two", "-t one -a copy=z", "-t one -a copy=z -a last=c"] {
         project.kluctl(&format!("deploy --yes --prune {line}")).success();
     }
-    assert_eq!(project.names(CONFIG_MAP), ["one-x-a", "one-x-b", "one-z-a", "one-z-c", "two-x-a", "two-x-b"]);
+    assert_eq!(
+        project.names(CONFIG_MAP),
+        ["one-x-a", "one-x-b", "one-z-a", "one-z-b", "one-z-c", "two-x-a", "two-x-b"]
+    );
+
+    let output = project.kluctl("prune --yes -t one -a copy=z -a last=c");
+    assert_says(&output.stderr, &["is this target with other arguments"]);
+    project.follow_advice(&output.success());
 
     project.repo.commit("Add the project");
     project.repo.push();
@@ -83,8 +90,8 @@ fn deployments_share_a_ledger_only_if_they_are_the_same() {
     plain("first", &["a", "b", "c"]);
     assert_says(&plain("second", &["d"]), &["has the same discriminator", "/a"]);
     assert_eq!(project.names(CONFIG_MAP), ["a", "b", "c", "d"]);
-    plain("copy", &["a", "b", "e"]);
-    assert_eq!(project.names(CONFIG_MAP), ["a", "b", "d", "e"]);
+    assert_says(&plain("copy", &["a", "b", "e"]), &["Orphan objects:", "/c\n"]);
+    assert_eq!(project.names(CONFIG_MAP), ["a", "b", "c", "d", "e"]);
     assert_eq!(project.names(SECRET).len(), 2);
 }
 
