@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::tree::{Defect, Layout, Object, PROTECTED, ROOT, Tree, Unit, WIDGET, WIDGET_V2};
+use super::layout::{Layout, Site};
+use super::tree::{Defect, Object, PROTECTED, ROOT, Tree, Unit, WIDGET, WIDGET_V2};
 use crate::kinds::CONFIG_MAP;
 
-const MOST_UNITS: usize = 7;
-const FEWEST_UNITS: usize = 4;
-const MOST_OBJECTS: usize = 36;
+const MOST_UNITS: usize = 8;
+const FEWEST_UNITS: usize = 5;
+const MOST_OBJECTS: usize = 40;
 const ATTEMPTS: usize = 50;
 /// From this size, losing more than half of its objects at once makes a unit hold them.
 pub(super) const LARGE_UNIT: usize = 10;
@@ -75,14 +76,16 @@ impl Author {
         Self { random, last_number: 0 }
     }
 
-    pub(super) fn first_tree(&mut self, namespace: &str) -> Tree {
-        let mut tree = Tree { namespace: namespace.to_owned(), ..Tree::default() };
-        let plain = [Layout::Scanned, Layout::Listed, Layout::Bundled];
-        let [of_root, of_child] = [(); 2].map(|()| plain[self.random.usize(..plain.len())]);
+    /// A root, a small unit of each dialect and a second release, and a large unit.
+    pub(super) fn first_tree(&mut self, site: Site) -> Tree {
+        let mut tree = Tree { site, ..Tree::default() };
+        let of_root = self.one_of(&[Layout::FOR_KUSTOMIZATIONS, &[Layout::Fetched], &[Layout::Project]]);
+        let of_root = self.one_of(of_root);
         self.create_unit(&mut tree, ROOT, of_root, 2);
-        for (layout, size) in
-            [(of_child, 3), (Layout::Templates, 3), (Layout::Values, 3), (self.layout(), LARGE_UNIT + 1)]
-        {
+        let small =
+            [Layout::FOR_KUSTOMIZATIONS, &[Layout::Templates], &[Layout::Values], Layout::FOR_APPS, Layout::FOR_KLUCTL];
+        let small = small.map(|layouts| (self.one_of(layouts), 3));
+        for (layout, size) in small.into_iter().chain([(self.layout(), LARGE_UNIT + 1)]) {
             let name = self.name("unit");
             self.create_unit(&mut tree, &name, layout, size);
         }
@@ -128,7 +131,9 @@ impl Author {
             lines.push(self.make(*change, &mut tree)?);
             tree.objects.retain(|name, _| tree.units.values().any(|unit| unit.objects.contains(name)));
         }
-        let is_usable = tree.units.values().all(|unit| !unit.objects.is_empty()) && is_predictable(so_far, &tree);
+        let is_usable = tree.units.values().all(|unit| !unit.objects.is_empty())
+            && tree.is_peaceful()
+            && is_predictable(so_far, &tree);
         is_usable.then(|| Commit { tree, changes: changes.to_vec(), message: lines.join("; ") })
     }
 
@@ -216,7 +221,7 @@ impl Author {
 
     fn remove_unit(&mut self, tree: &mut Tree, name: &str, heir: &str) -> Option<String> {
         let mut line = format!("remove {name} with {:?}", tree.units[name].objects);
-        if tree.units[name].defect.is_none() && tree.units[name].layout != Layout::Values && self.random.bool() {
+        if tree.units[name].defect.is_none() && !tree.units[name].layout.is_inline() && self.random.bool() {
             tree.leftovers.insert(tree.units[name].path(), tree.files_of(name));
             line.push_str(", but not its folder");
         }
@@ -271,7 +276,12 @@ impl Author {
     }
 
     fn layout(&mut self) -> Layout {
-        Layout::ALL[self.random.usize(..Layout::ALL.len())]
+        let layouts = self.one_of(&Layout::BY_DIALECT);
+        self.one_of(layouts)
+    }
+
+    fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())]
     }
 
     fn name(&mut self, prefix: &str) -> String {

@@ -5,11 +5,12 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::bookkeeping;
 use super::change::LARGE_UNIT;
+use super::layout::{Layout, files_in, path_of};
 use super::ledger::{Entry, Ledger, State};
 use super::observe::Snapshot;
-use super::releases;
-use super::tree::{DEFECT_FILE, Defect, Layout, ROOT, Tree, content, is_protected, path_of};
+use super::tree::{DEFECT_FILE, Defect, ROOT, Tree, content, is_protected};
 use crate::{Expect, Fields};
 
 /// What went wrong.
@@ -138,7 +139,7 @@ impl Rules {
         found.extend(now.objects.values().filter_map(|live| self.check_revision(live)));
         found.extend(self.unwanted(now).filter_map(|live| self.check_unwanted(now, live)));
         found.extend(now.ledgers.iter().flat_map(|ledger| self.check_ledger(now, ledger)));
-        found.extend(releases::check(self.head(), now));
+        found.extend(bookkeeping::check(self.head(), now));
         found
     }
 
@@ -166,8 +167,8 @@ impl Rules {
             let paths = self.sound_paths.get(commit_in(unit.text(field)));
             !paths.is_some_and(|paths| paths.contains(path_of(unit)))
         };
-        let is_false = match unit["spec"]["values"]["files"].as_object() {
-            Some(files) => files.contains_key(DEFECT_FILE) && Expect::ready().is_met_by(unit),
+        let is_false = match files_in(unit) {
+            Some(files) => files.get(DEFECT_FILE).is_some() && Expect::ready().is_met_by(unit),
             None => {
                 unit.condition("Ready")["status"] == "True"
                     && (is_unsound("/status/lastAppliedRevision") || is_unsound("/status/lastAttemptedRevision"))
@@ -176,21 +177,21 @@ impl Rules {
         is_false.then(|| Violation::new(Breach::FalseReady, unit.name(), describe_status(unit)))
     }
 
-    /// `expected`, at the newest commit. For a release whose values change, the generation says that.
+    /// `expected`, at the newest commit. For a unit that has its objects in its spec, the generation says that.
     fn at_head(&self, unit: &str, expected: Expect) -> Expect {
         match self.head().units[unit].layout {
             Layout::Templates => expected.revision(commit_in(&self.revision)),
-            Layout::Values => expected,
-            _ => expected.revision(&self.revision),
+            layout if layout.is_inline() => expected,
+            _ => expected.revision(self.revision.rsplit(':').next().unwrap_or_default()),
         }
     }
 
     /// Whether a unit that declares `object` says that it has applied the newest commit.
     fn vouches_for(&self, now: &Snapshot, unit: &str, object: &str) -> bool {
         let is_ready = |unit| now.objects.get(unit).is_some_and(|it| self.at_head(unit, Expect::ready()).is_met_by(it));
-        // A release may never see the values of a commit that is taken back, while a unit that shares the object does.
+        // Such a unit may never see the spec of a commit that is taken back, while a unit that shares the object does.
         let may_be_overtaken = self.trees.len() > 2 && self.head().declarers(object).count() > 1;
-        is_ready(unit) && (self.head().units[unit].layout != Layout::Values || (is_ready(ROOT) && !may_be_overtaken))
+        is_ready(unit) && (!self.head().units[unit].layout.is_inline() || (is_ready(ROOT) && !may_be_overtaken))
     }
 
     fn check_wanted(&self, now: &Snapshot, name: &str, manifest: &Value) -> Option<Violation> {

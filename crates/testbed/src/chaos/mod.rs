@@ -1,11 +1,13 @@
 //! Rounds of random commits and faults, after each of which the cluster is compared with a model of what Git wants.
 
+mod bookkeeping;
 mod change;
 mod check;
 mod disruption;
+mod layout;
 mod ledger;
 mod observe;
-mod releases;
+mod status;
 mod tally;
 mod tree;
 
@@ -22,12 +24,13 @@ pub use self::check::{Breach, Violation};
 use self::check::{Rules, records};
 pub use self::disruption::Disruption;
 use self::disruption::{Dealer, Strike, await_requests};
+use self::layout::{ACCOUNT, CHART_OF_VALUES, CHART_SOURCE, Site, is_unit};
 use self::ledger::{Ledger, State};
 use self::observe::{Snapshot, Witness};
 use self::tally::Counts;
 pub use self::tally::Tally;
-use self::tree::{CHART_OF_VALUES, CHART_SOURCE, ROOT, is_unit};
-use crate::kinds::{GIT_REPOSITORY, KUSTOMIZATION};
+use self::tree::ROOT;
+use crate::kinds::GIT_REPOSITORY;
 use crate::manifests::{config_map, with_metadata};
 use crate::process::log_tail;
 use crate::{Cluster, Fields, Repository, World, WorldOptions};
@@ -36,6 +39,13 @@ use crate::{Cluster, Fields, Repository, World, WorldOptions};
 const PATIENCE: Duration = Duration::from_secs(45);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 const APPROVE: &str = "bowline.dev/approve";
+/// A label that each dialect puts on its objects.
+const SIGNATURES: [(&str, &str); 4] = [
+    ("flux", "kustomize.toolkit.fluxcd.io/name"),
+    ("helm", "helm.toolkit.fluxcd.io/name"),
+    ("kapp", "kapp.k14s.io/app"),
+    ("kluctl", "kluctl.io/tag-0"),
+];
 const LOG_LINES_SHOWN: usize = 150;
 
 /// A seeded run. The seed fixes the commits and the faults; how they interleave with the controller is up to timing.
@@ -68,6 +78,9 @@ impl<'a> Chaos<'a> {
         let charts = world.git.repository(CHART_SOURCE);
         CHART_OF_VALUES.iter().fold(&charts, |charts, (path, text)| charts.write(path, text)).commit("begin");
         world.source(CHART_SOURCE, &json!({"url": charts.url()}).to_string());
+        world.apply(&account());
+        let site =
+            Site { namespace: world.namespace.clone(), url: world.repo.url().into(), charts_url: charts.url().into() };
         let mut random = fastrand::Rng::with_seed(seed);
         let mut chaos = Self {
             witness: Witness::start(&world),
@@ -82,7 +95,7 @@ impl<'a> Chaos<'a> {
             history: Vec::new(),
             tally: Tally::default(),
         };
-        let tree = chaos.author.first_tree(&chaos.world.namespace);
+        let tree = chaos.author.first_tree(site);
         let root = tree.unit_manifest(ROOT).to_string();
         chaos.commit(Commit { tree, changes: Vec::new(), message: "begin".to_owned() });
         chaos.world.source(World::SOURCE, "");
@@ -133,14 +146,20 @@ impl<'a> Chaos<'a> {
         &self.tally
     }
 
-    /// Objects that nobody declares: a plain one, one with a unit's labels, and one with all of another's marks.
+    /// Objects that nobody declares: a plain one, and for each dialect one with an object's labels and one with all of
+    /// its marks.
     fn plant_bystanders(&mut self) {
-        let original = &self.world.list(KUSTOMIZATION).pop().expect("there is a child unit")["metadata"];
-        let labels = format!("labels: {}", original["labels"]);
-        let marks = format!("{labels}\n  annotations: {}", original["annotations"]);
-        for (name, metadata) in [("bystander", ""), ("labelled-bystander", &labels), ("copied-bystander", &marks)] {
-            let live = self.world.apply(&with_metadata(&config_map(name, "mine"), metadata)).remove(0);
-            self.rules.bystanders.insert(name.to_owned(), live["metadata"]["resourceVersion"].clone());
+        let (now, mut bystanders) = (self.look().0, vec![("bystander".to_owned(), String::new())]);
+        for (dialect, key) in SIGNATURES {
+            let mut signed = now.objects.values().filter(|it| !it.label(key).is_empty());
+            let original = &signed.next().expect("the first commit has every dialect")["metadata"];
+            let labels = format!("labels: {}", original["labels"]);
+            let marks = format!("{labels}\n  annotations: {}", original["annotations"]);
+            bystanders.extend([(format!("labelled-by-{dialect}"), labels), (format!("copied-from-{dialect}"), marks)]);
+        }
+        for (name, metadata) in bystanders {
+            let live = self.world.apply(&with_metadata(&config_map(&name, "mine"), &metadata)).remove(0);
+            self.rules.bystanders.insert(name, live["metadata"]["resourceVersion"].clone());
         }
     }
 
@@ -196,7 +215,7 @@ impl<'a> Chaos<'a> {
             pause = LONGEST_PAUSE.min(pause * 5 / 4);
             self.world.controller.assert_alive();
             let (now, mut violations) = self.look();
-            patience = patience.max(PATIENCE + releases::pauses(&now));
+            patience = patience.max(PATIENCE + bookkeeping::pauses(&now));
             if violations.is_empty() && self.rules.unwanted(&now).next().is_none() {
                 break now;
             } else if violations.iter().any(|it| it.breach.is_final()) {
@@ -277,6 +296,19 @@ impl<'a> Chaos<'a> {
         );
         Failure { violations, context }
     }
+}
+
+fn account() -> String {
+    format!(
+        "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {ACCOUNT}}}}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{name: {ACCOUNT}}}
+roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}}
+subjects: [{{kind: ServiceAccount, name: {ACCOUNT}}}]
+"
+    )
 }
 
 impl fmt::Display for Failure {

@@ -5,34 +5,26 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::kinds::{CONFIG_MAP, HELM_RELEASE, KUSTOMIZATION};
-use crate::{Fields, Kind, World};
+use super::layout::{Files, Layout, Site, files_in, is_unit, path_of};
+use crate::kinds::CONFIG_MAP;
+use crate::{Fields, Kind};
 
 /// The unit that is made by hand and declares all the others.
 pub(super) const ROOT: &str = "root";
 pub(super) const PROTECTED: &str = "protected-";
 pub(super) const WIDGET: Kind = Kind("chaos.testbed.bowline.dev/v1", "Widget");
 pub(super) const WIDGET_V2: Kind = Kind("chaos.testbed.bowline.dev/v2", "Widget");
-const OLD_KUSTOMIZATION: Kind = Kind("kustomize.toolkit.fluxcd.io/v1beta2", "Kustomization");
-const OLD_HELM_RELEASE: Kind = Kind("helm.toolkit.fluxcd.io/v2beta2", "HelmRelease");
 const DEPENDS_ON: &str = "bowline.dev/depends-on";
 pub(super) const DEFECT_FILE: &str = "defect.yaml";
-/// The source of a second repository, which has [`CHART_OF_VALUES`] and never changes.
-pub(super) const CHART_SOURCE: &str = "charts";
-const CHART_METADATA: &str = "{apiVersion: v2, name: objects, version: 1.0.0}\n";
-pub(super) const CHART_OF_VALUES: [(&str, &str); 2] = [
-    ("chart/Chart.yaml", CHART_METADATA),
-    ("chart/templates/all.yaml", "{{ range .Values.files }}\n---\n{{ . }}\n{{ end }}\n"),
-];
 
 /// Names are unique across kinds, so a name identifies an object.
 #[derive(Clone, Default)]
 pub(super) struct Tree {
-    pub(super) namespace: String,
+    pub(super) site: Site,
     pub(super) units: BTreeMap<String, Unit>,
     pub(super) objects: BTreeMap<String, Object>,
     /// The files of sound units that were removed without them, by `spec.path`.
-    pub(super) leftovers: BTreeMap<String, BTreeMap<String, String>>,
+    pub(super) leftovers: BTreeMap<String, Files>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,20 +35,6 @@ pub(super) struct Unit {
     pub(super) depends_on: BTreeSet<String>,
     pub(super) defect: Option<Defect>,
     pub(super) objects: BTreeSet<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Layout {
-    /// A file an object, and no `kustomization.yaml`.
-    Scanned,
-    /// A file an object, each named in `kustomization.yaml`.
-    Listed,
-    /// All objects in one file, which `kustomization.yaml` names.
-    Bundled,
-    /// A HelmRelease whose folder is a chart, with a template an object.
-    Templates,
-    /// A HelmRelease that has its objects in its values, and its chart in another repository.
-    Values,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,12 +81,20 @@ impl Tree {
         unit.is_some_and(|unit| unit.defect.is_some() || unit.depends_on.iter().any(|it| self.is_stalled(it)))
     }
 
-    /// Whether a stalled unit is sure to say so. A release asks its dependencies only when it has something to do,
-    /// and one of [`Layout::Values`] has nothing to do at most commits.
+    /// Whether a stalled unit is sure to say so. Some ask their dependencies only when they have something to write,
+    /// which at most commits they have not.
     pub(super) fn shows_stall(&self, unit: &str) -> bool {
         let unit = &self.units[unit];
-        unit.defect.is_some()
-            || (unit.layout != Layout::Values && unit.depends_on.iter().any(|it| self.shows_stall(it)))
+        let always_asks = !unit.layout.is_inline() && !Layout::FOR_KLUCTL.contains(&unit.layout);
+        unit.defect.is_some() || (always_asks && unit.depends_on.iter().any(|it| self.shows_stall(it)))
+    }
+
+    /// Whether no object is declared in two ways.
+    pub(super) fn is_peaceful(&self) -> bool {
+        self.objects.keys().all(|name| {
+            let layouts = || self.declarers(name).map(|unit| self.units[unit].layout);
+            layouts().zip(layouts().skip(1)).all(|(one, next)| one.can_share_with(next))
+        })
     }
 
     /// Whether a stalled unit declares the object, which may therefore have to stay with its former holder.
@@ -128,28 +114,13 @@ impl Tree {
 
     pub(super) fn unit_manifest(&self, name: &str) -> Value {
         let unit = &self.units[name];
-        let source = |name| json!({"kind": "GitRepository", "name": name});
-        let mut spec = match unit.layout {
-            Layout::Templates => json!({"chart": {"spec": {
-                "chart": unit.path(),
-                "reconcileStrategy": "Revision",
-                "sourceRef": source(World::SOURCE),
-            }}}),
-            Layout::Values => json!({
-                "chart": {"spec": {"chart": "./chart", "sourceRef": source(CHART_SOURCE)}},
-                "values": {"files": self.manifests_of(name)},
-            }),
-            _ => json!({
-                "path": unit.path(),
-                "prune": true,
-                "sourceRef": source(World::SOURCE),
-                "targetNamespace": self.namespace,
-            }),
-        };
-        spec["interval"] = "10m".into();
+        let mut spec = unit.layout.spec(&self.site, &unit.path(), || self.manifests_of(name));
+        if name == ROOT {
+            unit.layout.ignore_health(&mut spec);
+        }
         let mut metadata = json!({"name": name});
         let (alike, others): (Vec<_>, Vec<_>) =
-            unit.depends_on.iter().partition(|it| self.units[*it].kind.1 == unit.kind.1);
+            unit.depends_on.iter().partition(|it| unit.layout.is_flux() && self.units[*it].kind.1 == unit.kind.1);
         if !alike.is_empty() {
             spec["dependsOn"] = alike.iter().map(|name| json!({"name": name})).collect();
         }
@@ -165,7 +136,7 @@ impl Tree {
     }
 
     /// The text of what a unit declares, by the name of its file.
-    pub(super) fn manifests_of(&self, name: &str) -> BTreeMap<String, String> {
+    pub(super) fn manifests_of(&self, name: &str) -> Files {
         let Some(unit) = self.units.get(name) else { return BTreeMap::new() };
         let documents = self.declared_by(name).into_iter().map(|(name, it)| (name, format!("{it:#}\n---\n")));
         let mut files: BTreeMap<_, _> = match unit.layout {
@@ -178,33 +149,10 @@ impl Tree {
     }
 
     /// The files of a unit's folder, by their paths in the repository.
-    pub(super) fn files_of(&self, name: &str) -> BTreeMap<String, String> {
-        let (unit, mut files) = (&self.units[name], self.manifests_of(name));
-        match unit.layout {
-            Layout::Scanned => {}
-            Layout::Listed | Layout::Bundled => {
-                let list = json!({"resources": files.keys().collect::<Vec<_>>()});
-                files.insert("kustomization.yaml".to_owned(), list.to_string());
-            }
-            Layout::Templates => {
-                files = files.into_iter().map(|(file, text)| (format!("templates/{file}"), text)).collect();
-                files.insert("Chart.yaml".to_owned(), CHART_METADATA.to_owned());
-            }
-            Layout::Values => files.clear(),
-        }
+    pub(super) fn files_of(&self, name: &str) -> Files {
+        let unit = &self.units[name];
+        let files = unit.layout.files(&self.site, self.manifests_of(name));
         files.into_iter().map(|(file, text)| (format!("units/{}/{file}", unit.folder), text)).collect()
-    }
-}
-
-impl Layout {
-    pub(super) const ALL: [Self; 5] = [Self::Scanned, Self::Listed, Self::Bundled, Self::Templates, Self::Values];
-
-    /// The kind of such a unit, in its newest version and in an older one.
-    pub(super) fn kinds(self) -> [Kind<'static>; 2] {
-        match self {
-            Self::Templates | Self::Values => [HELM_RELEASE, OLD_HELM_RELEASE],
-            _ => [KUSTOMIZATION, OLD_KUSTOMIZATION],
-        }
     }
 }
 
@@ -240,8 +188,12 @@ impl Object {
         let mut manifest = json!({"apiVersion": self.kind.0, "kind": self.kind.1, "metadata": {"name": name}});
         manifest[content_field(self.kind.1)] = json!({format!("key{}", self.edition): name});
         if is_protected(name) {
-            manifest["metadata"]["annotations"] =
-                json!({"kustomize.toolkit.fluxcd.io/prune": "disabled", "helm.sh/resource-policy": "keep"});
+            manifest["metadata"]["annotations"] = json!({
+                "kustomize.toolkit.fluxcd.io/prune": "disabled",
+                "helm.sh/resource-policy": "keep",
+                "kapp.k14s.io/delete-strategy": "orphan",
+                "kluctl.io/skip-delete": "true",
+            });
         }
         manifest
     }
@@ -260,19 +212,10 @@ fn content_field(kind: &str) -> &'static str {
 pub(super) fn content(kind: &str, object: &Value) -> Value {
     let body = &object[content_field(kind)];
     if is_unit(kind) {
-        json!([path_of(object), body["values"], body["dependsOn"], object.annotation(DEPENDS_ON)])
+        json!([path_of(object), files_in(object), body["dependsOn"], object.annotation(DEPENDS_ON)])
     } else {
         body.clone()
     }
-}
-
-pub(super) fn is_unit(kind: &str) -> bool {
-    [KUSTOMIZATION.1, HELM_RELEASE.1].contains(&kind)
-}
-
-/// The folder that a unit's resource names.
-pub(super) fn path_of(unit: &Value) -> &str {
-    unit.text(if unit["kind"] == HELM_RELEASE.1 { "/spec/chart/spec/chart" } else { "/spec/path" })
 }
 
 /// The CRD of a kind that is served in two versions.

@@ -1,4 +1,4 @@
-//! What only a HelmRelease has: records, a HelmChart, and a pause after a failure.
+//! What only some units have: a release's records, HelmChart and pause after a failure, and an App's state.
 
 use std::time::Duration;
 
@@ -22,11 +22,12 @@ pub(super) fn check(head: &Tree, now: &Snapshot) -> Vec<Violation> {
             found.push(Violation::new(Breach::WrongRecords, name, format!("its revisions are {statuses:?}")));
         }
     }
-    let prefix = format!("{}-", head.namespace);
+    let prefix = format!("{}-", head.site.namespace);
     let records = now.revisions.iter().map(|record| (record, record.label("name")));
     let charts = now.charts.iter().map(|chart| (chart, chart.name().trim_start_matches(&prefix)));
-    let left = records.chain(charts).filter(|(_, release)| !now.objects.contains_key(*release));
-    found.extend(left.map(|(it, release)| Violation::new(Breach::Leaked, it.name(), format!("it outlives {release}"))));
+    let states = now.app_states.iter().map(|state| (state, state.name().trim_end_matches(".app")));
+    let left = records.chain(charts).chain(states).filter(|(_, unit)| !now.objects.contains_key(*unit));
+    found.extend(left.map(|(it, unit)| Violation::new(Breach::Leaked, it.name(), format!("it outlives {unit}"))));
     found
 }
 
