@@ -181,15 +181,16 @@ impl Registry {
     }
 
     /// Whether the unit or an ancestor has left the source of a parent that prunes, even if its deletion is held so far.
+    /// A unit that another parent wants is staying, whatever becomes of the one that its marks still name.
     fn is_dropped(&self, unit: &UnitId) -> bool {
-        self.ancestry(unit).windows(2).any(|pair| {
-            let [child, parent] = pair else { return false };
+        let line = self.ancestry(unit);
+        let links = line.iter().zip(line.iter().skip(1));
+        links.take_while(|(child, parent)| self.wanted_by(parent, child).is_none()).any(|(child, parent)| {
             self.ledger(parent).is_some_and(|ledger| {
                 let is_let_go = |entry: &Entry| entry.keep || matches!(entry.state, State::Orphan { .. });
                 ledger.place().is_home()
                     && !ledger.claims.objects.contains_key(child)
                     && ledger.entries.get(child).is_some_and(|entry| !is_let_go(entry))
-                    && self.wanted_by(parent, child).is_none()
             })
         })
     }

@@ -116,6 +116,24 @@ fn a_unit_with_a_source_of_its_own_minds_its_parents_siblings_after_its_resource
 }
 
 #[test]
+fn a_broken_unit_that_a_new_parent_wants_is_waited_for_though_its_old_parent_is_dropped() {
+    let mut scene = family();
+    let broken = declare("broken", "broken", "child/broken.yaml");
+    scene.deploy("child", &broken);
+    let resource = UnitResource { parent: Some(unit("child")), ..resource("broken") };
+    scene.registry.observe_unit(&unit("broken"), Some(resource));
+    scene.deploy("web", &steps(&config_maps(2)[1..]));
+
+    scene.commit();
+    scene.render("root", Some(&[]));
+    scene.render("child", Some(&broken));
+    scene.render("broken", None);
+    scene.deploy("web", &broken);
+    ["child", "web"].iter().for_each(|parent| scene.registry.nested_applied_by(&unit(parent), &unit("broken"), None));
+    assert_waits(&scene.prune("web"), "broken");
+}
+
+#[test]
 fn a_dependency_cycle_is_a_path_from_each_unit_on_it() {
     let mut scene = Scene::default();
     let needs: [(_, &[_]); 5] = [("a", &["gone", "b"]), ("b", &["c"]), ("c", &["a"]), ("off", &["a"]), ("i", &["i"])];
