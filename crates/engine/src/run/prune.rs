@@ -99,7 +99,9 @@ impl Run<'_> {
         }
 
         let judge_all = || {
-            let obstacles = self.engine.read(|registry| registry.obstacles(&self.unit));
+            let mut obstacles = self.engine.read(|registry| registry.obstacles(&self.unit));
+            // A preview would wait in vain for the nested units that only the run after it applies.
+            obstacles.retain(|obstacle| self.foresight.is_none() || !obstacle.is_passing());
             (self.judge(&obstacles, |review| review.judge_all(&subjects)), obstacles)
         };
         let is_waiting = |fates: &[Fate]| fates.iter().any(|fate| matches!(fate, Fate::Hold(Hold::Waiting { .. })));
