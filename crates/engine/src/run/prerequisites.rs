@@ -152,6 +152,7 @@ pub(super) fn advise(error: &Error, candidate: &Candidate) -> String {
                  for kapp, with the annotation kapp.k14s.io/update-strategy: fallback-on-replace)"
             )
         }
+        _ if error.to_string().contains("duplicate entries for key") => format!("{error}; remove all but one of them"),
         _ if error.to_string().contains("expected string, got") => format!("{error}; put the value in quotes"),
         _ => error.to_string(),
     }

@@ -1,10 +1,12 @@
 //! What `deploy` and `delete` share: show the changes, ask, and make them.
 
-use anyhow::ensure;
-use bowline_dialects::kapp::{self, App, Deployment, Masks, Options};
+use anyhow::{Context, anyhow, ensure};
+use bowline_cluster::{Patch, Write};
+use bowline_dialects::kapp::{self, App, Deployment, Masks, Options, Records};
 use bowline_manifest::{Digest, ObjectId};
 use bowline_plan::command_line::{self, KAPP_APP};
 use bowline_plan::{Graph, Hold, Prospect};
+use serde_json::{Value, json};
 
 use super::plan::Plan;
 use crate::deploy::{Local, check_outcome, check_preview};
@@ -48,7 +50,13 @@ pub(super) struct Change<'a> {
 }
 
 impl Change<'_> {
-    pub(super) async fn make(&self, local: &mut Local, args: &Args, is_confirmed: bool) -> anyhow::Result<()> {
+    pub(super) async fn make(
+        &self,
+        local: &mut Local,
+        app: &App,
+        args: &Args,
+        is_confirmed: bool,
+    ) -> anyhow::Result<()> {
         self.announce(local).await;
         let preview = local.preview(self.graph).await;
         let plan = Plan::of(&preview, self, &local.ledger());
@@ -65,7 +73,10 @@ impl Change<'_> {
                 self.vouch_for_found_objects(local).await?;
             }
             let outcome = local.execute(self.graph).await;
-            check_outcome(&local.id, &outcome, &local.secrets)?;
+            if let Err(error) = check_outcome(&local.id, &outcome, &local.secrets) {
+                record_failure(local, app).await.unwrap_or_else(|it| output::warning(format_args!("{it:#}")));
+                return Err(error);
+            }
             output::success("Succeeded");
         }
         let tells_status = args.apply_exit_status || (self.options.diff.run && args.diff_exit_status);
@@ -93,4 +104,16 @@ impl Change<'_> {
         self.announce(local).await;
         Ok(())
     }
+}
+
+/// A hold or a conflict fails no step, so the graph may have recorded a success.
+async fn record_failure(local: &Local, app: &App) -> anyhow::Result<()> {
+    let found = local.unit.read(&Records::places(app)).await.into_iter().flatten().flatten();
+    let state = Records::of(app, &found.collect::<Vec<_>>())?.state;
+    let Some(state) = state.filter(|state| state.last_change.successful == Some(true)) else { return Ok(()) };
+    let mut spec: Value = serde_json::from_str(state.record.json()["data"]["spec"].as_str().unwrap_or_default())?;
+    spec.pointer_mut("/lastChange/successful").into_iter().for_each(|successful| *successful = false.into());
+    let patch = Patch::Merge(json!({"data": {"spec": spec.to_string()}}));
+    let cluster = local.unit.target().map_err(|error| anyhow!("{error}"))?;
+    cluster.patch(&state.record, &patch, Write::by("kapp")).await.map(drop).context("cannot record the failure")
 }

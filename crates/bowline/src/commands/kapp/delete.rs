@@ -47,6 +47,6 @@ pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow:
             records: &removal.records,
             options,
         };
-        change.make(&mut local, &args.change, is_confirmed).await
+        change.make(&mut local, &app, &args.change, is_confirmed).await
     })
 }

@@ -59,6 +59,6 @@ pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow:
             records: &deployment.records,
             options,
         };
-        change.make(&mut local, &args.change, is_confirmed).await
+        change.make(&mut local, &app, &args.change, is_confirmed).await
     })
 }

@@ -95,6 +95,9 @@ fn a_held_deletion_is_approved_without_a_controller() {
     shop.deploy(&(config_map("a", "red") + claim));
     shop.wait(PERSISTENT_VOLUME_CLAIM, "data", |claim| claim["status"]["phase"] == "Bound");
 
+    shop.try_deploy(&config_map("a", "red"), "").failure(1);
+    assert_has(&shop.kapp("list --column lcs").success(), &["false"]);
+
     let held = shop.kapp("delete -a shop -y");
     assert_eq!(operations(&held.stdout), ["delete ConfigMap/a", "hold PersistentVolumeClaim/data"]);
     assert_has(&held.failure(1), &["bowline approve KappApp/shop"]);
