@@ -58,6 +58,8 @@ async fn read(unit: &Unit, targets: &[Target]) -> Result<HashMap<ObjectId, Objec
         let live = match read {
             // Its CRD is yet to come.
             Err(Error::UnknownKind { .. }) if !unit.ledger().entries.contains_key(id) => None,
+            // A deleted unit that has lost its rights must still go, and its run records what it cannot reach.
+            Err(error) if error.is_denied() && unit.ledger().retirement.is_some() => None,
             read => read.map_err(|error| Diagnostic::new(format!("cannot read {id}: {error}")))?,
         };
         objects.extend(live.map(|live| (id.clone(), live)));

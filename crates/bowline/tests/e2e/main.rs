@@ -15,6 +15,7 @@ mod health;
 mod helm;
 mod kapp;
 mod kluctl;
+mod kluctl_deployment;
 mod kustomization_spec;
 mod oci;
 mod operate;

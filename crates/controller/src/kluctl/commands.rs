@@ -46,7 +46,8 @@ impl Worker {
         let outcome = self.task.execute(resource, &pass.graph, &options, announcement).await;
         self.note(aim, &outcome, report)?;
 
-        let warnings = if foreseen.is_refused { Vec::new() } else { pass.find_leftovers(&mut self.task.unit).await };
+        let warnings =
+            if foreseen.is_refused { Vec::new() } else { self.search_after_deploy(aim, &pass, is_news).await };
         let mut result = pass.conclude(foreseen, &outcome, &self.task.unit.ledger(), &self.task.secrets);
         result.warnings.extend(warnings);
         let run = aim.run(&result, Some(&outcome), started);
@@ -73,6 +74,7 @@ impl Worker {
     pub(super) async fn watch(&mut self, aim: Aim<'_>, report: &mut Report) -> Result<Verdict, Verdict> {
         let pass = self.claim(aim, Command::Watch(aim.context.settings.pruning()), Activity::Deploying).await?;
         self.task.pacing.admit(aim.rollout());
+        self.search_between_deploys(aim, &pass, report).await;
         self.look_after(aim, &pass, Renewal::IfChanged, report).await
     }
 

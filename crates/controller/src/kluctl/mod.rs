@@ -1,6 +1,7 @@
 //! The task of one KluctlDeployment, of either group.
 
 mod commands;
+mod leftovers;
 mod prepare;
 mod reconcile;
 mod remove;
@@ -21,6 +22,7 @@ use bowline_plan::{Access, Disposal, UnitId};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
+use self::leftovers::Search;
 use self::render::Renderer;
 use crate::Tenancy;
 use crate::hub::Hub;
@@ -88,6 +90,7 @@ struct Worker {
     validation: Option<(Validation, Timestamp)>,
     /// The objects for which the command line's ledgers were last looked at.
     succession: Option<Digest>,
+    search: Search,
 }
 
 /// What stays the same throughout one pass over an existing resource.
@@ -110,8 +113,8 @@ fn stopped(cause: impl ToString) -> Verdict {
 
 impl Worker {
     fn new(task: Task) -> Self {
-        let (reading, renderer, news, last, has_recalled, validation, succession) = Default::default();
-        Self { task, reading, renderer, news, last, has_recalled, validation, succession }
+        let (reading, renderer, news, last, has_recalled, validation, succession, search) = Default::default();
+        Self { task, reading, renderer, news, last, has_recalled, validation, succession, search }
     }
 
     async fn pass(&mut self, resource: Option<&Object>, interrupt: CancellationToken) {

@@ -48,6 +48,10 @@ impl Worker {
     ) -> Verdict {
         let (started, asked) = (Timestamp::now(), Asked::next(resource));
         match self.begin(resource, asked.as_ref(), report).await {
+            Ok(()) if asked.as_ref().is_some_and(|asked| asked.fault.is_some()) => {
+                self.task.pacing.look_again(Some(Instant::now()));
+                return Verdict::Unchanged;
+            }
             Ok(()) => {}
             Err(error) if error.is_conflict() => {
                 self.task.pacing.retry();
@@ -92,7 +96,10 @@ impl Worker {
         let Some(asked) = asked else { return Ok(()) };
         self.task.pacing.note_request(&asked.token());
         let Some(text) = &asked.annotation else { return Ok(()) };
-        report.take_up(asked);
+        match &asked.fault {
+            Some(fault) => report.answer(asked, Err(fault.clone()), &self.task.secrets),
+            None => report.take_up(asked),
+        }
         let (hub, key) = (&self.task.hub, asked.command.annotation());
         let status = report.status(&Verdict::Unchanged, &self.task.secrets);
         crate::status::write_status(hub, resource, &status, SIGNATURE.status_manager).await?;

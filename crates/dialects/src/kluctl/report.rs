@@ -185,7 +185,12 @@ impl<'a> Reporter<'a> {
         };
         let deploys = matches!(self.command, Command::Deploy(_) | Command::Watch(_));
         let stage = if deploys && id.is_none_or(is_declared) { Stage::Deploy } else { Stage::Prune };
-        let reference = id.map(|id| self.reference(id)).unwrap_or_default();
+        let mut reference = id.map(|id| self.reference(id)).unwrap_or_default();
+        // A name is public, unless it is a secret value that no server would take for one.
+        if id.map(ToString::to_string).is_some_and(|id| self.secrets.redact(&id) != id) {
+            reference.name = self.secrets.redact(&reference.name);
+            reference.namespace = self.secrets.redact(&reference.namespace);
+        }
         Remark::new(stage, reference, wording::abridged(&self.secrets.redact(&message.to_string())))
     }
 

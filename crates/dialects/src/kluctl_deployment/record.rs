@@ -194,7 +194,7 @@ impl Record {
                 let result_id = results.into_iter().flatten().any(|result| result["id"] == id).then_some(id);
                 if let Some(answer) = status.answer_to(asked.command) {
                     (answer.end_time, answer.result_id) = (Some(Timestamp::now().into()), result_id);
-                    answer.command_error = error;
+                    (answer.reconcile_id, answer.command_error) = (self.heading.pass_id.clone(), error);
                 }
             }
             Status::Legacy(status) if asked.command == Command::Deploy => status.last_handled_deploy_at = value,

@@ -15,7 +15,7 @@ use super::standing::{Standing, Step, VALIDATE_FAILED};
 use super::{Asked, Pending, Renewal, Run, Settings, Source};
 use crate::findings::{self, Findings, Summary, redacted};
 use crate::flux::{Problem, Refusal};
-use crate::kluctl::{Deployment, Validation};
+use crate::kluctl::{Deployment, Remark, Validation};
 use crate::{Conditions, Event, wording};
 
 const PREPARE_FAILED: &str = "PrepareFailed";
@@ -48,6 +48,7 @@ pub struct Report {
     outcome: Option<Outcome>,
     objects_hash: String,
     is_dry_run: bool,
+    has_deployed: bool,
     /// The objects that differ from those rendered.
     drift: Option<String>,
     events: Vec<Event>,
@@ -56,10 +57,10 @@ pub struct Report {
 impl Report {
     /// `status` is the resource's as last written, and `pass_id` tells this pass's results from those of others.
     pub fn new(resource: &Object, status: &Value, home_cluster: String, pass_id: String) -> Self {
-        let (standing, outcome, objects_hash, is_dry_run, drift, events) = Default::default();
+        let (standing, outcome, objects_hash, is_dry_run, has_deployed, drift, events) = Default::default();
         let record = Record::new(resource.id(), status, home_cluster, pass_id);
         let generation = resource.generation().unwrap_or(0);
-        Self { generation, record, standing, outcome, objects_hash, is_dry_run, drift, events }
+        Self { generation, record, standing, outcome, objects_hash, is_dry_run, has_deployed, drift, events }
     }
 
     pub fn fetched(&mut self, source: &Source, revision: Option<&str>) {
@@ -82,9 +83,15 @@ impl Report {
     pub fn deployed(&mut self, run: &Run<'_>, renewal: Renewal) {
         self.judge(run);
         self.record.deploy(run, &self.standing, renewal);
-        if renewal == Renewal::Always && !run.result.warnings.is_empty() {
-            self.events.push(Event::warning("DeployWarning", wording::lines(&run.result.warnings)));
+        self.has_deployed = renewal == Renewal::Always;
+        if self.has_deployed && !run.result.is_refused {
+            self.warned(&run.result.warnings);
         }
+    }
+
+    pub fn warned<'a>(&mut self, warnings: impl IntoIterator<Item = &'a Remark>) {
+        let message = Some(wording::lines(warnings)).filter(|message| !message.is_empty());
+        self.events.extend(message.map(|message| Event::warning("DeployWarning", message)));
     }
 
     /// A run between two deploys.
@@ -187,7 +194,13 @@ impl Report {
             }
             Verdict::Ran { .. } if self.is_dry_run => self.standing.summary("; a dry run, so nothing was changed"),
             Verdict::Ran { .. } => self.standing.summary(&self.findings().map(|it| it.remarks()).unwrap_or_default()),
-            Verdict::Removed(outcome) => Summary::failed(PRUNE_FAILED, wording::lines(&outcome.failures)),
+            Verdict::Removed(outcome) => {
+                let way_out = "It is tried again; to leave the objects in place and go, set spec.delete to false";
+                Summary::failed(
+                    PRUNE_FAILED,
+                    format!("delete: failed\n{}\n{way_out}", wording::lines(&outcome.failures)),
+                )
+            }
         })
     }
 
@@ -196,13 +209,14 @@ impl Report {
         self.derive(verdict, secrets)
     }
 
-    /// `is_scheduled` says that the pass was not due to a change in the cluster.
+    /// A success is told again after each deploy, and a failure at each pass that `is_scheduled`.
     pub fn into_events(mut self, verdict: &Verdict, secrets: &Redactor, is_scheduled: bool) -> Vec<Event> {
-        let (mut status, is_unchanged) = (self.derive(verdict, secrets), self.summary(verdict).is_none());
+        let mut status = self.derive(verdict, secrets);
+        let is_repeated =
+            self.summary(verdict).is_some_and(|it| if it.status == True { self.has_deployed } else { is_scheduled });
         let is_waiting = matches!(verdict, Verdict::Stopped(Problem::Dependency, _) | Verdict::Waiting(_))
             || self.is_rolling_out(verdict);
         let (before, after) = (&*self.record.status.verdict().1, &*status.verdict().1);
-        let is_repeated = is_scheduled && !is_unchanged;
         self.events.extend(findings::condition_events(before, after, is_repeated, is_waiting));
         let drift = |conditions| Conditions::find(conditions, DRIFTED).map(|it| it.message.as_str());
         let news = drift(after).filter(|message| drift(before) != Some(message));

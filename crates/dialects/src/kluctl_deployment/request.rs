@@ -18,7 +18,8 @@ pub struct Asked {
     pub request: Request,
     /// The annotation's text, if it is one that goes when the request is taken up.
     pub annotation: Option<String>,
-    is_malformed: bool,
+    /// Why the annotation is no request at all. It is answered at once, since the status cannot keep it as it was.
+    pub fault: Option<String>,
 }
 
 impl Asked {
@@ -49,15 +50,17 @@ impl Asked {
     }
 
     fn new(command: Command, request: Request) -> Self {
-        Self { command, request, annotation: None, is_malformed: false }
+        Self { command, request, annotation: None, fault: None }
     }
 
     fn parse(command: Command, text: &str) -> Self {
         let is_sound = |it: &Request| !it.request_value.is_empty() && it.overrides_patch.iter().all(Value::is_object);
         let parsed = serde_json::from_str(text).ok().filter(is_sound);
+        let example = json!({"requestValue": "any new text"});
+        let fault = || format!("the annotation {} must be JSON such as {example}", command.annotation());
         Self {
             command,
-            is_malformed: parsed.is_none(),
+            fault: parsed.is_none().then(fault),
             request: parsed.unwrap_or_else(|| Request { request_value: text.to_owned(), overrides_patch: None }),
             annotation: Some(text.to_owned()),
         }
@@ -70,10 +73,6 @@ impl Asked {
 
     /// The resource as the request wants it for once; `None` if that is as it is. The error refuses the request.
     pub fn overridden(&self, resource: &Object) -> Result<Option<Object>, String> {
-        if self.is_malformed {
-            let example = json!({"requestValue": "any new text"});
-            return Err(format!("the annotation {} must be JSON such as {example}", self.command.annotation()));
-        }
         let Some(patch) = &self.request.overrides_patch else { return Ok(None) };
         if let Some(other) = patch.as_object().into_iter().flatten().map(|(key, _)| key).find(|key| *key != "spec") {
             return Err(format!("overridesPatch may change only spec, not {other}"));
@@ -99,7 +98,9 @@ mod tests {
             "spec": {"args": {"a": 1, "b": 2}},
         }));
         let resource = resource.unwrap();
-        Ok(Asked::next(&resource).unwrap().overridden(&resource)?.map(|it| it.json()["spec"].clone()))
+        let asked = Asked::next(&resource).unwrap();
+        asked.fault.clone().map_or(Ok(()), Err)?;
+        Ok(asked.overridden(&resource)?.map(|it| it.json()["spec"].clone()))
     }
 
     #[test]
