@@ -9,7 +9,7 @@ use bowline_dialects::kluctl::{Deployment, FIELD_MANAGER, Identity, Validation};
 use bowline_engine::Unit;
 use bowline_kluctl::{Capabilities, Filter, KubeVersion, Rendered};
 use bowline_manifest::{Diagnostic, ObjectId};
-use bowline_plan::command_line::KLUCTL_TARGET;
+use bowline_plan::command_line::{self, KLUCTL_TARGET};
 use bowline_plan::{Ledger, Redactor, State, UnitId};
 use tokio::time::Instant;
 
@@ -63,13 +63,21 @@ pub async fn take_over(unit: &mut Unit, identity: &Identity, deployment: &Deploy
         is_busy.fetch_or(must_wait, Ordering::Relaxed);
         !must_wait
     };
+    let is_asked_for = command_line::is_unit(&unit.ledger().unit);
+    // One discriminator may serve deployments with different arguments, which have at most a Namespace in common.
+    let overlaps = |ledger: &Ledger| {
+        let is_bare = ledger.claims.objects.keys().all(|id| id.is("", "Namespace"));
+        deployment
+            .objects()
+            .any(|it| ledger.claims.objects.contains_key(&it.id) && (is_bare || !it.id.is("", "Namespace")))
+    };
     let passes = |predecessor: &UnitId, id: &ObjectId| identity.inherits(predecessor, id, deployment);
     let mut predecessors = Vec::new();
     loop {
         let taken = unit.succeed_in_part(
             KLUCTL_TARGET,
             FIELD_MANAGER,
-            |it| identity.continues(it, deployment) && is_ripe(it),
+            |it| identity.continues(it, deployment) && (is_asked_for || overlaps(it)) && is_ripe(it),
             passes,
         );
         predecessors.extend(taken.await.map_err(|error| format!("cannot take over from the command line: {error}"))?);

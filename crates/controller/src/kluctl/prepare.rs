@@ -1,5 +1,6 @@
 //! From a KluctlDeployment's spec to its graphs and claims: fetch, render, lower.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use bowline_dialects::flux::Problem;
@@ -15,6 +16,9 @@ use jiff::Timestamp;
 use super::{Context, Worker, stopped};
 use crate::source::Snapshot;
 use crate::unit::{self, Rollout, dependencies};
+
+const DISCRIMINATOR_NOTE: &str = "kluctl.io/discriminator";
+const TARGET_NOTE: &str = "kluctl.io/target";
 
 /// A render that succeeded, and what it was made of.
 #[derive(Clone, Copy)]
@@ -114,6 +118,9 @@ impl Worker {
         activity: Activity,
     ) -> Result<Pass<'a>, Verdict> {
         let mut lowered = Ok(());
+        if activity == Activity::Deploying {
+            self.leave_other_targets(aim);
+        }
         if activity == Activity::Deploying && self.succession != Some(aim.deployment.digest()) {
             lowered = self.take_over(aim).await.map_err(stopped);
         }
@@ -135,6 +142,22 @@ impl Worker {
     pub(super) async fn publish(&mut self, aim: Aim<'_>, claims: Option<&Graph>, activity: Activity) {
         let rendered = claims.map(|claims| (claims, aim.deployment.digest()));
         self.task.unit.claim(attempt(aim.context, aim.snapshot, None), aim.inputs, rendered, activity).await;
+    }
+
+    /// Kluctl never prunes under another discriminator, so a unit that turns to another one leaves the rest as
+    /// orphans. Without a discriminator, the target's name stands in for it.
+    fn leave_other_targets(&mut self, aim: Aim<'_>) {
+        let (target, ledger) = (aim.deployment.target(), self.task.unit.ledger());
+        let is_other = match (ledger.notes.get(DISCRIMINATOR_NOTE), ledger.notes.get(TARGET_NOTE)) {
+            (Some(noted), _) if !noted.is_empty() => *noted != target.discriminator,
+            (_, noted) => noted.is_some_and(|noted| *noted != target.name),
+        };
+        if is_other {
+            let wanted: HashSet<_> = aim.deployment.objects().map(|desired| &desired.id).collect();
+            self.task.unit.disown(|id| !wanted.contains(id));
+        }
+        self.task.unit.note(DISCRIMINATOR_NOTE, &target.discriminator);
+        self.task.unit.note(TARGET_NOTE, &target.name);
     }
 
     /// Makes what `bowline kluctl deploy` has deployed of the same target the unit's own.

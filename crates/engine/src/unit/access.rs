@@ -105,6 +105,17 @@ impl Unit {
         live.is_ok_and(|live| matches!(lens.record(start, live.as_ref()), Reading::Absent { .. }))
     }
 
+    /// Makes orphans of the objects that `is_foreign` picks, which no run then prunes. The next run tells of them.
+    pub fn disown(&mut self, is_foreign: impl Fn(&ObjectId) -> bool) {
+        let (ledger, reason) = (self.ledger(), OrphanReason::Unmarked);
+        for (id, entry) in ledger.entries.iter().filter(|(id, _)| is_foreign(id)) {
+            let Some(uid) = entry.state.uid().map(str::to_owned) else { continue };
+            let disowned = Entry { state: State::Orphan { uid, reason }, approved: false, ..entry.clone() };
+            self.account.edit(|ledger| ledger.entries.insert(id.clone(), disowned));
+            self.unreported.push(orphaned(id.clone(), reason));
+        }
+    }
+
     /// What another unit has taken in, or this one under a new address, was not left behind after all.
     pub(super) fn forget_adopted_remains(&self) {
         let ledger = self.ledger();

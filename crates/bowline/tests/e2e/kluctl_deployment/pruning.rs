@@ -147,6 +147,27 @@ fn two_resources_with_one_discriminator_keep_each_others_objects_and_say_so() {
 }
 
 #[test]
+fn what_was_deployed_under_another_discriminator_or_with_other_arguments_is_not_pruned() {
+    let world = world();
+    project(&world, "shop", &config_map("{{ target.name }}-{{ args.side }}", "red"));
+    let config =
+        format!("{{discriminator: '{}-{{{{ target.name }}}}', targets: [name: prod, name: test]}}", world.namespace);
+    world.repo.write("shop/.kluctl.yaml", config).commit("First");
+    let mut command = world.command();
+    command.current_dir(world.repo.path().join("shop"));
+    let arguments = ["kluctl", "deploy", "-t", "prod", "-a", "side=left", "--yes", "-n", &world.namespace];
+    bowline_testbed::Output::of(command.args(arguments)).success();
+
+    deploy(&world, CURRENT, "shop", "{target: prod, args: {side: right}}", Expect::ready());
+    deploy(&world, CURRENT, "shop", "{target: test, args: {side: right}}", Expect::ready());
+    await_orphan(&world, &["prod-right"]);
+    request(&world, "shop", "prune", Value::Null);
+    for name in ["prod-left", "prod-right", "test-right"] {
+        uid(&world, CONFIG_MAP, name);
+    }
+}
+
+#[test]
 fn an_account_of_one_namespace_prunes_and_says_what_it_could_not_search() {
     let world = world();
     world.apply(&account(&world.namespace, "team", "configmaps, jobs"));
