@@ -67,6 +67,8 @@ impl<'a> Reporter<'a> {
         let changes = before.zip(effect.result.as_ref()).map(|(before, after)| differ.changes(before, after));
         match changes.filter(|changes| !changes.is_empty()) {
             Some(changes) => result.object(wanted.into()).changes = changes,
+            // What a watch vouches for has not been read.
+            None if effect.prospect == Prospect::Unchanged => {}
             None if effect.live.is_none() => result.object(wanted.into()).new = true,
             None => {}
         }

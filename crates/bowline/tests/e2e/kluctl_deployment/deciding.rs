@@ -32,12 +32,13 @@ fn await_intervals(world: &World, count: usize) {
 #[test]
 fn drift_is_reported_until_a_deploy_is_due() {
     let world = proxied_world();
-    project(&world, "shop", &(config_map("settings", "red") + &hook(&config_map("hook", "red"))));
+    let others = config_map("bystander", "red") + &hook(&config_map("hook", "red"));
+    project(&world, "shop", &(config_map("settings", "red") + &others));
     let resource = deploy(&world, CURRENT, "shop", "interval: 1s", Expect::ready());
     let (status, first_run) = (&resource["status"], uid(&world, CONFIG_MAP, "hook"));
     assert_eq!(status["lastDriftDetectionResultMessage"], "no drift");
     assert_eq!(status["lastDeployResult"]["renderedObjectsHash"], status["lastObjectsHash"]);
-    assert_eq!(status["lastDeployResult"]["newObjects"], 1);
+    assert_eq!(status["lastDeployResult"]["newObjects"], 2);
     assert_eq!(status["lastValidateResult"]["ready"], true);
     assert_eq!(status["projectKey"]["subDir"], "shop");
     assert_eq!(resource["metadata"]["finalizers"], json!(["finalizers.gitops.kluctl.io"]));
@@ -63,7 +64,7 @@ fn drift_is_reported_until_a_deploy_is_due() {
     reconcile(&world, CURRENT, "shop");
     assert_eq!((value_of(&world, "settings"), uid(&world, CONFIG_MAP, "hook")), ("edited".into(), first_run.clone()));
 
-    project(&world, "shop", &(config_map("settings", "blue") + &hook(&config_map("hook", "red"))));
+    project(&world, "shop", &(config_map("settings", "blue") + &others));
     let repaired = world.wait_for(CURRENT, "shop", Expect::ready().revision(&world.repo.commit("Change")));
     assert_eq!(repaired["status"]["lastDriftDetectionResultMessage"], "no drift");
     assert_eq!(value_of(&world, "settings"), "blue");
