@@ -19,7 +19,7 @@ pub(crate) use lower::{STAGE_WAIT, await_gone, prune};
 pub use lower::{lower, lower_removal};
 pub use readiness::{Requirement, Subject, is_ready, is_stalled, is_usable};
 pub use render::{RenderError, Rendered, render};
-pub(crate) use render::{add_patches, normalize, require_identities};
+pub(crate) use render::{add_patches, normalize, require_identities, without_string_data};
 pub use report::{Pass, Problem, Ran, Verdict, hold_event, interrupted_events, removal_events, report};
 pub use spec::Refusal;
 pub(crate) use spec::{IgnoredFields, compile_health, compile_requirements, served_dependencies};

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::annotations::{Directives, Purpose};
 use super::hooks::Hook;
+use crate::flux::without_string_data;
 
 pub struct Deployment {
     target: Target,
@@ -139,7 +140,7 @@ impl Item {
             ignored_in_diff: item.ignore_for_diff,
         });
         let (mut members, mut marked_for_deletion) = (Vec::new(), Vec::new());
-        for object in item.objects {
+        for object in item.objects.into_iter().map(without_string_data) {
             let directives = Directives::read(&object, warnings)?;
             match directives.purpose {
                 Purpose::Delete => marked_for_deletion.push(object.id()),

@@ -107,7 +107,7 @@ impl Unit {
 
     /// Makes orphans of the objects that `is_foreign` picks, which no run then prunes. The next run tells of them.
     pub fn disown(&mut self, is_foreign: impl Fn(&ObjectId) -> bool) {
-        let (ledger, reason) = (self.ledger(), OrphanReason::Unmarked);
+        let (ledger, reason) = (self.ledger(), OrphanReason::OtherTarget);
         for (id, entry) in ledger.entries.iter().filter(|(id, _)| is_foreign(id)) {
             let Some(uid) = entry.state.uid().map(str::to_owned) else { continue };
             let disowned = Entry { state: State::Orphan { uid, reason }, approved: false, ..entry.clone() };

@@ -146,6 +146,7 @@ pub enum OrphanReason {
     NoCredentials,
     Unreachable,
     OtherCluster,
+    OtherTarget,
     Predecessor,
     Wanted,
 }
@@ -163,6 +164,7 @@ impl fmt::Display for OrphanReason {
             Self::NoCredentials => "its unit was deleted when its credentials were gone, or did not allow deleting it",
             Self::Unreachable => "its unit was deleted while its cluster did not answer",
             Self::OtherCluster => "its unit was pointed at another cluster",
+            Self::OtherTarget => "it was deployed for another target or discriminator",
             Self::Predecessor => "the tool that deployed the unit before left it behind",
             Self::Wanted => "another unit declares it, and has not been deployed since",
         })

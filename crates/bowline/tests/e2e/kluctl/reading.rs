@@ -119,3 +119,13 @@ fn flags_come_from_the_line_and_from_variables() {
     let error = project.kluctl("render -t dev --git-password hunter2").failure(2);
     assert!(error.contains("--git-password takes") && !error.contains("hunter2"), "{error}");
 }
+
+#[test]
+fn a_key_that_leaves_string_data_leaves_the_secret() {
+    let project = Project::new("[{path: app}]");
+    for keys in ["a: x, b: x", "a: x"] {
+        let secret = format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: login}}\nstringData: {{{keys}}}\n");
+        project.set("app", &[secret]).kluctl("deploy --yes").success();
+    }
+    assert_eq!(project.get(SECRET, "login")["data"], serde_json::json!({"a": "eA=="}));
+}

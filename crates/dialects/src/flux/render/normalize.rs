@@ -114,6 +114,16 @@ fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
     list.and_then(Value::as_array_mut).into_iter().flatten()
 }
 
+/// For a dialect that leaves all else in an object as it is written.
+pub(crate) fn without_string_data(object: Object) -> Object {
+    let mut fields = match object.json().as_object() {
+        Some(fields) if object.id().is("", "Secret") => fields.clone(),
+        _ => return object,
+    };
+    encode_string_data(&mut fields);
+    Object::new(fields.into()).map(|encoded| encoded.with_origin(object.origin().cloned())).unwrap_or(object)
+}
+
 /// The server does not track who owns a key of `stringData`, so a key removed from it would stay in the Secret.
 /// Anything of the wrong type is left for the server to reject.
 fn encode_string_data(secret: &mut Map<String, Value>) {
