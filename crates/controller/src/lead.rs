@@ -138,8 +138,9 @@ impl Process {
             match self.try_to_lead(fence).await {
                 Ok(Turn::Own) => return Ok(true),
                 Ok(Turn::Other(leader)) => {
-                    self.stage.set(Role::Standby);
                     if is_news(&leader) {
+                        start::check_flags(&self.cluster, &self.options).await?;
+                        self.stage.set(Role::Standby);
                         tracing::info!("standing by while {leader} holds the Lease");
                     }
                 }

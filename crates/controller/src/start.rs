@@ -173,6 +173,20 @@ pub(crate) async fn ensure_namespace(cluster: &Cluster, name: &str) -> Result<()
     Ok(())
 }
 
+/// A standby with a bad flag must fail when it is started, and not when it is needed.
+pub(crate) async fn check_flags(cluster: &Cluster, options: &Options) -> Result<(), StartError> {
+    check_default_account(cluster, options)?;
+    match config_watch(cluster, options).await {
+        Err(error @ StartError::Selector(_)) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn check_default_account(cluster: &Cluster, options: &Options) -> Result<(), StartError> {
+    let Some(account) = &options.tenancy.default_account else { return Ok(()) };
+    cluster.as_account(&options.namespace, account).map(drop).map_err(StartError::DefaultAccount)
+}
+
 async fn config_watch(cluster: &Cluster, options: &Options) -> Result<ConfigWatch, StartError> {
     let selector = match &options.watched_configs {
         _ if options.feature_gates.is_on(Gate::DisableConfigWatchers) => return Ok(ConfigWatch::Nothing),
@@ -196,9 +210,7 @@ async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetche
             listed => drop(listed?),
         }
     }
-    if let Some(account) = &options.tenancy.default_account {
-        cluster.as_account(&options.namespace, account).map_err(StartError::DefaultAccount)?;
-    }
+    check_default_account(cluster, options)?;
     let config_watch = config_watch(cluster, options).await?;
     ensure_namespace(cluster, &options.namespace).await?;
     let options = bowline_engine::Options {
