@@ -263,7 +263,8 @@ impl Rules {
                 broken.any(|(broken, _)| {
                     let has_changed =
                         self.trees.iter().any(|it| it.manifests_of(broken) != self.head().manifests_of(broken));
-                    has_changed || self.lost_ledgers.contains(broken) || self.parked.contains(name)
+                    let is_unknown = [broken.as_str(), unit].iter().any(|it| self.lost_ledgers.contains(*it));
+                    has_changed || is_unknown || self.parked.contains(name)
                 })
             }
             _ => false,
