@@ -162,8 +162,12 @@ pub(crate) async fn is_renewed(session: &Session, lease: &Lease) -> anyhow::Resu
     let (began, mut poll) = (Instant::now(), Poll::new(session));
     while !lease.identity().is_empty() && (began.elapsed() < RENEWAL_WAIT || lease.is_live(Timestamp::now())) {
         match session.find_object(&lease.0.id()).await?.map(Lease) {
-            Some(now)
-                if now.renewed() == lease.renewed() && now.identity() == lease.identity() && poll.again().await => {}
+            Some(now) if now.renewed() == lease.renewed() && now.identity() == lease.identity() => {
+                // Running out of time is no sign that the holder has stopped.
+                if !poll.again().await {
+                    return Ok(lease.is_live(Timestamp::now()));
+                }
+            }
             now => return Ok(now.is_some_and(|now| now.renewed() != lease.renewed() && !now.identity().is_empty())),
         }
     }
