@@ -3,6 +3,8 @@ image: ""
 imagePullSecret: ""
 # All but one stand by.
 replicas: 1
+# Further controllers, each for the resources whose label sharding.fluxcd.io/key has that value.
+shards: []
 logLevel: info
 watchAllNamespaces: true
 clusterDomain: cluster.local

@@ -11,6 +11,8 @@ use crate::output;
 pub(crate) const NAME: &str = "bowline";
 /// On all that an installation is made of, so that its deletion is held and `uninstall` finds it.
 pub(crate) const PART_OF: (&str, &str) = ("app.kubernetes.io/part-of", NAME);
+/// The label by which Flux's resources choose their shard. A shard's own Deployment and Service have it too.
+pub(crate) const SHARD_KEY: &str = "sharding.fluxcd.io/key";
 /// No registry has it: `cargo xtask image` builds it under this name.
 const DEFAULT_IMAGE: &str = concat!("localhost/bowline:v", env!("CARGO_PKG_VERSION"));
 const HTTP_PORT: u16 = 8080;
@@ -28,6 +30,9 @@ pub(crate) struct Settings {
     /// How many controllers to run; all but one stand by
     #[arg(long, value_name = "COUNT", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
     replicas: u8,
+    /// Further controllers, each for the resources whose label sharding.fluxcd.io/key has that value
+    #[arg(long, value_name = "KEY,...", value_delimiter = ',', value_parser = shard_key)]
+    shards: Vec<String>,
     /// The least level that the controller logs
     #[arg(long, value_name = "LEVEL", value_enum, default_value_t = Level::Info)]
     log_level: Level,
@@ -51,7 +56,7 @@ impl Settings {
         if self.image == DEFAULT_IMAGE {
             output::warning(format_args!("no registry has {DEFAULT_IMAGE}: load it onto the nodes, or give --image"));
         }
-        let parsed = crate::parser().try_get_matches_from([NAME.to_owned()].into_iter().chain(self.arguments()));
+        let parsed = crate::parser().try_get_matches_from([NAME.to_owned()].into_iter().chain(self.arguments(None)));
         let first_line =
             |error: clap::Error| error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
         parsed.map(drop).map_err(|error| Misuse(format!("--controller-arg: {}", first_line(error))))
@@ -64,39 +69,52 @@ impl Settings {
             object["spec"] = spec;
             object
         };
-        let service = |name: &str, target: &str| {
+        let service = |name: &str, app: &str, target: &str| {
             let port = json!({"name": "http", "port": 80, "targetPort": target});
-            with_spec(named("v1", "Service", name), json!({"selector": {"app": NAME}, "ports": [port]}))
+            with_spec(named("v1", "Service", name), json!({"selector": {"app": app}, "ports": [port]}))
         };
-        let objects = [
+        let mut objects = vec![
             json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}),
             named("v1", "ServiceAccount", NAME),
             permissions::binding(&ObjectId::new("", "ServiceAccount", namespace, NAME)),
-            service(NAME, "http-prom"),
-            service("webhook-receiver", "http-webhook"),
-            with_spec(named("apps/v1", "Deployment", NAME), self.deployment()),
+            service(NAME, NAME, "http-prom"),
+            service("webhook-receiver", NAME, "http-webhook"),
+            with_spec(named("apps/v1", "Deployment", NAME), self.deployment(None)),
         ];
+        for key in &self.shards {
+            let name = name_of(Some(key));
+            let deployment = with_spec(named("apps/v1", "Deployment", &name), self.deployment(Some(key)));
+            objects.extend([service(&name, &name, "http-prom"), deployment].map(|mut object| {
+                object["metadata"]["labels"] = json!({SHARD_KEY: key});
+                object
+            }));
+        }
         let mut objects: Vec<_> = objects.into_iter().filter_map(|json| Object::new(json).ok()).collect();
         objects.iter_mut().for_each(|object| object.set_label(PART_OF.0, PART_OF.1));
         objects
     }
 
     /// The namespace comes from the Pod's own, so that the manifests can be moved to another.
-    fn arguments(&self) -> Vec<String> {
+    fn arguments(&self, shard: Option<&str>) -> Vec<String> {
         let usual = [
             "controller".to_owned(),
             format!("--listen=0.0.0.0:{HTTP_PORT}"),
             format!("--receiver-addr=0.0.0.0:{WEBHOOK_PORT}"),
-            format!("--storage-adv-addr={NAME}.$(FLUX_SYSTEM_NAMESPACE).svc.{}.", self.cluster_domain),
+            format!("--storage-adv-addr={}.$(FLUX_SYSTEM_NAMESPACE).svc.{}.", name_of(shard), self.cluster_domain),
             "--enable-leader-election".to_owned(),
             "--log-encoding=json".to_owned(),
             format!("--log-level={}", self.log_level),
             format!("--watch-all-namespaces={}", self.watch_all_namespaces.unwrap_or(true)),
         ];
-        usual.into_iter().chain(self.controller_args.iter().cloned()).collect()
+        // A misspelt key falls to the main shard.
+        let rest = (!self.shards.is_empty()).then(|| format!(" notin ({})", self.shards.join(",")));
+        let selector = shard.map(|key| format!("={key}")).or(rest);
+        let selector = selector.map(|test| format!("--watch-label-selector={SHARD_KEY}{test}"));
+        usual.into_iter().chain(selector).chain(self.controller_args.iter().cloned()).collect()
     }
 
-    fn deployment(&self) -> Value {
+    fn deployment(&self, shard: Option<&str>) -> Value {
+        let app = name_of(shard);
         let from_pod = |name: &str, field: &str| json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}});
         let probe = |path: &str| json!({"httpGet": {"path": path, "port": "http-prom"}, "timeoutSeconds": 5});
         let mut pod = json!({
@@ -105,7 +123,7 @@ impl Settings {
             "containers": [{
                 "name": NAME,
                 "image": self.image,
-                "args": self.arguments(),
+                "args": self.arguments(shard),
                 "env": [from_pod("FLUX_SYSTEM_NAMESPACE", "metadata.namespace"), from_pod("POD_NAME", "metadata.name")],
                 "ports": [{"name": "http-prom", "containerPort": HTTP_PORT}, {"name": "http-webhook", "containerPort": WEBHOOK_PORT}],
                 "livenessProbe": probe("/healthz"),
@@ -128,9 +146,21 @@ impl Settings {
                 self.toleration_keys.iter().map(|key| json!({"key": key, "operator": "Exists"})).collect();
         }
         let metadata = json!({
-            "labels": {"app": NAME, PART_OF.0: PART_OF.1},
+            "labels": {"app": app, PART_OF.0: PART_OF.1},
             "annotations": {"prometheus.io/scrape": "true", "prometheus.io/port": HTTP_PORT.to_string()},
         });
-        json!({"replicas": self.replicas, "selector": {"matchLabels": {"app": NAME}}, "template": {"metadata": metadata, "spec": pod}})
+        json!({"replicas": self.replicas, "selector": {"matchLabels": {"app": app}}, "template": {"metadata": metadata, "spec": pod}})
     }
+}
+
+fn name_of(shard: Option<&str>) -> String {
+    shard.map_or_else(|| NAME.to_owned(), |key| format!("{NAME}-{key}"))
+}
+
+/// A key ends up in the name of a Service.
+fn shard_key(text: &str) -> Result<String, &'static str> {
+    let is_valid = (1..=40).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+        && text.trim_matches('-') == text;
+    is_valid.then(|| text.to_owned()).ok_or("expected up to 40 lower-case letters, digits and inner hyphens")
 }

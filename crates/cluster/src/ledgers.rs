@@ -6,15 +6,17 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use bowline_manifest::{Digest, GroupKind, Object, ObjectId};
 use bowline_plan::marks::Qualified;
+use bowline_plan::registry::ShardReport;
 use bowline_plan::{FormatError, Ledger, UnitId};
 use serde_json::{Value, json};
 
 use crate::{Cluster, Error, Query, Write};
 
 const MANAGER: &str = "bowline";
-/// `head`, or on a chunk the name of its head.
+/// `head`, on a chunk the name of its head, or on a shard's report `report`.
 const PART_LABEL: &str = "bowline.dev/ledger";
 const UNIT_ANNOTATION: &str = "bowline.dev/unit";
+const REPORT_PREFIX: &str = "bowline-shard-";
 /// Well under the 1 MiB that a Secret may hold.
 const CHUNK_BYTES: usize = 512 << 10;
 
@@ -92,6 +94,33 @@ impl LedgerStore {
         parts("head").namespace(self.namespace.as_str()).metadata_only()
     }
 
+    /// Selects the heads and the shards' reports, whole.
+    pub fn heads_and_reports(&self) -> Query {
+        let selector = format!("{PART_LABEL} in (head,report)");
+        Query::new(GroupKind::new("", "Secret")).labels(selector.as_str()).namespace(self.namespace.as_str())
+    }
+
+    /// The shard whose report this is.
+    pub fn shard_of(secret: &Object) -> Option<&str> {
+        secret.name().strip_prefix(REPORT_PREFIX)
+    }
+
+    pub fn report_in(secret: &Object) -> Option<ShardReport> {
+        ShardReport::decode(&field(secret, "report"))
+    }
+
+    pub async fn save_report(&self, shard: &str, report: &ShardReport) -> Result<(), Error> {
+        let packed = report.encode().map_err(|error| Error::Malformed(error.to_string()))?;
+        let name = format!("{REPORT_PREFIX}{shard}");
+        let metadata = json!({"name": name, "namespace": self.namespace, "labels": {PART_LABEL: "report"}});
+        let data = json!({"report": STANDARD.encode(packed)});
+        let secret = secret(json!({"type": "bowline.dev/ledger", "metadata": metadata, "data": data}))?;
+        match self.cluster.replace(&secret, Write::by(MANAGER)).await {
+            Err(error) if error.has_code(404) => self.cluster.create(&secret, Write::by(MANAGER)).await.map(drop),
+            replaced => replaced.map(drop),
+        }
+    }
+
     /// The unit whose head this is.
     pub fn unit_of(head: &Object) -> Option<UnitId> {
         Qualified::parse(head.annotation(UNIT_ANNOTATION)?).filter(|unit| head_name(unit) == head.name())
@@ -155,7 +184,8 @@ impl LedgerStore {
         }
     }
 
-    async fn open(&self, mut head: Object) -> Result<Option<StoredLedger>, Error> {
+    /// Reads the ledger that a whole head stands for.
+    pub async fn open(&self, mut head: Object) -> Result<Option<StoredLedger>, Error> {
         loop {
             let Some(unit) = Self::unit_of(&head) else { return Ok(None) };
             let names = String::from_utf8_lossy(&field(&head, "chunks")).into_owned();

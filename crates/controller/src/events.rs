@@ -23,9 +23,9 @@ pub(crate) struct Subject<'a> {
     pub(crate) component: &'static str,
 }
 
-/// Stores the events, and passes them to the Alerts.
+/// Stores the events, and passes them to the Alerts. Those of another shard's source are that shard's to record.
 pub(crate) async fn record(hub: &Hub, subject: &Subject<'_>, events: Vec<Event>) {
-    for event in events {
+    for event in events.into_iter().filter(|_| subject.resource.is_none_or(|resource| hub.selects(resource))) {
         hub.notifier.tell(subject, &event);
         store(hub.engine.cluster(), subject, &event).await;
     }

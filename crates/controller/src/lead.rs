@@ -1,5 +1,6 @@
 //! A controller's life: stand by, lead for a term, and stand by again if the Lease is lost.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -7,17 +8,20 @@ use std::time::Duration;
 use axum::Router;
 use bowline_api::notification;
 use bowline_cluster::{Cluster, Error, Fence};
+use bowline_manifest::ObjectId;
 use futures::future::{OptionFuture, try_join};
+use jiff::Timestamp;
 use tokio::net::TcpListener;
 
 use crate::http::{self, Role, Stage};
-use crate::lease::{Candidate, Turn};
+use crate::lease::{Candidate, Lease, Turn};
 use crate::notify::webhook;
 use crate::start::{self, Options, StartError};
-use crate::{permissions, rivals};
+use crate::{Shard, permissions, rivals};
 
 const CAMPAIGN_PAUSE: Duration = Duration::from_secs(1);
 const RIVAL_PAUSE: Duration = Duration::from_secs(10);
+const SHARD_PAUSE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Election {
@@ -58,7 +62,31 @@ async fn listen(address: SocketAddr) -> Result<TcpListener, StartError> {
     TcpListener::bind(address).await.map_err(|error| StartError::Listen(address, error))
 }
 
-/// Serves all but the resources of a Carvel or Kluctl controller that is running, and starts afresh when that stops.
+/// The other controllers that this one gives way to.
+#[derive(PartialEq)]
+struct Others {
+    rivals: BTreeMap<&'static str, ObjectId>,
+    /// The host of a Bowline controller with no selector, which serves this shard's resources too.
+    unsharded: Option<String>,
+}
+
+impl Others {
+    /// Listing every Deployment is dear, so rivals are looked for again only while `earlier` had some.
+    async fn find(cluster: &Cluster, options: &Options, earlier: Option<&Self>) -> Result<Self, Error> {
+        let rivals = match earlier.is_some_and(|earlier| earlier.rivals.is_empty()) {
+            true => BTreeMap::new(),
+            false => rivals::running(cluster).await?,
+        };
+        let main = match options.shard.as_ref().is_none_or(Shard::is_main) {
+            true => None,
+            false => cluster.get_as("v1", &Lease::id(&options.namespace, None)).await?.map(Lease),
+        };
+        let main = main.filter(|lease| lease.is_live(Timestamp::now())).map(|lease| lease.holder());
+        Ok(Self { rivals, unsharded: main.filter(|it| it.shard.is_none()).map(|it| it.host) })
+    }
+}
+
+/// Serves what no other controller does, and starts afresh when that changes.
 async fn work(
     cluster: &Cluster,
     options: &Options,
@@ -66,8 +94,8 @@ async fn work(
     stage: &Stage,
 ) -> Result<Infallible, StartError> {
     loop {
-        let rivals = match rivals::running(cluster).await {
-            Ok(rivals) => rivals,
+        let others = match Others::find(cluster, options, None).await {
+            Ok(others) => others,
             Err(error) if error.has_code(401) => return Err(error.into()),
             Err(error) => {
                 tracing::warn!("waiting for the cluster: {error}");
@@ -75,20 +103,29 @@ async fn work(
                 continue;
             }
         };
-        let mut options = options.clone();
-        for (group, deployment) in &rivals {
+        let mut own = options.clone();
+        for (group, deployment) in &others.rivals {
             tracing::warn!("the resources of {group} are left to {deployment} until it is scaled to zero or removed");
-            options.ignored_groups.push((*group).to_owned());
+            own.ignored_groups.push((*group).to_owned());
         }
+        if let Some(host) = &others.unsharded {
+            tracing::warn!(
+                "this shard stands by, since the controller on {host} serves its resources too; give that one a \
+                 --watch-label-selector that leaves them out"
+            );
+            stage.set(Role::Standby);
+        }
+        let is_side_shard = options.shard.as_ref().is_some_and(|shard| !shard.is_main());
         let change = async {
-            tokio::time::sleep(RIVAL_PAUSE).await;
-            while rivals::running(cluster).await.ok().is_none_or(|now| now == rivals) {
-                tokio::time::sleep(RIVAL_PAUSE).await;
+            let pause = if is_side_shard { SHARD_PAUSE } else { RIVAL_PAUSE };
+            tokio::time::sleep(pause).await;
+            while Others::find(cluster, options, Some(&others)).await.ok().is_none_or(|now| now == others) {
+                tokio::time::sleep(pause).await;
             }
         };
         tokio::select! {
-            Err(error) = start::serve(cluster, &options, address, stage) => return Err(error),
-            () = change, if !rivals.is_empty() => stage.set(Role::Starting),
+            Err(error) = start::serve(cluster, &own, address, stage), if others.unsharded.is_none() => return Err(error),
+            () = change, if is_side_shard || !others.rivals.is_empty() => stage.set(Role::Starting),
         }
     }
 }

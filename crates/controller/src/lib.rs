@@ -14,9 +14,11 @@ mod mailbox;
 mod metrics;
 mod mirror;
 mod notify;
+mod peers;
 pub mod permissions;
 pub mod rivals;
 mod schedule;
+mod shard;
 mod source;
 mod start;
 mod status;
@@ -25,5 +27,6 @@ mod unit;
 
 pub use lead::{Election, run};
 pub use lease::{Holder, Lease};
+pub use shard::Shard;
 pub use start::{Options, StartError};
 pub use tenancy::Tenancy;

@@ -20,6 +20,8 @@ pub(crate) struct Mailbox {
     /// With the token of the running pass, under one lock, so that a cancelled pass always has mail to follow it.
     state: Mutex<(Option<Mail>, CancellationToken)>,
     bell: Notify,
+    /// Ends the task at once, because the resource is another shard's now.
+    pub(crate) revoked: CancellationToken,
 }
 
 impl Mailbox {

@@ -71,6 +71,11 @@ pub(crate) async fn follow_once_defined<F: Follower + 'static>(
     })
 }
 
+pub(crate) fn metadata_of(object: &Object) -> Option<Object> {
+    let metadata = &object.json()["metadata"];
+    Object::new(json!({"apiVersion": object.api_version(), "kind": object.kind(), "metadata": metadata})).ok()
+}
+
 struct Mirror<F> {
     events: mpsc::Receiver<WatchEvent>,
     known: HashMap<ObjectId, Object>,
@@ -96,8 +101,7 @@ impl<F: Follower> Mirror<F> {
                 object.set_metadata("managedFields", None);
                 let id = object.id();
                 self.unconfirmed.remove(&id);
-                let stub = json!({"apiVersion": object.api_version(), "kind": object.kind(), "metadata": object.json()["metadata"]});
-                self.known.extend(Object::new(stub).map(|stub| (id.clone(), stub)));
+                self.known.extend(metadata_of(&object).map(|stub| (id.clone(), stub)));
                 self.follower.changed(&id, Change::Present(object));
             }
             WatchEvent::Deleted(last) => {

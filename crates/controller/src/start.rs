@@ -17,7 +17,7 @@ use crate::app::packages;
 use crate::http::{Role, Stage};
 use crate::hub::Hub;
 use crate::mirror::{self, Change, Follower};
-use crate::{Election, Tenancy, notify};
+use crate::{Election, Shard, Tenancy, notify, peers};
 
 const REMOTE_BASE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The search lists every kind, which should not compete with the first passes.
@@ -32,6 +32,8 @@ pub struct Options {
     pub watched_namespace: Option<String>,
     /// The API groups whose resources are left to another controller.
     pub ignored_groups: Vec<String>,
+    /// `None` serves resources whatever their labels.
+    pub shard: Option<Shard>,
     pub election: Election,
     pub listen: SocketAddr,
     /// An address that serves nothing but webhooks.
@@ -70,6 +72,10 @@ impl Options {
         SERVED_KINDS.iter().copied().filter(|kind| self.serves(kind.group))
     }
 
+    pub(crate) fn query(&self, kind: &ServedKind) -> Query {
+        Query::new(kind.group_kind()).version(kind.storage_version).namespace(self.watched_namespace.as_deref())
+    }
+
     pub(crate) fn serves(&self, group: &str) -> bool {
         !self.ignored_groups.iter().any(|ignored| ignored == group)
     }
@@ -94,18 +100,22 @@ pub(crate) async fn serve(
         }
     };
     let advertised = options.advertised_address.clone().unwrap_or_else(|| address.to_string());
-    let (hub, mut spawned) = Hub::new(engine, fetcher, advertised, options);
+    let (bulletin_board, bulletins) = tokio::sync::mpsc::unbounded_channel();
+    let (hub, mut spawned) = Hub::new(engine, fetcher, advertised, bulletin_board, options);
 
     for kind in options.served_kinds() {
-        let query =
-            Query::new(kind.group_kind()).version(kind.storage_version).namespace(options.watched_namespace.as_deref());
+        let query = options.query(kind);
         tasks.spawn(mirror::follow_once_defined(cluster, kind, query, Resources(hub.clone(), kind)).await);
     }
-    tasks.spawn(mirror::follow(cluster, hub.engine.ledgers().heads(), Ledgers(hub.clone())).await);
+    match &options.shard {
+        Some(shard) => peers::start(&hub, shard, options, bulletins, &mut tasks).await,
+        None => drop(tasks.spawn(mirror::follow(cluster, hub.engine.ledgers().heads(), Ledgers(hub.clone())).await)),
+    }
     if options.serves(notification::GROUP) {
         notify::start(&hub, options.watched_namespace.as_deref(), &mut tasks).await;
     }
-    for kind in packages::KINDS.iter().filter(|_| options.serves(bowline_api::APP.group)) {
+    let is_main = options.shard.as_ref().is_none_or(Shard::is_main);
+    for kind in packages::KINDS.iter().filter(|_| is_main && options.serves(bowline_api::APP.group)) {
         tasks.spawn(packages::refuse(cluster.clone(), kind, options.watched_namespace.clone()));
     }
     tasks.spawn(find_strays(hub.clone()));

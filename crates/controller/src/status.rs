@@ -18,7 +18,7 @@ pub(crate) async fn write_status(
     manager: &str,
 ) -> Result<Option<Object>, Error> {
     let status = serde_json::to_value(status).map_err(|error| Error::Malformed(error.to_string()))?;
-    let current = hub.resource(&resource.id());
+    let current = hub.resource(&resource.id()).filter(|current| hub.selects(current));
     if current.as_deref().is_none_or(|current| current.uid() != resource.uid() || current.json()["status"] == status) {
         return Ok(None);
     }
@@ -65,7 +65,7 @@ pub(crate) async fn write_named_finalizer(
     change: Finalizer,
     manager: &str,
 ) -> Result<(), Error> {
-    let latest = hub.resource(&resource.id()).filter(|latest| latest.uid() == resource.uid());
+    let latest = hub.resource(&resource.id()).filter(|latest| latest.uid() == resource.uid() && hub.selects(latest));
     let Some(resource) = latest.filter(|latest| finalizers(latest).any(|it| it == name) != (change == Finalizer::Add))
     else {
         return Ok(());

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 use std::num::NonZero;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use bowline_cluster::{Cluster, Error, InsecureTls, LedgerStore, Query, StoredLedger};
 use bowline_manifest::{Digest, GroupKind, ObjectId};
 use bowline_plan::registry::UnitResource;
-use bowline_plan::{Installation, Obstacle, Registry, UnitId, command_line};
+use bowline_plan::{Installation, Ledger, Obstacle, Registry, UnitId, command_line};
 use bowline_source::RemoteBases;
+use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore, mpsc, watch};
 
@@ -51,6 +52,8 @@ pub struct Started {
 #[derive(Clone)]
 pub struct Engine(pub(crate) Arc<Shared>);
 
+type CatchUp = dyn Fn() -> BoxFuture<'static, Result<(), Error>> + Send + Sync;
+
 pub(crate) struct Shared {
     pub(crate) mode: Mode,
     /// The cluster that has the ledgers, with the controller's own rights.
@@ -66,6 +69,8 @@ pub(crate) struct Shared {
     pub(crate) remote_bases: Option<RemoteBases>,
     pub(crate) render_slots: Arc<Semaphore>,
     pub(crate) marked: OnceCell<Marked>,
+    /// Set if other processes serve other units with the same ledgers.
+    pub(crate) peers: OnceLock<Box<CatchUp>>,
     /// Ledgers read at the start, until their units are opened.
     loaded: Mutex<HashMap<UnitId, StoredLedger>>,
     registry: Mutex<Registry>,
@@ -109,6 +114,7 @@ impl Engine {
             // More than the cores, because a render may be waiting for a remote base.
             render_slots: Arc::new(Semaphore::new(cores * 2)),
             marked: OnceCell::new(),
+            peers: OnceLock::new(),
             loaded: Mutex::new(loaded.into_iter().map(|stored| (stored.unit.clone(), stored)).collect()),
             registry: Mutex::new(registry),
             registry_changed: watch::Sender::new(()),
@@ -137,6 +143,22 @@ impl Engine {
     /// The handle through which one unit works. There must be one at a time for each unit.
     pub fn unit(&self, id: &UnitId) -> Unit {
         Unit::new(self.clone(), id.clone(), self.0.loaded.lock().remove(id))
+    }
+
+    /// Makes this process one shard of several. Before each deletion, `catch_up` must bring the registry up to what the
+    /// others have stored.
+    pub fn set_peers(&self, catch_up: impl Fn() -> BoxFuture<'static, Result<(), Error>> + Send + Sync + 'static) {
+        self.0.peers.get_or_init(|| Box::new(catch_up));
+    }
+
+    /// Takes in a ledger that another shard has stored, or with `None`, has removed.
+    pub fn publish_foreign(&self, unit: &UnitId, ledger: Option<Ledger>) {
+        self.0.loaded.lock().remove(unit);
+        self.update(|registry| registry.publish(unit, ledger.map(Arc::new)));
+    }
+
+    pub fn registry_changes(&self) -> watch::Receiver<()> {
+        self.0.registry_changed.subscribe()
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&Registry) -> T) -> T {

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 
 use bowline_api::defined_kinds;
 use bowline_cluster::{Cluster, InsecureTls};
-use bowline_controller::{Election, Options, Tenancy};
+use bowline_controller::{Election, Options, Shard, Tenancy};
 use bowline_dialects::flux::{FeatureGates, Gate};
 use bowline_manifest::ObjectId;
 use bowline_plan::Sample;
@@ -16,7 +16,7 @@ use crate::globals::Globals;
 use crate::log::{self, Encoding, Level};
 
 /// Flags of Flux's controllers whose loss would be unsafe or surprising.
-const REFUSED: [&str; 3] = ["events-addr", "insecure-kubeconfig-exec", "watch-label-selector"];
+const REFUSED: [&str; 2] = ["events-addr", "insecure-kubeconfig-exec"];
 
 #[derive(clap::Args)]
 #[command(args = REFUSED.map(refused), mut_arg("watch_all_namespaces", switch), mut_arg("enable_leader_election", switch))]
@@ -33,6 +33,9 @@ pub(crate) struct Args {
     /// With false, serve only the resources in the controller's own namespace [default: true]
     #[arg(long)]
     watch_all_namespaces: Option<bool>,
+    /// Be the shard that serves the resources with these labels, such as sharding.fluxcd.io/key=east
+    #[arg(long, value_name = "SELECTOR")]
+    watch_label_selector: Option<Shard>,
     /// Leave the resources of these API groups to another controller, such as kappctrl.k14s.io
     #[arg(long, value_name = "GROUP,...", value_delimiter = ',', value_parser = optional_group)]
     ignore_groups: Vec<String>,
@@ -80,6 +83,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let options = Options {
         watched_namespace: (args.watch_all_namespaces == Some(false)).then(|| namespace.clone()),
         ignored_groups: args.ignore_groups.clone(),
+        shard: args.watch_label_selector.clone().filter(|shard| !shard.to_string().is_empty()),
         election: match args.enable_leader_election {
             Some(true) => Election::Required,
             Some(false) => Election::Off,

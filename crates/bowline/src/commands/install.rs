@@ -1,14 +1,15 @@
 //! `bowline install`
 
 use anyhow::{Context, bail};
-use bowline_manifest::{Object, ObjectId};
+use bowline_cluster::Query;
+use bowline_manifest::{GroupKind, Object, ObjectId};
 use bowline_plan::health::{Health, HealthRules};
 use jiff::Timestamp;
 
 use crate::controllers::Controllers;
 use crate::flags::refused;
 use crate::globals::Globals;
-use crate::installation::Settings;
+use crate::installation::{PART_OF, SHARD_KEY, Settings};
 use crate::output;
 use crate::session::Session;
 use crate::wait::Poll;
@@ -66,6 +67,7 @@ async fn install(session: &Session, crds: &[Object], objects: &[Object]) -> anyh
         until_established(session, crd).await?;
         output::success(format_args!("{} established", crd.id()));
     }
+    remove_other_shards(session, objects).await?;
     for object in objects {
         // A namespace that was there before is not the installation's to label, and so to remove.
         if object.kind() != "Namespace" || session.find_object(&object.id()).await?.is_none() {
@@ -75,6 +77,23 @@ async fn install(session: &Session, crds: &[Object], objects: &[Object]) -> anyh
     }
     for deployment in objects.iter().filter(|object| object.kind() == "Deployment") {
         until_available(session, &deployment.id()).await?;
+    }
+    Ok(())
+}
+
+/// The main shard is about to serve their resources.
+async fn remove_other_shards(session: &Session, objects: &[Object]) -> anyhow::Result<()> {
+    let selector = format!("{}={},{SHARD_KEY}", PART_OF.0, PART_OF.1);
+    for kind in
+        [GroupKind::new("apps", "Deployment"), GroupKind::new("", "Service")].iter().filter(|_| !objects.is_empty())
+    {
+        let query = Query::new(kind.clone()).namespace(session.namespace.as_str()).labels(selector.as_str());
+        for live in session.request("look for shards", session.cluster.list(&query)).await? {
+            if objects.iter().all(|object| object.id() != live.id()) {
+                session.delete(&live).await?;
+                output::success(format_args!("{} deleted, since --shards does not name it", live.id()));
+            }
+        }
     }
     Ok(())
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use anyhow::{bail, ensure};
 use bowline_api::{ServedKind, defined_kinds};
 use bowline_cluster::{Error, Query, Scope};
-use bowline_controller::Lease;
 use bowline_manifest::{GroupKind, Object, ObjectId};
 use bowline_plan::access::binds;
 use bowline_plan::guards::namespace_contents;
@@ -139,14 +138,13 @@ async fn until_stopped(session: &Session) -> anyhow::Result<()> {
     loop {
         let mut found = Controllers::find(session, &session.namespace).await?;
         found.narrow_to(&session.namespace);
-        let running =
-            match (found.instances.first(), session.find_object(&Lease::id(&session.namespace)).await?.map(Lease)) {
-                (Some(instance), _) => instance.pod.id().to_string(),
-                (None, Some(lease)) if is_renewed(session, &lease).await? => {
-                    format!("a process on {}", lease.holder().host)
-                }
-                _ => return Ok(()),
-            };
+        let mut running = found.instances.first().map(|instance| instance.pod.id().to_string());
+        for lease in found.leases.iter().filter(|lease| lease.0.namespace() == session.namespace) {
+            if running.is_none() && is_renewed(session, lease).await? {
+                running = Some(format!("a process on {}", lease.holder().host));
+            }
+        }
+        let Some(running) = running else { return Ok(()) };
         if !poll.again().await {
             bail!("the controller still runs, as {running}; stop it and run this again. Its resources are untouched");
         }

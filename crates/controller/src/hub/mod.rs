@@ -2,7 +2,9 @@
 
 mod feeds;
 mod offers;
+mod sharing;
 mod slots;
+mod supply;
 mod units;
 
 use std::collections::{HashMap, HashSet};
@@ -26,14 +28,16 @@ pub(crate) use self::feeds::{Delivery, Errand};
 pub(crate) use self::offers::Conclusion;
 use self::slots::Slots;
 pub(crate) use self::slots::Urgency;
+use self::supply::Supply;
 use self::units::UnitDriver;
 use crate::mailbox::Mailbox;
 use crate::metrics::Tallies;
 use crate::mirror::Change;
 use crate::notify::Notifier;
+use crate::peers::Bulletin;
 use crate::schedule::Backoff;
 use crate::source::{Driver, Offer, feed};
-use crate::{Options, Tenancy};
+use crate::{Options, Shard, Tenancy};
 
 type Worker = BoxFuture<'static, ()>;
 type Work = fn(Arc<Hub>, ObjectId, Arc<Mailbox>) -> Worker;
@@ -47,8 +51,7 @@ struct State {
     waiting: HashMap<ObjectId, HashSet<UnitId>>,
     /// For each source, those to wake when it next ends a check.
     awaiting_check: HashMap<ObjectId, HashSet<ObjectId>>,
-    /// For each unit and source, the sources whose files it reads.
-    feeds: HashMap<ObjectId, Vec<ObjectId>>,
+    supply: Supply,
     /// The sources that units fetch for themselves.
     owned: Feeds,
 }
@@ -66,6 +69,8 @@ pub(crate) struct Hub {
     pub(crate) tallies: Tallies,
     watched_namespace: Option<String>,
     ignored_groups: Vec<String>,
+    shard: Option<Shard>,
+    bulletins: mpsc::UnboundedSender<Bulletin>,
     state: Mutex<State>,
     spawn: mpsc::UnboundedSender<Worker>,
 }
@@ -76,11 +81,12 @@ impl Hub {
         engine: Engine,
         fetcher: Arc<Fetcher>,
         advertised_address: String,
+        bulletins: mpsc::UnboundedSender<Bulletin>,
         options: &Options,
     ) -> (Arc<Self>, mpsc::UnboundedReceiver<Worker>) {
         let (spawn, spawned) = mpsc::unbounded_channel();
         let (fetch_slots, state) = (Slots::new(options.namespace.clone()), Mutex::default());
-        let Options { tenancy, feature_gates, allows_remote_bases, watched_namespace, ignored_groups, .. } =
+        let Options { tenancy, feature_gates, allows_remote_bases, watched_namespace, ignored_groups, shard, .. } =
             options.clone();
         let hub = Self {
             engine,
@@ -94,6 +100,8 @@ impl Hub {
             tallies: Tallies::default(),
             watched_namespace,
             ignored_groups,
+            shard,
+            bulletins,
             state,
             spawn,
         };
@@ -115,9 +123,11 @@ impl Hub {
         self.state.lock().resources.get(id).cloned()
     }
 
-    /// All that has a task: resources, and deleted units whose ledgers remain.
+    /// All that this process reports on: resources, and deleted units whose ledgers remain.
     pub(crate) fn served(&self) -> Vec<ObjectId> {
-        self.state.lock().mailboxes.keys().cloned().collect()
+        let mut ids: Vec<_> = self.state.lock().mailboxes.keys().cloned().collect();
+        ids.retain(|id| self.owns(id));
+        ids
     }
 
     pub(crate) fn resources_of(&self, kind: &ServedKind) -> Vec<ObjectId> {
@@ -174,10 +184,7 @@ impl Hub {
         if is_idle {
             state.mailboxes.remove(id);
             self.tallies.forget(id);
-            state.waiting.retain(|_, waiters| {
-                waiters.remove(id);
-                !waiters.is_empty()
-            });
+            state.stop_all_waits(id);
         }
         is_idle
     }
@@ -192,35 +199,42 @@ impl Hub {
             |resource: &Arc<Object>| (resource.uid().to_owned(), resource.generation(), resource.is_terminating());
         let is_superseded = previous.as_ref().map(premises) != resource.as_ref().map(premises);
         let annotations = |resource: &Arc<Object>| resource.json()["metadata"]["annotations"].clone();
-        if is_superseded || previous.as_ref().map(annotations) != resource.as_ref().map(annotations) {
-            if let Some(driver) = Driver::for_resource(id) {
-                let mut described = resource.as_deref().map(driver.describe);
-                if let Some(described) = &mut described {
-                    described.inputs.retain(|input| self.tenancy.check_source(id, input).is_ok());
-                }
-                match described.as_ref().filter(|it| !it.inputs.is_empty()) {
-                    Some(described) => state.feeds.insert(id.clone(), described.inputs.clone()),
-                    None => state.feeds.remove(id),
-                };
-                self.engine.update(|registry| registry.observe_source(id, described));
-                state.notify_consumers(id, Mailbox::wake);
-                state.end_wait_for_check(id);
-            } else if let Some(driver) = UnitDriver::for_resource(id) {
-                self.subscribe(state, id, resource.as_deref().and_then(driver.subscribe));
-                let described = resource.as_deref().map(|it| (driver.describe)(&self.tenancy, it));
-                match described.as_ref().and_then(|it| it.lineage.as_ref()) {
-                    Some(lineage) => state.feeds.insert(id.clone(), vec![lineage.source.clone()]),
-                    None => state.feeds.remove(id),
-                };
-                self.engine.update(|registry| registry.observe_unit(id, described));
-            }
+        let is_selected = |resource: &Option<Arc<Object>>| resource.as_ref().map(|it| self.selects(it));
+        let has_moved = is_selected(&previous) != is_selected(&resource);
+        if has_moved && self.shard.is_some() && UnitDriver::for_resource(id).is_some() {
+            self.engine.update(|registry| registry.set_elsewhere(id, is_selected(&resource) == Some(false)));
+        }
+        if is_superseded || has_moved || previous.as_ref().map(annotations) != resource.as_ref().map(annotations) {
+            let mut concerned = self.describe(state, id, resource.as_deref());
+            concerned.extend(state.supply.inputs(id).iter().chain([id]).cloned());
+            self.reassign(state, concerned);
         }
         match self.mailbox(state, id) {
             Some(mailbox) if is_superseded => mailbox.supersede(),
             mailbox => mailbox.into_iter().for_each(|mailbox| mailbox.post(|_| {})),
         }
-        let waiters = state.waiting.remove(id).into_iter().flatten();
-        waiters.filter_map(|waiter| state.mailboxes.get(&waiter)).for_each(|mailbox| mailbox.wake());
+        state.wake_waiters(id);
+    }
+
+    /// Tells the registry what a resource now says. Returns the sources that it read before.
+    fn describe(self: &Arc<Self>, state: &mut State, id: &ObjectId, resource: Option<&Object>) -> Vec<ObjectId> {
+        let mut inputs = Vec::new();
+        if let Some(driver) = Driver::for_resource(id) {
+            let mut described = resource.map(driver.describe);
+            if let Some(described) = &mut described {
+                described.inputs.retain(|input| self.tenancy.check_source(id, input).is_ok());
+                inputs.clone_from(&described.inputs);
+            }
+            self.engine.update(|registry| registry.observe_source(id, described));
+            state.notify_consumers(id, Mailbox::wake);
+            state.end_wait_for_check(id);
+        } else if let Some(driver) = UnitDriver::for_resource(id) {
+            self.subscribe(state, id, resource.and_then(driver.subscribe));
+            let described = resource.map(|it| (driver.describe)(&self.tenancy, it));
+            inputs.extend(described.as_ref().and_then(|it| Some(it.lineage.as_ref()?.source.clone())));
+            self.engine.update(|registry| registry.observe_unit(id, described));
+        }
+        state.supply.set(id, inputs)
     }
 
     /// The mailbox of a resource that this controller serves. Its worker is started if it has none.
@@ -230,14 +244,34 @@ impl Hub {
         }
         let mailbox = Arc::new(Mailbox::default());
         let work: Work = match Driver::for_resource(id) {
-            _ if !self.serves(id) => return None,
+            _ if !self.serves(id) || !self.needs_task(state, id) => return None,
             Some(driver) => driver.work,
             None if is_feed(id) => |hub, id, mailbox| Box::pin(feed::work(hub, id, mailbox)),
             None => UnitDriver::for_resource(id)?.work,
         };
-        self.spawn(supervise(work, self.clone(), id.clone(), mailbox.clone()));
+        let (hub, own_id, revoked) = (self.clone(), id.clone(), mailbox.revoked.clone());
+        let task = supervise(work, self.clone(), id.clone(), mailbox.clone());
+        self.spawn(async move {
+            if revoked.run_until_cancelled(task).await.is_none() {
+                hub.after_revocation(&own_id);
+            }
+        });
         state.mailboxes.insert(id.clone(), mailbox.clone());
         Some(mailbox)
+    }
+}
+
+impl State {
+    fn wake_waiters(&mut self, id: &ObjectId) {
+        let waiters = self.waiting.remove(id).unwrap_or_default();
+        self.wake_all(waiters.iter());
+    }
+
+    fn stop_all_waits(&mut self, waiter: &UnitId) {
+        self.waiting.retain(|_, waiters| {
+            waiters.remove(waiter);
+            !waiters.is_empty()
+        });
     }
 }
 

@@ -1,6 +1,5 @@
 //! What sources offer, and who is told. An offer and the registry's record of it change under one lock.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use bowline_api::{KUSTOMIZATION, ServedKind};
@@ -74,7 +73,9 @@ impl Hub {
             state.notify_consumers(source, Mailbox::supersede);
         } else if was_pending || previous.and_then(origin_revision) != origin_revision(offer) {
             // The files are the same, which is no news to a unit. Sources pass on what they stand for.
-            state.wake_all(state.consumers(source).filter(|id| ServedKind::of(id).is_some_and(ServedKind::is_source)));
+            state.wake_all(
+                state.supply.consumers(source).filter(|id| ServedKind::of(id).is_some_and(ServedKind::is_source)),
+            );
         }
         for mailbox in behind.iter().filter_map(|id| state.mailboxes.get(id)) {
             mailbox.post(|mail| mail.behind = mail.behind.max(Some(round.saturating_add(1))));
@@ -100,7 +101,7 @@ impl Hub {
     /// The resources that read `source`.
     pub(crate) fn consumers(&self, source: &ObjectId) -> Vec<Arc<Object>> {
         let state = self.state.lock();
-        state.consumers(source).filter_map(|id| state.resources.get(id).cloned()).collect()
+        state.supply.consumers(source).filter_map(|id| state.resources.get(id).cloned()).collect()
     }
 
     fn offer_for(&self, state: &State, consumer: &ObjectId, source: &ObjectId) -> Result<Offer, Option<String>> {
@@ -110,7 +111,7 @@ impl Hub {
                 "was not found; create it, or correct spec.sourceRef".to_owned()
             }
             (None, _) => "was not found; create it, or correct the reference to it".to_owned(),
-            _ if state.is_fed_by(source, consumer) => format!("is itself made from {consumer}; break the cycle"),
+            _ if state.supply.is_fed_by(source, consumer) => format!("is itself made from {consumer}; break the cycle"),
             (_, Some(Offer::Nothing { cause })) => format!("has no artifact: {cause}"),
             (_, Some(offer)) => return Ok(offer.clone()),
             (_, None) => return Err(None),
@@ -121,7 +122,7 @@ impl Hub {
 
 impl State {
     pub(super) fn notify_consumers(&self, source: &ObjectId, notify: impl Fn(&Mailbox)) {
-        self.consumers(source).filter_map(|id| self.mailboxes.get(id)).for_each(|mailbox| notify(mailbox));
+        self.supply.consumers(source).filter_map(|id| self.mailboxes.get(id)).for_each(|mailbox| notify(mailbox));
     }
 
     pub(super) fn end_wait_for_check(&mut self, source: &ObjectId) {
@@ -131,18 +132,5 @@ impl State {
 
     pub(super) fn wake_all<'a>(&self, ids: impl Iterator<Item = &'a ObjectId>) {
         ids.filter_map(|id| self.mailboxes.get(id)).for_each(|mailbox| mailbox.wake());
-    }
-
-    fn consumers(&self, source: &ObjectId) -> impl Iterator<Item = &ObjectId> {
-        self.feeds.iter().filter(move |(_, feeds)| feeds.contains(source)).map(|(id, _)| id)
-    }
-
-    /// Whether the files of `source` are made, in any number of steps, from those of `consumer`.
-    fn is_fed_by(&self, source: &ObjectId, consumer: &ObjectId) -> bool {
-        let (mut seen, mut frontier) = (HashSet::from([source]), vec![source]);
-        while let Some(next) = frontier.pop() {
-            frontier.extend(self.feeds.get(next).into_iter().flatten().filter(|input| seen.insert(input)));
-        }
-        seen.contains(consumer)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bowline_api::defined_kinds;
 use bowline_cluster::{Cluster, Error, Fence, Moment, Write};
-use bowline_manifest::Object;
+use bowline_manifest::{Object, ObjectId};
 use tokio::time::Instant;
 
 pub use self::record::{Holder, Lease};
@@ -26,7 +26,7 @@ pub(crate) enum Turn {
 pub(crate) struct Candidate {
     /// With connections of its own, so that a renewal never queues behind a deploy.
     cluster: Cluster,
-    namespace: String,
+    lease: ObjectId,
     identity: String,
     holder: Holder,
     /// The Lease as last written here.
@@ -41,10 +41,11 @@ impl Candidate {
             .filter(|kind| options.serves(kind.group))
             .map(|kind| kind.group_kind().to_string())
             .collect();
-        let holder = Holder::this_process(user, options.watched_namespace.clone(), kinds);
+        let shard = options.shard.as_ref().map(ToString::to_string);
+        let holder = Holder { shard, ..Holder::this_process(user, options.watched_namespace.clone(), kinds) };
         let identity = format!("{}_{:016x}", holder.host, fastrand::u64(..));
-        let namespace = options.namespace.clone();
-        Self { cluster: cluster.apart(), namespace, identity, holder, held: None, observed: None }
+        let lease = Lease::id(&options.namespace, options.shard.as_ref());
+        Self { cluster: cluster.apart(), lease, identity, holder, held: None, observed: None }
     }
 
     /// Takes the Lease if it is free, and then opens `fence`.
@@ -128,12 +129,12 @@ impl Candidate {
     }
 
     async fn read(&self) -> Result<Option<Lease>, Error> {
-        Ok(self.within_limit(self.cluster.get_as("v1", &Lease::id(&self.namespace))).await?.map(Lease))
+        Ok(self.within_limit(self.cluster.get_as("v1", &self.lease)).await?.map(Lease))
     }
 
     async fn write(&mut self, previous: Option<Lease>, fence: &Fence) -> Result<(), Error> {
         let sent = Moment::now();
-        let claimed = Lease::claimed(&self.namespace, previous.as_ref(), &self.identity, &self.holder);
+        let claimed = Lease::claimed(&self.lease, previous.as_ref(), &self.identity, &self.holder);
         self.held = match self.send(claimed).await {
             // Nobody can lead in a namespace that is going, and its resources have finalizers to remove.
             Err(error) if error.has_code(403) && error.to_string().contains("being terminated") => None,

@@ -8,6 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::Shard;
+
 const GROUP: &str = "coordination.k8s.io";
 const LABEL: &str = "bowline.dev/controller";
 const HOLDER: &str = "bowline.dev/holder";
@@ -23,6 +25,9 @@ pub struct Holder {
     pub user: String,
     /// `None` when it serves all namespaces.
     pub watched_namespace: Option<String>,
+    /// Its label selector, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
     /// The kinds that it serves, as `KIND.GROUP`.
     pub kinds: Vec<String>,
     /// The boot and the namespace in which `pid` means this process; empty where that cannot be known.
@@ -45,6 +50,7 @@ impl Holder {
                 .map(|(boot, namespace)| format!("{boot} {} {}", namespace.display(), own_user_id()))
                 .unwrap_or_default(),
             pid: std::process::id(),
+            shard: None,
             user,
             watched_namespace,
             kinds,
@@ -77,8 +83,10 @@ impl Lease {
         Query::new(GroupKind::new(GROUP, "Lease")).labels(LABEL)
     }
 
-    pub fn id(namespace: &str) -> ObjectId {
-        ObjectId::new(GROUP, "Lease", namespace, "bowline")
+    /// The main shard has the Lease of a controller without shards, so that one can replace the other.
+    pub fn id(namespace: &str, shard: Option<&Shard>) -> ObjectId {
+        let suffix = shard.filter(|shard| !shard.is_main()).map(|shard| format!("-{}", shard.name()));
+        ObjectId::new(GROUP, "Lease", namespace, format!("bowline{}", suffix.unwrap_or_default()))
     }
 
     /// The last holder, even if it has let go.
@@ -103,7 +111,7 @@ impl Lease {
     }
 
     /// What takes the place of `previous` when `identity` takes or renews the Lease.
-    pub(super) fn claimed(namespace: &str, previous: Option<&Self>, identity: &str, holder: &Holder) -> Value {
+    pub(super) fn claimed(id: &ObjectId, previous: Option<&Self>, identity: &str, holder: &Holder) -> Value {
         let now = Value::from(format!("{:.6}", Timestamp::now()));
         let spec = previous.map_or(&Value::Null, |lease| &lease.0.json()["spec"]);
         let is_renewal = spec["holderIdentity"] == identity;
@@ -112,8 +120,8 @@ impl Lease {
             "apiVersion": format!("{GROUP}/v1"),
             "kind": "Lease",
             "metadata": {
-                "name": Self::id(namespace).name,
-                "namespace": namespace,
+                "name": id.name,
+                "namespace": id.namespace,
                 "resourceVersion": previous.map(|lease| lease.0.resource_version()),
                 "labels": {LABEL: "true"},
                 "annotations": {HOLDER: json!(holder).to_string()},

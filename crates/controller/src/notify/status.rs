@@ -42,7 +42,8 @@ struct Usable {
 pub(super) async fn keep(hub: Arc<Hub>) {
     let mut looks = HashMap::<ObjectId, Look>::new();
     loop {
-        let resources = hub.notifier.state.lock().resources.clone();
+        let mut resources = hub.notifier.state.lock().resources.clone();
+        resources.retain(|_, resource| hub.selects(resource));
         looks.retain(|id, _| resources.contains_key(id));
         for (id, resource) in resources {
             let of = Digest::of_parts([resource.uid(), &content(&resource).to_string()]);

@@ -153,22 +153,34 @@ fn is_behind(hub: &Hub, waiter: &UnitId, resource: &Object, edition: Option<&Edi
         ),
         None => (Some(&id), &status["artifact"]["revision"]),
     };
-    if source.is_some_and(|source| hub.is_pending(waiter, source)) {
+    let Some(source) = source else { return false };
+    let is_out_of_reach = hub.is_out_of_reach(source);
+    if hub.engine.read(|registry| registry.is_elsewhere(&id) && registry.is_catching_up(&id))
+        || (!is_out_of_reach && hub.is_pending(waiter, source))
+    {
         return true;
     }
-    let Some(Offer::Files(own)) = source.and_then(|source| hub.offer(source)) else { return false };
+    let newest = match hub.offer(source) {
+        Some(Offer::Files(own)) => Some((own.edition.origin, own.edition.revision.clone())),
+        _ if is_out_of_reach => hub.engine.read(|registry| {
+            let origin = registry.ledger(&id)?.claims.origin?;
+            Some((origin, registry.newest_revision(origin)?.to_owned()))
+        }),
+        _ => None,
+    };
+    let Some((origin, newest)) = newest else { return false };
     let is_suspended = unit.is_some_and(|unit| unit.phase == Phase::Suspended);
     if id.kind == HELM_RELEASE.kind {
-        let digest = status["lastAttemptedRevisionDigest"].as_str().filter(|it| own.edition.revision.ends_with(it));
-        return digest.is_none() && status["lastAttemptedRevision"] != own.edition.revision && !is_suspended;
+        let digest = status["lastAttemptedRevisionDigest"].as_str().filter(|it| newest.ends_with(it));
+        return digest.is_none() && status["lastAttemptedRevision"] != newest && !is_suspended;
     }
     let has_reached = |revision: &str| match Group::of(&id) {
         Some(_) => kluctl_deployment::has_read(resource, revision),
         None => *reported == revision,
     };
-    match edition.filter(|edition| edition.origin == own.edition.origin) {
+    match edition.filter(|edition| edition.origin == origin) {
         Some(edition) => !has_reached(&edition.revision),
-        None => !has_reached(&own.edition.revision) && !is_suspended,
+        None => !has_reached(&newest) && !is_suspended,
     }
 }
 

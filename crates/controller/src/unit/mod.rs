@@ -135,12 +135,28 @@ impl Task {
             // The watch reports the task's own writes too, and those call for nothing.
             let is_echo = self.seen == Some(premises) && status == self.written.as_ref();
             if mail.is_woken || is_ledger_news || !is_echo {
+                if resource.is_none() && !self.is_surely_gone().await {
+                    continue;
+                }
                 (self.seen, self.written) = (Some(premises), status.cloned());
                 self.pacing.begin();
                 self.began = Instant::now();
                 return Some((resource, interrupt));
             }
         }
+    }
+
+    /// If the resource exists after all, the watch is about to say so.
+    async fn is_surely_gone(&mut self) -> bool {
+        let answer = self.hub.confirm_absence(&self.id).await;
+        if answer != Ok(true) {
+            answer.err().into_iter().for_each(|error| self.log_failure(&error));
+            self.pacing.begin();
+            self.pacing.retry();
+            self.pacing.end();
+            return false;
+        }
+        true
     }
 
     pub(crate) async fn end_pass(&mut self) {

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::guards::Review;
-use bowline_plan::{Action, Cause, Disposal, Fate, Hold, Obstacle, OrphanReason, Phase, State, Step, Target};
+use bowline_plan::{Action, Cause, Disposal, Fate, Hold, Obstacle, OrphanReason, Phase, Registry, State, Step, Target};
+use tokio::time::Instant;
 
 use super::{CLAIMS_WAIT, Depth, Run, Stop, in_parallel, stop_at};
 use crate::Mode;
@@ -98,27 +99,7 @@ impl Run<'_> {
             }
         }
 
-        let judge_all = || {
-            let mut obstacles = self.engine.read(|registry| registry.obstacles(&self.unit));
-            // A preview would wait in vain for the nested units that only the run after it applies.
-            obstacles.retain(|obstacle| self.foresight.is_none() || !obstacle.is_passing());
-            (self.judge(&obstacles, |review| review.judge_all(&subjects)), obstacles)
-        };
-        let is_waiting = |fates: &[Fate]| fates.iter().any(|fate| matches!(fate, Fate::Hold(Hold::Waiting { .. })));
-        let (mut fates, mut obstacles) = judge_all();
-        let deadline = tokio::time::Instant::now() + CLAIMS_WAIT;
-        while is_waiting(&fates) && obstacles.iter().any(Obstacle::is_passing) && tokio::time::Instant::now() < deadline
-        {
-            let is_clear =
-                |registry: &bowline_plan::Registry| !registry.obstacles(&self.unit).iter().any(Obstacle::is_passing);
-            let limit = deadline.saturating_duration_since(tokio::time::Instant::now());
-            self.interruptible(self.engine.wait_until(limit, is_clear)).await?;
-            (fates, obstacles) = judge_all();
-        }
-        if is_waiting(&fates) {
-            self.engine.wake_when_obstacles_change(&self.unit, obstacles.clone());
-        }
-
+        let (fates, obstacles) = self.judge_when_claims_are_in(&subjects).await?;
         let mut verdicts = HashMap::new();
         for ((id, _, live), fate) in subjects.into_iter().zip(fates) {
             let fate = match fate {
@@ -133,6 +114,39 @@ impl Run<'_> {
         verdicts.extend(unread.map(|(target, error)| (target.id.clone(), Err(error.to_string()))));
         abandoned.into_iter().for_each(|id| drop(verdicts.remove(id)));
         Ok(Verdicts { fates: verdicts, obstacles })
+    }
+
+    /// Waits, for a while, for the units that the objects may have moved to.
+    async fn judge_when_claims_are_in(
+        &self,
+        subjects: &[(&ObjectId, Disposal, Option<&Object>)],
+    ) -> Result<(Vec<Fate>, Vec<Obstacle>), Stop> {
+        let deadline = Instant::now() + CLAIMS_WAIT;
+        let mut is_caught_up = false;
+        loop {
+            let mut obstacles = self.engine.read(|registry| registry.obstacles(&self.unit));
+            // A preview would wait in vain for the nested units that only the run after it applies.
+            obstacles.retain(|obstacle| self.foresight.is_none() || !obstacle.is_passing());
+            let fates = self.judge(&obstacles, |review| review.judge_all(subjects));
+            let is_waiting = fates.iter().any(|fate| matches!(fate, Fate::Hold(Hold::Waiting { .. })));
+            let doomed = subjects.iter().zip(&fates).find(|(_, fate)| matches!(fate, Fate::Delete(_)));
+            if is_waiting && obstacles.iter().any(Obstacle::is_passing) && Instant::now() < deadline {
+                let is_clear = |registry: &Registry| !registry.obstacles(&self.unit).iter().any(Obstacle::is_passing);
+                let limit = deadline.saturating_duration_since(Instant::now());
+                self.interruptible(self.engine.wait_until(limit, is_clear)).await?;
+                is_caught_up = false;
+            } else if let (Some(catch_up), Some(((id, ..), _)), false) =
+                (self.engine.0.peers.get(), doomed, is_caught_up)
+            {
+                self.interruptible(catch_up()).await?.map_err(|error| stop_at(Phase::Delete, id, &error))?;
+                is_caught_up = true;
+            } else {
+                if is_waiting {
+                    self.engine.wake_when_obstacles_change(&self.unit, obstacles.clone());
+                }
+                return Ok((fates, obstacles));
+            }
+        }
     }
 
     /// An orphan is read again only when its watch says that something has happened to it.

@@ -198,6 +198,11 @@ impl Unit {
             }
             registry.set_activity(&self.id, activity);
         });
+        // Other shards see only stored claims, and may be waiting for these while this unit waits for theirs.
+        if is_new && self.engine.0.peers.get().is_some() {
+            // The end of the pass tries again, and reports a failure.
+            let _ = self.save().await;
+        }
     }
 
     /// Notes which claims the unit's identity could not carry out. Returns whether that has changed.
@@ -297,6 +302,10 @@ impl Unit {
     /// Ends a pass: stores what the ledger has learnt, and tells the others that the unit is not deploying.
     pub async fn close(&mut self) -> Result<(), LedgerError> {
         self.engine.update(|registry| registry.set_activity(&self.id, Activity::Idle));
+        self.save().await
+    }
+
+    async fn save(&mut self) -> Result<(), LedgerError> {
         let is_blank = |it: &Ledger| it.claims.inputs.is_none() && it.entries.is_empty() && it.left.is_empty();
         let is_blank = self.account.read(|ledger| is_blank(ledger) && !ledger.is_spent());
         if !self.is_open() || self.unrecovered.is_some() || is_blank { Ok(()) } else { self.account.save().await }

@@ -32,20 +32,29 @@ struct Stored<T> {
 
 impl Ledger {
     pub fn encode(&self) -> Result<Vec<u8>, FormatError> {
-        let json = serde_json::to_vec(&Stored { format: VERSION, ledger: self }).map_err(damaged)?;
-        let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
-        packed.write_all(&json).and_then(|()| packed.finish()).map_err(damaged)
+        pack(&Stored { format: VERSION, ledger: self })
     }
 
     pub fn decode(packed: &[u8]) -> Result<Self, FormatError> {
-        let mut json = Vec::new();
-        GzDecoder::new(packed).take(MAX_UNPACKED_BYTES).read_to_end(&mut json).map_err(damaged)?;
+        let json = unpack(packed)?;
         match serde_json::from_slice::<Stored<serde::de::IgnoredAny>>(&json).map_err(damaged)?.format {
             VERSION => Ok(serde_json::from_slice::<Stored<Self>>(&json).map_err(damaged)?.ledger),
             newer if newer > VERSION => Err(FormatError::Newer(newer)),
             other => Err(damaged(format!("there is no format version {other}"))),
         }
     }
+}
+
+pub(crate) fn pack(value: &impl Serialize) -> Result<Vec<u8>, FormatError> {
+    let json = serde_json::to_vec(value).map_err(damaged)?;
+    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+    packed.write_all(&json).and_then(|()| packed.finish()).map_err(damaged)
+}
+
+pub(crate) fn unpack(packed: &[u8]) -> Result<Vec<u8>, FormatError> {
+    let mut json = Vec::new();
+    GzDecoder::new(packed).take(MAX_UNPACKED_BYTES).read_to_end(&mut json).map_err(damaged)?;
+    Ok(json)
 }
 
 fn damaged(cause: impl ToString) -> FormatError {

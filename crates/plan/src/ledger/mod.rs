@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::claims::{Claim, Claims, Occasion};
 pub use self::codec::FormatError;
+pub(crate) use self::codec::{pack, unpack};
 pub(crate) use self::entry::file_of;
 pub use self::entry::{Departure, Doubt, Entry, OrphanReason, State};
 pub use self::place::{Place, Remains};

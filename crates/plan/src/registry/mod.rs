@@ -2,19 +2,22 @@
 
 mod nested;
 mod ownership;
+mod shards;
 mod siblings;
 mod sightings;
 mod sources;
 mod tenancy;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bowline_manifest::{Digest, Object, ObjectId};
 use jiff::Timestamp;
 
 use self::nested::Announcement;
 pub use self::ownership::{Conflict, Dispute, Standing};
+use self::shards::Shards;
+pub use self::shards::{ShardNews, ShardReport};
 pub use self::siblings::Obstacle;
 pub use self::sightings::Sightings;
 pub use self::sources::{Edition, SourceResource, SourceRole};
@@ -99,6 +102,8 @@ struct Member {
     ledger: Option<Arc<Ledger>>,
     attempt: Option<Attempt>,
     activity: Activity,
+    /// Of the claims in `ledger`, once a shard has needed it.
+    claims_digest: OnceLock<Digest>,
 }
 
 #[derive(Default)]
@@ -120,6 +125,7 @@ pub struct Registry {
     affected: BTreeSet<UnitId>,
     /// Units are deployed one at a time, so none can have lost a race for an object.
     is_sequential: bool,
+    shards: Shards,
 }
 
 impl Registry {
@@ -191,7 +197,9 @@ impl Registry {
 
     /// Makes a unit's ledger known to the others, or with `None`, that it has none any more.
     pub fn publish(&mut self, unit: &UnitId, ledger: Option<Arc<Ledger>>) {
-        let previous = std::mem::replace(&mut self.members.entry(unit.clone()).or_default().ledger, ledger.clone());
+        let member = self.members.entry(unit.clone()).or_default();
+        member.claims_digest.take();
+        let previous = std::mem::replace(&mut member.ledger, ledger.clone());
         let touched = |ledger: &Ledger, id| {
             let claim = ledger.claims.objects.get(id).map(|claim| (claim.digest, claim.when, claim.desired.is_some()));
             let claim = claim.map(|claim| (claim, ledger.denied.contains(id)));

@@ -25,11 +25,9 @@ impl Registry {
     pub fn nested_applied_by(&mut self, parent: &UnitId, id: &ObjectId, written: Option<Incarnation>) {
         let key = (id.clone(), parent.clone());
         let Some(mut announcement) = self.announcements.remove(&key) else { return };
-        let seen = self.resource(id).map(|it| &it.incarnation);
-        let seen = seen.or(self.sources.get(id).map(|it| &it.resource.incarnation));
         // Leaving it alone now does not mean that the watch has shown an earlier write.
         announcement.applied = written.or(announcement.applied);
-        if announcement.applied.as_ref().is_some_and(|written| !seen.is_some_and(|seen| seen.has_reached(written))) {
+        if announcement.applied.as_ref().is_some_and(|written| !self.has_seen(id, written)) {
             self.announcements.insert(key, announcement);
         } else if self.ledger(id).is_some_and(|it| it.claims.objects.keys().any(|object| self.is_shared(id, object))) {
             // While its spec was in doubt, it may have given way to a junior claim.
@@ -74,7 +72,18 @@ impl Registry {
         }
     }
 
+    /// Whether the watch has shown this incarnation of a unit or source, or a later one.
+    pub fn has_seen(&self, id: &ObjectId, incarnation: &Incarnation) -> bool {
+        let seen = self.resource(id).map(|it| &it.incarnation);
+        let seen = seen.or(self.sources.get(id).map(|it| &it.resource.incarnation));
+        seen.is_some_and(|seen| seen.has_reached(incarnation))
+    }
+
     pub(super) fn awaited(&self) -> impl Iterator<Item = Awaited<'_>> {
+        self.awaited_here().chain(self.awaited_elsewhere())
+    }
+
+    pub(super) fn awaited_here(&self) -> impl Iterator<Item = Awaited<'_>> {
         let announced = self.announcements.iter().map(|((subject, parent), announcement)| {
             let is_working = self.members.get(parent).is_some_and(|it| it.activity == Activity::Deploying);
             let stuck_since = (!is_working && announcement.applied.is_none()).then_some(announcement.since);
@@ -88,7 +97,7 @@ impl Registry {
 
     /// A deleted unit has no claims, so until it is back any object may be one that it wants.
     fn returning<'a>(&self, subject: &'a UnitId, parent: &'a UnitId) -> Option<Awaited<'a>> {
-        let member = self.members.get(parent).filter(|_| self.is_at_home(parent))?;
+        let member = self.members.get(parent).filter(|_| self.is_at_home(parent) && !self.is_elsewhere(parent))?;
         let claims = &member.ledger.as_ref()?.claims;
         let is_denied = member.ledger.as_ref()?.denied.contains(subject);
         claims.objects.get(subject).filter(|claim| claim.when != When::Never && !is_denied)?;

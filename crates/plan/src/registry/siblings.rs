@@ -5,6 +5,7 @@ use std::fmt;
 
 use bowline_manifest::{Digest, ObjectId};
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::nested::Awaited;
 use super::sources::{CHART_KIND, Lag};
@@ -14,15 +15,16 @@ use crate::{Departure, Entry, Ledger, State, UnitId};
 /// A unit whose claims for the newest revision are not known.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Obstacle {
-    subject: ObjectId,
-    cause: Cause,
+    pub(super) subject: ObjectId,
+    pub(super) cause: Cause,
     /// When the change that it is stuck on arrived; `None` while it is making progress.
-    stuck_since: Option<Timestamp>,
+    pub(super) stuck_since: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Cause {
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Cause {
     Rendering,
+    OtherShard,
     CannotRender(Sightings),
     Fetching(ObjectId),
     CannotFetch(ObjectId),
@@ -76,6 +78,7 @@ impl fmt::Display for Obstacle {
         let subject = &self.subject;
         match &self.cause {
             Cause::Rendering => write!(f, "{subject} (has not rendered this revision yet)"),
+            Cause::OtherShard => write!(f, "{subject} (its shard has not reported on this revision yet)"),
             Cause::CannotRender(_) => write!(f, "{subject} (has changed and cannot be rendered)"),
             Cause::Fetching(source) => write!(f, "{subject} ({source} has not fetched this revision yet)"),
             Cause::CannotFetch(source) => write!(f, "{subject} ({source} cannot fetch this revision)"),
@@ -101,13 +104,14 @@ impl Registry {
         for (id, member) in &self.members {
             let declarer = member.resource.as_ref().and_then(|resource| resource.parent.as_ref());
             let source = member.source();
+            let followed = source.map(|source| self.origins_followed_by(id, source)).unwrap_or_default();
             if let Some(lag) = source.and_then(|source| self.awaited_generator(source, &origins)) {
                 obstacles.push(Obstacle::behind(id, &lag));
-            } else if source.is_some_and(|source| !self.origins_of(source).is_disjoint(&origins)) {
+            } else if !followed.is_disjoint(&origins) {
                 obstacles.extend(self.obstacle(id, member));
             } else {
                 // A unit can be both, and then the reason that holds the most counts.
-                let is_cousin = source.is_some_and(|source| !self.origins_of(source).is_disjoint(&inherited));
+                let is_cousin = !followed.is_disjoint(&inherited);
                 let reasons = [
                     declarer.is_some_and(is_related).then(|| self.redeclared(id, member)).flatten(),
                     is_cousin.then(|| self.cousin(unit, id, member)).flatten(),
@@ -236,6 +240,15 @@ impl Registry {
         origins
     }
 
+    /// Only a fetch tells for sure what a source follows, so for a unit elsewhere its ledger has a say.
+    pub(super) fn origins_followed_by(&self, unit: &UnitId, source: &ObjectId) -> BTreeSet<Digest> {
+        let mut origins = self.origins_of(source);
+        if self.is_elsewhere(unit) {
+            origins.extend(self.origins_claimed_by(unit));
+        }
+        origins
+    }
+
     /// A commit to what declares the unit can change what it wants, whatever it follows itself. Its own ledger answers
     /// for a parent that has gone or has lost its ledger, and for a resource that has gone.
     pub(super) fn origins_inherited_by(&self, unit: &UnitId) -> BTreeSet<Digest> {
@@ -265,6 +278,11 @@ impl Registry {
     /// A sibling of the unit's parent. It can be stuck on a move from the unit only since the revision that changed both.
     fn cousin(&self, unit: &UnitId, cousin: &UnitId, member: &Member) -> Option<Obstacle> {
         let (obstacle, changed) = (self.obstacle(cousin, member)?, self.declaration_changed(unit));
+        // Two shards date one revision differently.
+        let parent = self.resource(unit).and_then(|resource| resource.parent.as_ref());
+        if self.is_elsewhere(cousin) || parent.is_some_and(|parent| self.is_elsewhere(parent)) {
+            return Some(obstacle);
+        }
         let stuck_since = obstacle.stuck_since.map(|since| changed.filter(|it| *it == since).unwrap_or_default());
         Some(Obstacle { stuck_since, ..obstacle })
     }
@@ -282,8 +300,11 @@ impl Registry {
         self.ledger(self.resource(unit)?.parent.as_ref()?)?.claims.objects.get(unit)?.changed
     }
 
-    fn obstacle(&self, unit: &UnitId, member: &Member) -> Option<Obstacle> {
+    pub(super) fn obstacle(&self, unit: &UnitId, member: &Member) -> Option<Obstacle> {
         let (resource, source) = (member.resource.as_ref()?, member.source()?);
+        if self.is_elsewhere(unit) {
+            return self.obstacle_elsewhere(unit, member, source);
+        }
         if let Some(lag) = self.lag(source) {
             return Some(Obstacle::behind(unit, &lag));
         }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bowline_manifest::{ObjectId, yaml};
+use serde::{Deserialize, Serialize};
 
 use crate::Claims;
 
@@ -14,7 +15,7 @@ const KINDS_PER_DOCUMENT: usize = 16;
 const GENERATORS: [(&str, &str); 2] = [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")];
 
 /// Kinds and names, as written: before any prefix, suffix or namespace is given to them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sightings(Arc<BTreeSet<(String, String)>>);
 
 impl Sightings {

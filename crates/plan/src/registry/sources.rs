@@ -75,9 +75,11 @@ struct Basis {
 
 /// The newest revision that any source has seen at an origin.
 pub(super) struct Head {
-    revision: String,
-    arrived: Timestamp,
+    pub(super) revision: String,
+    pub(super) arrived: Timestamp,
     checked: Timestamp,
+    /// When another shard told of another revision. Only a check that begins later settles that.
+    doubted: Option<Timestamp>,
 }
 
 /// A source that is behind.
@@ -96,12 +98,7 @@ impl Registry {
                 source.failing_since.take_if(|_| source.resource != resource);
                 source.resource = resource;
             }
-            (None, Some(resource)) => {
-                let (edition, failing_since, confirmed, previous, reading, built_on, failed_on) = Default::default();
-                let source =
-                    Source { resource, edition, failing_since, confirmed, previous, reading, built_on, failed_on };
-                self.sources.insert(id.clone(), source);
-            }
+            (None, Some(resource)) => drop(self.sources.insert(id.clone(), Source::new(resource))),
             (_, None) => drop(self.sources.remove(id)),
         }
         let followed: BTreeSet<_> = self.sources.values().filter_map(|source| source.resource.origin).collect();
@@ -129,13 +126,14 @@ impl Registry {
         if source.resource.origin != Some(edition.origin) {
             return Vec::new();
         }
-        let fresh = || Head { revision: edition.revision.clone(), arrived: checked, checked };
+        let fresh = || Head { revision: edition.revision.clone(), arrived: checked, checked, doubted: None };
         let head = self.heads.entry(edition.origin).or_insert_with(fresh);
         let moved = checked >= head.checked && head.revision != edition.revision;
         if moved {
             *head = fresh();
         }
         head.checked = head.checked.max(checked);
+        head.doubted.take_if(|doubted| *doubted <= checked);
         // A chart that is packed from another source's files is as old as they are.
         let is_packed = id.kind == CHART_KIND && source.resource.inputs.iter().any(|input| input.kind != INDEX_KIND);
         if source.resource.role == SourceRole::Fetcher && !is_packed && head.revision == edition.revision {
@@ -147,6 +145,26 @@ impl Registry {
         };
         let behind = self.sources.iter().filter(|(other, source)| (moved || *other == id) && is_behind(source));
         behind.map(|(id, _)| id.clone()).collect()
+    }
+
+    /// Forgets what a source has found, since only another shard fetches it from now on.
+    pub fn source_abandoned(&mut self, id: &ObjectId) {
+        let Some(source) = self.sources.remove(id) else { return };
+        let origin = source.resource.origin;
+        self.sources.insert(id.clone(), Source::new(source.resource));
+        if !self.sources.values().any(|other| other.resource.origin == origin && other.edition.is_some()) {
+            self.heads.retain(|other, _| Some(*other) != origin);
+        }
+    }
+
+    /// Another shard has found `revision` at `origin`. Returns the sources that should look again.
+    pub(super) fn doubt_head(&mut self, origin: Digest, revision: &str, now: Timestamp) -> Vec<ObjectId> {
+        let Some(head) = self.heads.get_mut(&origin).filter(|head| head.revision != revision) else {
+            return Vec::new();
+        };
+        head.doubted = Some(now);
+        let sources = self.sources.iter().filter(|(_, source)| source.resource.origin == Some(origin));
+        sources.map(|(id, _)| id.clone()).collect()
     }
 
     pub fn source_failed(&mut self, id: &ObjectId, now: Timestamp) {
@@ -167,7 +185,9 @@ impl Registry {
     /// What keeps the files of `id` from being those of the newest revision of all that it is made from.
     pub(super) fn lag<'a>(&'a self, id: &'a ObjectId) -> Option<Lag<'a>> {
         let lags = self.followed(id).into_iter().filter_map(|(id, source)| {
-            let head = self.heads.get(&source.resource.origin?);
+            // A source that is made from others has no origin to ask: it is behind only if they are.
+            let is_sure = |head: &&Head| head.doubted.is_none() || source.resource.role != SourceRole::Fetcher;
+            let head = self.heads.get(&source.resource.origin?).filter(is_sure);
             let is_newest = source.edition.as_ref().is_some_and(|edition| {
                 Some(edition.origin) == source.resource.origin && head.is_some_and(|it| it.revision == edition.revision)
             });
@@ -271,6 +291,11 @@ impl Registry {
 }
 
 impl Source {
+    fn new(resource: SourceResource) -> Self {
+        let (edition, failing_since, confirmed, previous, reading, built_on, failed_on) = Default::default();
+        Self { resource, edition, failing_since, confirmed, previous, reading, built_on, failed_on }
+    }
+
     fn succeed(&mut self, edition: Edition, checked: Timestamp) {
         if let Some(previous) = self.edition.replace(edition.clone()).filter(|previous| *previous != edition) {
             self.previous = Some((previous, self.confirmed));

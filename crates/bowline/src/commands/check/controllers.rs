@@ -87,6 +87,10 @@ pub(super) async fn check(session: &Session, namespace: Option<&str>, findings: 
         check_permissions(session, scope, findings).await?;
     }
     check_rivals(&found, &scopes, &everywhere, findings);
+    live.sort_by_key(|lease| lease.0.namespace());
+    for installation in live.chunk_by(|a, b| a.0.namespace() == b.0.namespace()) {
+        super::shards::check(session, installation, findings).await?;
+    }
     Ok(())
 }
 
@@ -94,8 +98,11 @@ pub(super) async fn check(session: &Session, namespace: Option<&str>, findings: 
 fn check_instance(instance: &Instance, live: &[&Lease], findings: &mut Findings) -> Option<Scope> {
     let (name, scope) = (format!("{} ({})", instance.pod.id(), instance.image), Scope::of_instance(instance));
     let is_leader = live.iter().any(|lease| is_held_by(lease, &instance.pod));
-    let is_standby =
-        live.iter().any(|lease| lease.0.namespace() == scope.namespace || lease.holder().account() == scope.account);
+    let shard = instance.flag("--watch-label-selector").and_then(|selector| selector.parse().ok());
+    let is_standby = live.iter().any(|lease| {
+        (lease.0.namespace() == scope.namespace || lease.holder().account() == scope.account)
+            && lease.0.name() == Lease::id(&scope.namespace, shard.as_ref()).name
+    });
     match instance.trouble() {
         Some(trouble) => findings.fail(format_args!("{name} is not ready: {trouble}; see `bowline logs`")),
         None if is_leader => findings.pass(format_args!("{name} is ready, and leads")),

@@ -1,6 +1,7 @@
 //! `bowline check`
 
 mod controllers;
+mod shards;
 
 use std::fmt::Display;
 

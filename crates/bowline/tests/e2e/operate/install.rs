@@ -20,9 +20,9 @@ fn by_name(yaml: &str) -> BTreeMap<String, Value> {
 #[test]
 fn the_chart_renders_what_install_exports() {
     let flags = "--image r.test/bowline:2 --image-pull-secret pull --replicas 2 --log-level debug --watch-all-namespaces=false \
-                 --toleration-keys spot --cluster-domain c.test --controller-arg=--no-remote-bases";
+                 --shards a,b --toleration-keys spot --cluster-domain c.test --controller-arg=--no-remote-bases";
     let values = "--set image=r.test/bowline:2,imagePullSecret=pull,replicas=2,logLevel=debug,watchAllNamespaces=false \
-                  --set tolerations[0].key=spot,tolerations[0].operator=Exists,clusterDomain=c.test,controllerArgs[0]=--no-remote-bases";
+                  --set tolerations[0].key=spot,tolerations[0].operator=Exists,clusterDomain=c.test,shards={a,b},controllerArgs[0]=--no-remote-bases";
     for (flags, values) in [("", ""), (flags, values)] {
         let export = ["install", "--export", "-n", "gitops"];
         let exported =
@@ -48,7 +48,10 @@ fn uninstalling_leaves_the_workloads_and_strips_the_finalizers() {
     let run = |line: &str| Output::of(world.command().args(line.split(' ')));
 
     // Beside another controller, only the installation itself goes.
-    run("install -n second").success();
+    run("install -n second --shards a,b").success();
+    run("install -n second --shards a").success();
+    let deployments: Vec<_> = cluster.list(DEPLOYMENT, "second").iter().map(|it| it.name().to_owned()).collect();
+    assert_eq!(deployments, ["bowline", "bowline-a"]);
     assert!(run("uninstall -n second --dry-run").success().contains("Deployment/second/bowline"));
     assert!(run("uninstall -n second").failure(1).contains("not confirmed"));
     assert!(run("uninstall -n third -s").failure(1).contains("found nothing"));

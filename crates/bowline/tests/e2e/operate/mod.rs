@@ -6,3 +6,4 @@ mod image;
 mod install;
 mod notify;
 mod observing;
+mod shards;

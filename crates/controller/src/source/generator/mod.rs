@@ -88,7 +88,7 @@ impl Worker {
     async fn pass(&mut self, resource: &Object) -> Result<Next, String> {
         let hub = self.hub.clone();
         let finalize = |change| write_named_finalizer(&hub, resource, FINALIZER, change, COMPONENT);
-        if resource.is_terminating() {
+        if resource.is_terminating() && hub.selects(resource) {
             resources::prune(&hub, resource, |_| false).await?;
             return finalize(Finalizer::Remove).await.map(|()| Next::Rest).map_err(|error| error.to_string());
         }
@@ -96,6 +96,9 @@ impl Worker {
             (Timestamp::now(), ArtifactGeneratorSpec::decode_status(resource).unwrap_or_default());
         if ARTIFACT_GENERATOR.is_suspended(resource) {
             return Ok(self.stand_still(resource, &status, checked).await);
+        }
+        if !hub.selects(resource) {
+            return Ok(self.follow(resource, checked).await);
         }
         let mut events = Vec::new();
         let result = match self.build(resource).await {
@@ -206,6 +209,19 @@ impl Worker {
         }
         status.inventory = inventory.into_values().collect();
         Ok(summary(spec, harvest.products.len(), problems).map_err(|message| Failure::new(message).because(reason)))
+    }
+
+    /// Builds the artifacts of another shard's generator, for the units here that read them.
+    async fn follow(&mut self, resource: &Object, checked: Timestamp) -> Next {
+        match self.build(resource).await {
+            Err(TooEarly) => {}
+            Ok(Err(failure)) => {
+                self.hub.conclude(&resource.id(), Conclusion::of(checked, Err(failure.message.clone()), None));
+                return if failure.may_pass() { Next::Retry } else { Next::Rest };
+            }
+            Ok(Ok(Built { harvest, .. })) => self.offer(resource, harvest, checked, false),
+        }
+        Next::Rest
     }
 
     /// A suspended generator writes nothing. After a restart it offers those artifacts that still come out the same.

@@ -1,0 +1,47 @@
+//! Which sources each unit and source reads, looked up from either end.
+
+use std::collections::{HashMap, HashSet};
+
+use bowline_manifest::ObjectId;
+
+#[derive(Default)]
+pub(super) struct Supply {
+    inputs: HashMap<ObjectId, Vec<ObjectId>>,
+    consumers: HashMap<ObjectId, HashSet<ObjectId>>,
+}
+
+impl Supply {
+    /// Returns the inputs that `consumer` had.
+    pub(super) fn set(&mut self, consumer: &ObjectId, inputs: Vec<ObjectId>) -> Vec<ObjectId> {
+        let before = self.inputs.remove(consumer).unwrap_or_default();
+        for input in &before {
+            if self.consumers.get_mut(input).is_some_and(|all| all.remove(consumer) && all.is_empty()) {
+                self.consumers.remove(input);
+            }
+        }
+        for input in &inputs {
+            self.consumers.entry(input.clone()).or_default().insert(consumer.clone());
+        }
+        if !inputs.is_empty() {
+            self.inputs.insert(consumer.clone(), inputs);
+        }
+        before
+    }
+
+    pub(super) fn inputs(&self, consumer: &ObjectId) -> &[ObjectId] {
+        self.inputs.get(consumer).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn consumers(&self, source: &ObjectId) -> impl Iterator<Item = &ObjectId> {
+        self.consumers.get(source).into_iter().flatten()
+    }
+
+    /// Whether the files of `source` are made, in any number of steps, from those of `consumer`.
+    pub(super) fn is_fed_by(&self, source: &ObjectId, consumer: &ObjectId) -> bool {
+        let (mut seen, mut frontier) = (HashSet::from([source]), vec![source]);
+        while let Some(next) = frontier.pop() {
+            frontier.extend(self.inputs(next).iter().filter(|input| seen.insert(input)));
+        }
+        seen.contains(consumer)
+    }
+}
