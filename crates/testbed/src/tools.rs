@@ -21,6 +21,7 @@ pub enum Tool {
     Sops,
     Gpg,
     GpgAgent,
+    Ssh,
     Sshd,
     SshKeygen,
     /// With Jinja2 and PyYAML; the former is in `site-packages` beside its `bin`.
@@ -28,7 +29,7 @@ pub enum Tool {
 }
 
 impl Tool {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 20] = [
         Self::ApiServer,
         Self::ControllerManager,
         Self::Etcd,
@@ -45,6 +46,7 @@ impl Tool {
         Self::Sops,
         Self::Gpg,
         Self::GpgAgent,
+        Self::Ssh,
         Self::Sshd,
         Self::SshKeygen,
         Self::Python,
@@ -68,6 +70,7 @@ impl Tool {
             Self::Sops => "sops",
             Self::Gpg => "gpg",
             Self::GpgAgent => "gpg-agent",
+            Self::Ssh => "ssh",
             Self::Sshd => "sshd",
             Self::SshKeygen => "ssh-keygen",
             Self::Python => "python3.12",
@@ -91,7 +94,7 @@ impl Tool {
             Self::Oras => "oras-1.2.3",
             Self::Sops => "go-sops-3.13.1",
             Self::Gpg | Self::GpgAgent => "gnupg-2.5.18",
-            Self::Sshd | Self::SshKeygen => "openssh-10.5p1",
+            Self::Ssh | Self::Sshd | Self::SshKeygen => "openssh-10.5p1",
             Self::Python => "python-3.12.15",
         }
     }

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, bail};
 use bowline_cluster::Query;
+use bowline_controller::rivals::words;
 use bowline_manifest::{GroupKind, Object, ObjectId};
 use bowline_plan::health::{Health, HealthRules};
 use jiff::Timestamp;
@@ -9,13 +10,15 @@ use jiff::Timestamp;
 use crate::controllers::Controllers;
 use crate::flags::refused;
 use crate::globals::Globals;
-use crate::installation::{PART_OF, SHARD_KEY, Settings};
+use crate::installation::{NAME, PART_OF, SHARD_KEY, Settings};
 use crate::output;
 use crate::session::Session;
 use crate::wait::Poll;
 
-const REFUSED: [&str; 7] =
+pub(super) const REFUSED: [&str; 7] =
     ["components", "components-extra", "force", "manifests", "network-policy", "registry", "registry-creds"];
+/// The controller's flags that confine tenants.
+const LOCKDOWN: [&str; 3] = ["--default-service-account", "--no-cross-namespace-refs", "--no-remote-bases"];
 
 #[derive(clap::Args)]
 #[command(args = REFUSED.map(refused), arg = refused("version").short('v'))]
@@ -46,12 +49,14 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         if !args.crds_only {
             refuse_rivals(session, &args.settings).await?;
         }
-        install(session, &crds, &objects).await
+        refuse_lost_lockdown(session, &objects).await?;
+        apply(session, &crds, &objects).await?;
+        until_running(session, &objects).await
     })
 }
 
 /// Two controllers for one resource would undo each other's work.
-async fn refuse_rivals(session: &Session, settings: &Settings) -> anyhow::Result<()> {
+pub(super) async fn refuse_rivals(session: &Session, settings: &Settings) -> anyhow::Result<()> {
     let rivals = Controllers::find(session, &session.namespace).await?.rivals;
     match rivals.iter().find(|(_, group)| !settings.controller_args.iter().any(|flag| flag.contains(group))) {
         Some((pod, group)) => bail!("{pod} serves {group} already, so nothing is installed; stop it first"),
@@ -59,7 +64,34 @@ async fn refuse_rivals(session: &Session, settings: &Settings) -> anyhow::Result
     }
 }
 
-async fn install(session: &Session, crds: &[Object], objects: &[Object]) -> anyhow::Result<()> {
+/// An upgrade that forgets a flag must not hand every tenant the cluster.
+pub(super) async fn refuse_lost_lockdown(session: &Session, objects: &[Object]) -> anyhow::Result<()> {
+    let flags = |deployment: &Object| -> Vec<String> {
+        let containers = deployment.json()["spec"]["template"]["spec"]["containers"].as_array().into_iter().flatten();
+        containers.flat_map(words).collect()
+    };
+    let name = |flag: &str| flag.split('=').next().unwrap_or_default().to_owned();
+    let main = ObjectId::new("apps", "Deployment", &session.namespace, NAME);
+    let deployments: Vec<_> =
+        objects.iter().filter(|it| it.kind() == "Deployment" && it.name().starts_with(NAME)).collect();
+    let live = if deployments.is_empty() { None } else { session.find_object(&main).await? };
+    let is_on =
+        |flag: &String| LOCKDOWN.contains(&name(flag).as_str()) && !flag.ends_with("=false") && !flag.ends_with('=');
+    for flag in live.iter().flat_map(flags).filter(is_on) {
+        if let Some(lacking) = deployments.iter().find(|it| flags(it).iter().all(|kept| name(kept) != name(&flag))) {
+            let off = if flag.starts_with("--no-") { "false" } else { "" };
+            bail!(
+                "{} would lift {flag}, so nothing has changed; give --controller-arg={flag} to keep it, or \
+                 --controller-arg={}={off}",
+                lacking.id(),
+                name(&flag)
+            );
+        }
+    }
+    Ok(())
+}
+
+pub(super) async fn apply(session: &Session, crds: &[Object], objects: &[Object]) -> anyhow::Result<()> {
     for crd in crds {
         session.apply(crd).await?;
     }
@@ -75,6 +107,10 @@ async fn install(session: &Session, crds: &[Object], objects: &[Object]) -> anyh
             output::success(format_args!("{} applied", object.id()));
         }
     }
+    Ok(())
+}
+
+pub(super) async fn until_running(session: &Session, objects: &[Object]) -> anyhow::Result<()> {
     for deployment in objects.iter().filter(|object| object.kind() == "Deployment") {
         until_available(session, &deployment.id()).await?;
     }

@@ -1,6 +1,7 @@
 //! The commands, a file each.
 
 mod approve;
+mod bootstrap;
 mod check;
 mod completion;
 mod controller;
@@ -74,6 +75,9 @@ pub(crate) enum Command {
     List(list::What),
     /// Install Bowline in the cluster
     Install(install::Args),
+    /// Install Bowline from a Git repository, which the cluster then follows
+    #[command(subcommand)]
+    Bootstrap(bootstrap::Provider),
     /// Remove Bowline from the cluster, and leave the workloads running
     Uninstall(uninstall::Args),
     /// Check the cluster, the CRDs and each controller
@@ -112,6 +116,7 @@ impl Command {
             Self::Tag(what) => tag::run(&what, globals),
             Self::List(what) => list::run(&what, globals),
             Self::Install(args) => install::run(&args, globals),
+            Self::Bootstrap(provider) => bootstrap::run(&provider, globals),
             Self::Uninstall(args) => uninstall::run(&args, globals),
             Self::Check(args) => check::run(&args, globals),
             Self::Logs(args) => logs::run(&args, globals),

@@ -2,7 +2,7 @@
 
 mod helm_release;
 mod kustomization;
-mod secret;
+pub(super) mod secret;
 mod source_bucket;
 mod source_chart;
 mod source_git;

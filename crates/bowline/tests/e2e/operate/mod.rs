@@ -1,5 +1,6 @@
 //! Running the controller in production: installing it, finding it, failing over, and observing it.
 
+mod bootstrap;
 mod failover;
 mod finding;
 mod image;

@@ -1,4 +1,4 @@
-//! The Secret for an `ssh://` repository, which `create secret git` and `create source git` both make.
+//! The Secret for an `ssh://` repository, as `create` and `bootstrap` make it.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,10 +12,10 @@ use crate::output;
 const SCAN_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
-pub(in super::super) struct DeployKey {
+pub(in crate::commands) struct DeployKey {
     /// An SSH private key to use in place of a new one; --password is its passphrase
     #[arg(long, value_name = "FILE")]
-    pub(in super::super) private_key_file: Option<PathBuf>,
+    pub(in crate::commands) private_key_file: Option<PathBuf>,
     /// The kind of a new SSH key
     #[arg(long, value_name = "NAME", default_value = "ecdsa")]
     ssh_key_algorithm: Algorithm,
@@ -43,7 +43,7 @@ enum Curve {
 
 impl DeployKey {
     /// Asks the server for its host key, and shows both public keys.
-    pub(in super::super) fn secret(
+    pub(in crate::commands) fn secret(
         &self,
         url: &str,
         passphrase: Option<&str>,

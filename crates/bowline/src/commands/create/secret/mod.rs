@@ -1,6 +1,6 @@
 //! `bowline create secret`
 
-pub(super) mod deploy_key;
+pub(in crate::commands) mod deploy_key;
 mod git;
 mod github_app;
 mod helm;
@@ -110,7 +110,7 @@ fn as_read(data: &BTreeMap<&'static str, String>) -> BTreeMap<String, Vec<u8>> {
 }
 
 /// The text of the file that `flag` names.
-pub(super) fn read_file(flag: &str, file: &Path) -> anyhow::Result<String> {
+pub(in crate::commands) fn read_file(flag: &str, file: &Path) -> anyhow::Result<String> {
     let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {flag} {}", file.display()))?;
     ensure!(!text.is_empty(), "{flag} {} is empty", file.display());
     Ok(text)
