@@ -18,6 +18,9 @@ pub(crate) struct Options {
     /// Repeat the commits and faults of an earlier run. Random by default.
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
+    /// Divide the units among three controllers.
+    #[arg(long)]
+    shards: bool,
     /// Test this binary instead of building one.
     #[arg(long, value_name = "PATH")]
     bowline: Option<PathBuf>,
@@ -33,7 +36,8 @@ pub(crate) fn run(options: Options) -> Result<ExitCode> {
     eprintln!("seed {seed}");
     let cluster = Cluster::start();
     let started = Instant::now();
-    let outcome = Chaos::start(&binary, &cluster, seed).and_then(|mut chaos| {
+    let start = if options.shards { Chaos::start_sharded } else { Chaos::start };
+    let outcome = start(&binary, &cluster, seed).and_then(|mut chaos| {
         let outcome = play(&mut chaos, rounds);
         println!("{}", chaos.tally());
         outcome

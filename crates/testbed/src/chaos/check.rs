@@ -77,6 +77,8 @@ pub(super) struct Rules {
     doubted: BTreeSet<String>,
     /// The units whose ledgers were lost in this round.
     pub(super) lost_ledgers: BTreeSet<String>,
+    /// Shards cannot tell a unit that the commit before has broken from one that this commit has.
+    pub(super) is_sharded: bool,
     /// Never emptied, since a deletion may be heard of late.
     pub(super) approved: BTreeSet<String>,
     /// The resource version of each.
@@ -264,7 +266,7 @@ impl Rules {
                     let has_changed =
                         self.trees.iter().any(|it| it.manifests_of(broken) != self.head().manifests_of(broken));
                     let is_unknown = [broken.as_str(), unit].iter().any(|it| self.lost_ledgers.contains(*it));
-                    has_changed || is_unknown || self.parked.contains(name)
+                    has_changed || self.is_sharded || is_unknown || self.parked.contains(name)
                 })
             }
             _ => false,

@@ -7,6 +7,7 @@ mod disruption;
 mod layout;
 mod ledger;
 mod observe;
+mod shards;
 mod status;
 mod tally;
 mod tree;
@@ -27,6 +28,7 @@ use self::disruption::{Dealer, Strike, await_requests};
 use self::layout::{ACCOUNT, CHART_OF_VALUES, CHART_SOURCE, Site, is_unit};
 use self::ledger::{Ledger, State};
 use self::observe::{Snapshot, Witness};
+use self::shards::Shards;
 use self::tally::Counts;
 pub use self::tally::Tally;
 use self::tree::ROOT;
@@ -51,6 +53,7 @@ const LOG_LINES_SHOWN: usize = 150;
 /// A seeded run. The seed fixes the commits and the faults; how they interleave with the controller is up to timing.
 pub struct Chaos<'a> {
     witness: Witness,
+    shards: Option<Shards>,
     world: World,
     _charts: Repository,
     cluster: &'a Cluster,
@@ -72,8 +75,17 @@ pub struct Failure {
 impl<'a> Chaos<'a> {
     /// Rolls out the first commit. [`Chaos::round`] needs a cluster from [`Cluster::start`].
     pub fn start(binary: &Path, cluster: &'a Cluster, seed: u64) -> Result<Self, Failure> {
+        Self::start_with(binary, cluster, seed, &[])
+    }
+
+    /// As [`Chaos::start`], with the units in three shards.
+    pub fn start_sharded(binary: &Path, cluster: &'a Cluster, seed: u64) -> Result<Self, Failure> {
+        Self::start_with(binary, cluster, seed, &[shards::MAIN])
+    }
+
+    fn start_with(binary: &Path, cluster: &'a Cluster, seed: u64, controller_flags: &[&str]) -> Result<Self, Failure> {
         cluster.apply("", &tree::widget_definition());
-        let options = WorldOptions { cluster: Some(cluster), proxy: true, ..WorldOptions::default() };
+        let options = WorldOptions { cluster: Some(cluster), proxy: true, controller_flags, ..WorldOptions::default() };
         let world = World::start_with(binary, options);
         let charts = world.git.repository(CHART_SOURCE);
         CHART_OF_VALUES.iter().fold(&charts, |charts, (path, text)| charts.write(path, text)).commit("begin");
@@ -84,6 +96,8 @@ impl<'a> Chaos<'a> {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut chaos = Self {
             witness: Witness::start(&world),
+            shards: (!controller_flags.is_empty())
+                .then(|| Shards::start(binary, &world, fastrand::Rng::with_seed(seed))),
             world,
             _charts: charts,
             cluster,
@@ -95,6 +109,7 @@ impl<'a> Chaos<'a> {
             history: Vec::new(),
             tally: Tally::default(),
         };
+        chaos.rules.is_sharded = chaos.shards.is_some();
         let tree = chaos.author.first_tree(site);
         let root = tree.unit_manifest(ROOT).to_string();
         chaos.commit(Commit { tree, changes: Vec::new(), message: "begin".to_owned() });
@@ -108,6 +123,9 @@ impl<'a> Chaos<'a> {
     /// Plays one round, and returns the fault that it had.
     pub fn round(&mut self) -> Result<Disruption, Failure> {
         self.round += 1;
+        if let Some(moved) = self.shards.as_mut().map(|shards| shards.shuffle(&self.world)) {
+            self.note(format!("moved {moved:?} to another shard"));
+        }
         let commits = self.author.round(self.rules.head());
         let changes = commits.iter().flat_map(|commit| commit.changes.clone()).collect();
         let mut strike = self.dealer.deal(commits.len());
@@ -189,6 +207,10 @@ impl<'a> Chaos<'a> {
     fn strike(&mut self, strike: &mut Strike) {
         self.note(format!("{:?} after {} requests", strike.disruption, strike.after_requests));
         self.rules.lost_ledgers = strike.begin(self.cluster, &self.world);
+        self.shards
+            .iter_mut()
+            .filter(|_| strike.disruption == Disruption::ControllerKilled)
+            .for_each(Shards::crash_one);
         if !self.rules.lost_ledgers.is_empty() {
             self.note(format!("lost the ledgers of {:?}", self.rules.lost_ledgers));
         }
@@ -286,11 +308,13 @@ impl<'a> Chaos<'a> {
     }
 
     fn failure(&self, violations: Vec<Violation>) -> Failure {
+        let controllers = [&self.world.controller].into_iter().chain(self.shards.iter().flat_map(|it| &it.controllers));
+        let logs: Vec<_> = controllers.map(|controller| log_tail(&controller.log_path(), LOG_LINES_SHOWN)).collect();
         let context = format!(
             "--- history\n{}\n--- units in Git\n{}\n--- end of the controller's log\n{}\n--- seed {}, round {}",
             self.history.join("\n"),
             self.rules.head(),
-            log_tail(&self.world.controller.log_path(), LOG_LINES_SHOWN),
+            logs.join("\n--- and of a shard's\n"),
             self.seed,
             self.round,
         );
