@@ -1,9 +1,10 @@
 //! The objects that run the controller in a cluster. `charts/bowline` renders the same ones.
 
-use bowline_controller::permissions;
+use bowline_controller::{Options, permissions};
 use bowline_manifest::{Object, ObjectId};
 use serde_json::{Value, json};
 
+use crate::commands::controller_options;
 use crate::flags::{Misuse, switch};
 use crate::log::Level;
 use crate::output;
@@ -56,10 +57,13 @@ impl Settings {
         if self.image == DEFAULT_IMAGE {
             output::warning(format_args!("no registry has {DEFAULT_IMAGE}: load it onto the nodes, or give --image"));
         }
-        let parsed = crate::parser().try_get_matches_from([NAME.to_owned()].into_iter().chain(self.arguments(None)));
-        let first_line =
-            |error: clap::Error| error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
-        parsed.map(drop).map_err(|error| Misuse(format!("--controller-arg: {}", first_line(error))))
+        self.options(NAME).map(drop)
+    }
+
+    /// Those with which the installed controller runs.
+    pub(crate) fn options(&self, namespace: &str) -> Result<Options, Misuse> {
+        controller_options(&self.arguments(None), namespace)
+            .map_err(|cause| Misuse(format!("--controller-arg: {cause}")))
     }
 
     /// All but the CRDs, in the order in which they can be applied.

@@ -112,6 +112,16 @@ impl Cluster {
         Self { transport: self.transport.behind(fence), ..self.clone() }
     }
 
+    /// A client that refuses to send anything but reads and dry runs.
+    #[must_use]
+    pub fn read_only(&self) -> Self {
+        self.behind(Some(Fence::read_only()))
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.transport.fence.as_ref().is_some_and(|fence| fence.is_read_only)
+    }
+
     pub fn fence(&self) -> Option<Fence> {
         self.transport.fence.clone()
     }

@@ -20,23 +20,31 @@ impl Moment {
 
 /// While it is closed, writes wait. It starts closed.
 #[derive(Clone, Debug, Default)]
-pub struct Fence(watch::Sender<Option<(Moment, Duration)>>);
+pub struct Fence {
+    opening: watch::Sender<Option<(Moment, Duration)>>,
+    /// It never opens: dry runs pass at once, and writes fail.
+    pub(crate) is_read_only: bool,
+}
 
 impl Fence {
+    pub(crate) fn read_only() -> Self {
+        Self { is_read_only: true, ..Self::default() }
+    }
+
     pub fn open(&self, from: Moment, period: Duration) {
-        self.0.send_replace(Some((from, period)));
+        self.opening.send_replace(Some((from, period)));
     }
 
     pub fn close(&self) {
-        self.0.send_replace(None);
+        self.opening.send_replace(None);
     }
 
     pub fn is_open(&self) -> bool {
-        self.0.borrow().is_some_and(|(from, period)| from.age() < period)
+        self.opening.borrow().is_some_and(|(from, period)| from.age() < period)
     }
 
     pub(crate) async fn pass(&self) {
-        let mut changes = self.0.subscribe();
+        let mut changes = self.opening.subscribe();
         while !self.is_open() && changes.changed().await.is_ok() {}
     }
 }

@@ -57,6 +57,12 @@ impl Call {
         self
     }
 
+    /// A dry run, or a question about an identity.
+    fn stores_nothing(&self) -> bool {
+        let reviews = ["/apis/authentication.k8s.io/", "/apis/authorization.k8s.io/"];
+        self.path.ends_with("&dryRun=All") || reviews.iter().any(|group| self.path.starts_with(group))
+    }
+
     fn request(&self, user: Option<&HeaderValue>) -> Result<Request<Body>, Error> {
         let mut builder = Request::builder()
             .method(&self.method)
@@ -169,8 +175,12 @@ impl Transport {
 
     async fn exchange(&self, call: &Call) -> Result<Response<Bytes>, Error> {
         let _permit = self.line.permits.acquire().await;
-        if let Some(fence) = self.fence.as_ref().filter(|_| call.method != Method::GET) {
-            fence.pass().await;
+        match self.fence.as_ref().filter(|_| call.method != Method::GET) {
+            Some(fence) if !fence.is_read_only => fence.pass().await,
+            Some(_) if !call.stores_nothing() => {
+                return Err(Error::BadName(format!("a preview does not {} {}", call.method, call.path)));
+            }
+            _ => {}
         }
         if let Some((_, error)) = self.line.stalled.lock().as_ref().filter(|(since, _)| since.elapsed() < STALL) {
             return Err(error.clone());

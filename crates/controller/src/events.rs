@@ -25,7 +25,8 @@ pub(crate) struct Subject<'a> {
 
 /// Stores the events, and passes them to the Alerts. Those of another shard's source are that shard's to record.
 pub(crate) async fn record(hub: &Hub, subject: &Subject<'_>, events: Vec<Event>) {
-    for event in events.into_iter().filter(|_| subject.resource.is_none_or(|resource| hub.selects(resource))) {
+    let is_ours = !hub.is_preview() && subject.resource.is_none_or(|resource| hub.selects(resource));
+    for event in events.into_iter().filter(|_| is_ours) {
         hub.notifier.tell(subject, &event);
         store(hub.engine.cluster(), subject, &event).await;
     }

@@ -1,5 +1,6 @@
 //! The long-running controller: a task for each resource, the dependencies between them, status and HTTP.
 
+pub mod adoption;
 mod app;
 mod events;
 mod helm_release;
@@ -16,6 +17,7 @@ mod mirror;
 mod notify;
 mod peers;
 pub mod permissions;
+pub mod preview;
 pub mod rivals;
 mod schedule;
 mod shard;

@@ -9,10 +9,12 @@ use bowline_cluster::{Cluster, Error, LedgerStore, Query, Write};
 use bowline_dialects::flux::{FeatureGates, Gate};
 use bowline_engine::{ConfigWatch, Engine, Started};
 use bowline_manifest::{Object, ObjectId};
+use bowline_plan::Overrides;
 use bowline_source::{Fetcher, RemoteBases};
 use serde_json::json;
 use tokio::task::JoinSet;
 
+use crate::adoption::Adoption;
 use crate::app::packages;
 use crate::http::{Role, Stage};
 use crate::hub::Hub;
@@ -223,13 +225,23 @@ async fn start_engine(cluster: &Cluster, options: &Options, fetcher: &Arc<Fetche
     check_default_account(cluster, options)?;
     let config_watch = config_watch(cluster, options).await?;
     ensure_namespace(cluster, &options.namespace).await?;
-    let options = bowline_engine::Options {
+    let overrides = Adoption::overrides_in(cluster, &options.namespace).await?;
+    Ok(Engine::start(cluster.clone(), engine_options(options, fetcher, config_watch, overrides)).await?)
+}
+
+pub(crate) fn engine_options(
+    options: &Options,
+    fetcher: &Arc<Fetcher>,
+    config_watch: ConfigWatch,
+    overrides: Overrides,
+) -> bowline_engine::Options {
+    bowline_engine::Options {
         mode: bowline_engine::Mode::Controller,
         namespace: options.namespace.clone(),
         definitions: SERVED_KINDS.iter().map(|kind| kind.crd_id()).collect(),
         remote_bases: options.allows_remote_bases.then(|| RemoteBases::new(fetcher.clone(), REMOTE_BASE_TIMEOUT)),
         insecure_tls: options.tenancy.insecure_tls,
         config_watch,
-    };
-    Ok(Engine::start(cluster.clone(), options).await?)
+        overrides,
+    }
 }

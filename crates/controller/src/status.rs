@@ -22,6 +22,10 @@ pub(crate) async fn write_status(
     if current.as_deref().is_none_or(|current| current.uid() != resource.uid() || current.json()["status"] == status) {
         return Ok(None);
     }
+    if hub.is_preview() {
+        hub.pretend_status(&resource.id(), status);
+        return Ok(None);
+    }
     send(hub, resource, &status_patch(resource, status), manager).await
 }
 
@@ -66,6 +70,7 @@ pub(crate) async fn write_named_finalizer(
     manager: &str,
 ) -> Result<(), Error> {
     let latest = hub.resource(&resource.id()).filter(|latest| latest.uid() == resource.uid() && hub.selects(latest));
+    let latest = latest.filter(|_| !hub.is_preview());
     let Some(resource) = latest.filter(|latest| finalizers(latest).any(|it| it == name) != (change == Finalizer::Add))
     else {
         return Ok(());

@@ -8,7 +8,7 @@ use std::time::Duration;
 use bowline_cluster::{Cluster, Error, InsecureTls, LedgerStore, Query, StoredLedger};
 use bowline_manifest::{Digest, GroupKind, ObjectId};
 use bowline_plan::registry::UnitResource;
-use bowline_plan::{Installation, Ledger, Obstacle, Registry, UnitId, command_line};
+use bowline_plan::{Installation, Ledger, Obstacle, Overrides, Registry, UnitId, command_line};
 use bowline_source::RemoteBases;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
@@ -39,6 +39,7 @@ pub struct Options {
     pub config_watch: ConfigWatch,
     /// For the kubeconfigs that units name.
     pub insecure_tls: InsecureTls,
+    pub overrides: Overrides,
 }
 
 pub struct Started {
@@ -200,6 +201,7 @@ async fn find_installation(cluster: &Cluster, options: &Options) -> Result<Insta
     }
     let username = cluster.user().await?.name;
     let mut installation = Installation::new(&options.namespace, &username, options.definitions.iter().cloned());
+    installation.overrides.clone_from(&options.overrides);
     if installation.has_account() {
         for kind in ["ClusterRoleBinding", "RoleBinding"] {
             match cluster.list(&Query::new(GroupKind::new("rbac.authorization.k8s.io", kind))).await {

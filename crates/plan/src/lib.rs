@@ -13,6 +13,7 @@ pub mod health;
 mod ledger;
 pub mod marks;
 mod outcome;
+mod overrides;
 mod preview;
 mod redact;
 pub mod registry;
@@ -29,6 +30,7 @@ pub use ledger::{
 };
 pub use marks::{Nonce, OwnerMark};
 pub use outcome::{Action, Change, Failure, Held, Outcome, Phase, Progress, Terminating};
+pub use overrides::{Override, Overrides};
 pub use preview::{Effect, Preview, Prospect};
 pub use redact::Redactor;
 pub use registry::{Conflict, Obstacle, Registry};

@@ -9,6 +9,7 @@ use bowline_controller::{Election, Options, Shard, Tenancy};
 use bowline_dialects::flux::{FeatureGates, Gate};
 use bowline_manifest::ObjectId;
 use bowline_plan::Sample;
+use clap::FromArgMatches as _;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::flags::{Misuse, refused, switch};
@@ -76,11 +77,21 @@ fn optional_group(group: &str) -> Result<String, String> {
     if groups.contains(group) { Ok(group.to_owned()) } else { Err(format!("expected {}", Sample::of(groups))) }
 }
 
-pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
-    let namespace = globals.namespace_or_default()?;
+/// What a controller in `namespace` makes of these arguments, which begin with `controller`.
+pub(crate) fn options_from(arguments: &[String], namespace: &str) -> Result<Options, Misuse> {
+    let first_line =
+        |error: clap::Error| Misuse(error.to_string().lines().next().unwrap_or_default().replace("error: ", ""));
+    let line = ["bowline"].into_iter().chain(arguments.iter().map(String::as_str));
+    let matches = crate::parser().try_get_matches_from(line).map_err(first_line)?;
+    let own =
+        matches.subcommand_matches("controller").ok_or_else(|| Misuse("it does not run the controller".into()))?;
+    options(&Args::from_arg_matches(own).map_err(first_line)?, namespace.to_owned())
+}
+
+fn options(args: &Args, namespace: String) -> Result<Options, Misuse> {
     let feature_gates: FeatureGates =
         args.feature_gates.join(",").parse().map_err(|it| Misuse(format!("--feature-gates: {it}")))?;
-    let options = Options {
+    Ok(Options {
         watched_namespace: (args.watch_all_namespaces == Some(false)).then(|| namespace.clone()),
         ignored_groups: args.ignore_groups.clone(),
         shard: args.watch_label_selector.clone().filter(|shard| !shard.to_string().is_empty()),
@@ -104,7 +115,11 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         feature_gates,
         watched_configs: args.watch_configs_label_selector.clone().filter(|selector| !selector.is_empty()),
         namespace,
-    };
+    })
+}
+
+pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
+    let options = options(args, globals.namespace_or_default()?)?;
     log::start(args.log_level, args.log_encoding);
     // Over many threads, huge pages that are partly used would double the resident memory.
     #[cfg(target_os = "linux")]

@@ -28,6 +28,7 @@ mod tree;
 mod uninstall;
 mod version;
 
+pub(crate) use self::controller::options_from as controller_options;
 pub(crate) use self::kluctl::with_environment;
 use crate::globals::Globals;
 

@@ -71,7 +71,7 @@ impl Worker {
     }
 
     /// Renders, and tells the other units the result at once, whatever `paused` and the dependencies say.
-    async fn prepare(
+    pub(super) async fn prepare(
         &mut self,
         context: &Context<'_>,
         lineage: &Lineage,

@@ -2,6 +2,7 @@
 
 mod deploy;
 pub(crate) mod packages;
+mod preview;
 mod progress;
 mod remove;
 mod rollout;
@@ -26,6 +27,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::preview::foresee;
 use self::sync::Syncs;
 use crate::Tenancy;
 use crate::hub::{Delivery, Hub};
@@ -67,16 +69,7 @@ fn access(tenancy: &Tenancy, spec: &AppSpec) -> Result<Access, Refusal> {
 }
 
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
-    let watcher = hub.clone();
-    let mut worker = Worker {
-        task: Task::new(&SIGNATURE, hub, id, mailbox),
-        planner: Planner::watching(move |id| watcher.serves(id)),
-        reading: None,
-        syncs: Syncs::default(),
-        renders: Memo::default(),
-        facts: None,
-        inspected: None,
-    };
+    let mut worker = Worker::new(Task::new(&SIGNATURE, hub, id, mailbox));
     while let Some((resource, interrupt)) = worker.task.next_pass().await {
         worker.pass(resource.as_deref(), interrupt).await;
         worker.task.end_pass().await;
@@ -126,6 +119,12 @@ fn stopped(step: Step, problem: Problem, cause: impl ToString) -> Verdict<'stati
 }
 
 impl Worker {
+    fn new(task: Task) -> Self {
+        let (hub, (reading, syncs, renders, facts, inspected)) = (task.hub.clone(), Default::default());
+        let planner = Planner::watching(move |id| hub.serves(id));
+        Self { task, planner, reading, syncs, renders, facts, inspected }
+    }
+
     async fn pass(&mut self, resource: Option<&Object>, interrupt: CancellationToken) {
         let context = resource.map(|resource| Context {
             resource,

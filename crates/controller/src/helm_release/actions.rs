@@ -46,11 +46,7 @@ impl Worker {
     ) -> Result<(), Verdict> {
         let settings = aim.context.settings;
         let (record, contents) = self.wanted(operation)?;
-        let former = if operation == Operation::Reinstall { self.former(aim.context, progress).await? } else { None };
-        let former_contents = match former.as_ref().and_then(|former| former.newest.as_ref()) {
-            Some(newest) => Some(self.contents(newest).await?),
-            None => None,
-        };
+        let former_contents = self.former_contents(aim.context, operation, progress).await?;
         let revision = Revision {
             operation,
             record: Arc::unwrap_or_clone(record),
@@ -70,6 +66,20 @@ impl Worker {
             }
         }
         Ok(())
+    }
+
+    /// What a reinstall takes away.
+    pub(super) async fn former_contents(
+        &mut self,
+        context: Context<'_>,
+        operation: Operation,
+        progress: &mut Progress,
+    ) -> Result<Option<Arc<Contents>>, Verdict> {
+        let former = if operation == Operation::Reinstall { self.former(context, progress).await? } else { None };
+        match former.and_then(|former| former.newest) {
+            Some(newest) => self.contents(&newest).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     /// The release that the status names, unless it is not this resource's to take away.
@@ -121,6 +131,30 @@ impl Worker {
         Ok(())
     }
 
+    pub(super) async fn lower_change(
+        &self,
+        context: Context<'_>,
+        (operation, record): (Operation, &Record),
+        contents: &Contents,
+        former: Option<&Contents>,
+    ) -> Result<Graph, Verdict> {
+        let settings = context.settings;
+        let secret = self
+            .encode(&settings.release, record.clone())
+            .await
+            .map_err(|error| helm::not_attempted(operation, &error.to_string()))?;
+        let creates_namespace = settings.spec.install.create_namespace
+            && !self.exists(&ObjectId::new("", "Namespace", "", &settings.release.namespace)).await;
+        let mut existing = Vec::new();
+        for id in contents.early_secrets().filter(|_| operation == Operation::Install) {
+            existing.extend(self.exists(id).await.then(|| id.clone()));
+        }
+        let is_client_side = record.is_client_side();
+        let change =
+            Change { operation, contents, record: secret, former, creates_namespace, existing, is_client_side };
+        Ok(self.lower(settings, |lowering| lowering.change(change)))
+    }
+
     /// Releases one revision. It is an error, and no failure of the release, if nothing of it was written.
     async fn change(
         &mut self,
@@ -130,18 +164,8 @@ impl Worker {
     ) -> Result<End, Verdict> {
         let (settings, Revision { operation, record, contents, former }) = (context.settings, revision);
         let refuse = |cause: String| helm::not_attempted(operation, &cause);
-        let secret = self.encode(&settings.release, record.clone()).await.map_err(|error| refuse(error.to_string()))?;
-        let creates_namespace = settings.spec.install.create_namespace
-            && !self.exists(&ObjectId::new("", "Namespace", "", &settings.release.namespace)).await;
+        let graph = self.lower_change(context, (operation, &record), contents, former).await?;
         let stale = self.stale_definitions(context, operation, contents).await;
-        let mut existing = Vec::new();
-        for id in contents.early_secrets().filter(|_| operation == Operation::Install) {
-            existing.extend(self.exists(id).await.then(|| id.clone()));
-        }
-        let is_client_side = record.is_client_side();
-        let change =
-            Change { operation, contents, record: secret, former, creates_namespace, existing, is_client_side };
-        let graph = self.lower(settings, |lowering| lowering.change(change));
 
         progress.begin(operation);
         let (started, guards) =

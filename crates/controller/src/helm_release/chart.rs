@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use bowline_api::HELM_CHART;
 use bowline_api::names::condition::READY;
-use bowline_cluster::Write;
 use bowline_dialects::flux::{self, Problem};
 use bowline_dialects::helm::{self, Progress, Settings, Verdict};
 use bowline_manifest::{Digest, Object, ObjectId};
@@ -27,7 +26,9 @@ impl Worker {
         hub.tenancy.check_source(&self.task.id, source).map_err(Verdict::Refused)?;
         let template = helm::helm_chart(settings);
         if !settings.spec.suspend && hub.serves(source) {
-            self.delete_chart(progress, Some(source)).await?;
+            if !hub.is_preview() {
+                self.delete_chart(progress, Some(source)).await?;
+            }
             if let Some(template) = &template {
                 self.write_chart(template).await?;
                 progress.status.helm_chart = Some(format!("{}/{}", source.namespace, source.name));
@@ -57,7 +58,7 @@ impl Worker {
         if live.is_some_and(|live| self.chart == live.generation().map(|generation| (digest, generation))) {
             return Ok(());
         }
-        let written = hub.engine.cluster().apply(template, Write::by(COMPONENT)).await;
+        let written = hub.apply_own(template, COMPONENT).await;
         let written = written.map_err(|error| unavailable(format!("cannot write {id}: {error}")))?;
         self.chart = written.generation().map(|generation| (digest, generation));
         Ok(())

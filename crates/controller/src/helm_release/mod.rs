@@ -4,6 +4,7 @@ mod actions;
 mod chart;
 mod claims;
 mod history;
+mod preview;
 mod reconcile;
 mod remove;
 
@@ -24,6 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::claims::Wanted;
 use self::history::Shelf;
+pub(crate) use self::preview::foresee;
 use crate::Tenancy;
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;

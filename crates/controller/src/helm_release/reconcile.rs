@@ -102,7 +102,7 @@ impl Worker {
         Verdict::Progressing("Working out what the release needs next".into())
     }
 
-    async fn goal(
+    pub(super) async fn goal(
         &mut self,
         context: Context<'_>,
         progress: &mut Progress,
@@ -140,17 +140,7 @@ impl Worker {
             Ok(history) => history,
             Err(verdict) => return Err(self.claim_nothing(resource, Some(aim.goal), verdict).await),
         };
-        let decision = helm::decide(&Facts {
-            settings,
-            goal: aim.goal,
-            status: &progress.status,
-            revisions: &history.revisions,
-            newest: history.newest.as_deref(),
-            failed_at: self.failed_at,
-            is_forced: progress.is_forced(),
-            is_between_runs: self.settled == Some(aim.goal.digest()) && self.task.pacing.depth() == Depth::Changes,
-            now: Timestamp::now(),
-        });
+        let decision = self.decide(aim, &history, progress);
         let obstacle = self.obstacle(aim, &history, decision, progress).await.err();
         // Helm stays locked until this is done, so it does not wait for a render that may fail.
         if let (Decision::Unlock, Some(newest), None) = (decision, &history.newest, &obstacle) {
@@ -179,7 +169,21 @@ impl Worker {
         }
     }
 
-    async fn survey(&mut self, context: Context<'_>, progress: &mut Progress) -> Result<History, Verdict> {
+    pub(super) fn decide(&self, aim: Aim<'_>, history: &History, progress: &Progress) -> Decision {
+        helm::decide(&Facts {
+            settings: aim.context.settings,
+            goal: aim.goal,
+            status: &progress.status,
+            revisions: &history.revisions,
+            newest: history.newest.as_deref(),
+            failed_at: self.failed_at,
+            is_forced: progress.is_forced(),
+            is_between_runs: self.settled == Some(aim.goal.digest()) && self.task.pacing.depth() == Depth::Changes,
+            now: Timestamp::now(),
+        })
+    }
+
+    pub(super) async fn survey(&mut self, context: Context<'_>, progress: &mut Progress) -> Result<History, Verdict> {
         let settings = context.settings;
         let history = self.history(&settings.release).await?;
         self.take_in(settings, &history).await?;
@@ -207,18 +211,28 @@ impl Worker {
         if aim.context.settings.spec.suspend {
             return Err(Verdict::Suspended);
         }
+        self.check_namesakes(aim.context, history, progress)?;
+        match decision {
+            Decision::Release(_) => self.check_dependencies(aim.context, Some(aim.edition)).await,
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn check_namesakes(
+        &self,
+        context: Context<'_>,
+        history: &History,
+        progress: &Progress,
+    ) -> Result<(), Verdict> {
         let makers = self.makers(history, progress);
-        if let Some(rival) = self.namesakes(aim.context, &history.release, &makers).next() {
+        if let Some(rival) = self.namesakes(context, &history.release, &makers).next() {
             let message = format!(
                 "the release {} is also that of {rival}, which keeps it; give one of them another releaseName",
                 history.release
             );
             return Err(Verdict::Stopped(bowline_api::names::reason::OWNERSHIP_CONFLICT, message));
         }
-        match decision {
-            Decision::Release(_) => self.check_dependencies(aim.context, Some(aim.edition)).await,
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     async fn check_dependencies(&mut self, context: Context<'_>, edition: Option<&Edition>) -> Result<(), Verdict> {

@@ -2,6 +2,7 @@
 
 mod feeds;
 mod offers;
+mod preview;
 mod sharing;
 mod slots;
 mod supply;
@@ -29,7 +30,7 @@ pub(crate) use self::offers::Conclusion;
 use self::slots::Slots;
 pub(crate) use self::slots::Urgency;
 use self::supply::Supply;
-use self::units::UnitDriver;
+pub(crate) use self::units::UnitDriver;
 use crate::mailbox::Mailbox;
 use crate::metrics::Tallies;
 use crate::mirror::Change;
@@ -54,6 +55,8 @@ struct State {
     supply: Supply,
     /// The sources that units fetch for themselves.
     owned: Feeds,
+    /// In a preview, the sources that need no further task.
+    summoned: HashSet<ObjectId>,
 }
 
 pub(crate) struct Hub {
@@ -249,13 +252,16 @@ impl Hub {
             None if is_feed(id) => |hub, id, mailbox| Box::pin(feed::work(hub, id, mailbox)),
             None => UnitDriver::for_resource(id)?.work,
         };
-        let (hub, own_id, revoked) = (self.clone(), id.clone(), mailbox.revoked.clone());
-        let task = supervise(work, self.clone(), id.clone(), mailbox.clone());
-        self.spawn(async move {
-            if revoked.run_until_cancelled(task).await.is_none() {
-                hub.after_revocation(&own_id);
-            }
-        });
+        // A preview runs its units itself, and summons the sources that they need.
+        if !self.is_preview() || is_feed(id) {
+            let (hub, own_id, revoked) = (self.clone(), id.clone(), mailbox.revoked.clone());
+            let task = supervise(work, self.clone(), id.clone(), mailbox.clone());
+            self.spawn(async move {
+                if revoked.run_until_cancelled(task).await.is_none() {
+                    hub.after_revocation(&own_id);
+                }
+            });
+        }
         state.mailboxes.insert(id.clone(), mailbox.clone());
         Some(mailbox)
     }

@@ -14,7 +14,7 @@ pub(super) struct Search {
     /// The resource's UID, its cluster and the selectors, at the last search.
     of: Option<(String, String, Vec<String>)>,
     warnings: Vec<Remark>,
-    is_owed: bool,
+    pub(super) is_owed: bool,
 }
 
 impl Worker {

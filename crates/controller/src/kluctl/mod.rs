@@ -3,6 +3,7 @@
 mod commands;
 mod leftovers;
 mod prepare;
+mod preview;
 mod reconcile;
 mod remove;
 mod render;
@@ -23,6 +24,7 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use self::leftovers::Search;
+pub(crate) use self::preview::foresee;
 use self::render::Renderer;
 use crate::Tenancy;
 use crate::hub::Hub;
@@ -67,9 +69,12 @@ fn access(tenancy: &Tenancy, Settings { spec, .. }: &Settings) -> Access {
     tenancy.access_by(spec.service_account_name.as_deref(), spec.kube_config.as_ref().map(|it| &it.secret_ref))
 }
 
+fn signature(id: &UnitId) -> &'static Signature {
+    if Group::of(id) == Some(Group::Legacy) { &LEGACY_SIGNATURE } else { &SIGNATURE }
+}
+
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
-    let signature = if Group::of(&id) == Some(Group::Legacy) { &LEGACY_SIGNATURE } else { &SIGNATURE };
-    let mut worker = Worker::new(Task::new(signature, hub, id, mailbox));
+    let mut worker = Worker::new(Task::new(signature(&id), hub, id, mailbox));
     while let Some((resource, interrupt)) = worker.task.next_pass().await {
         worker.pass(resource.as_deref(), interrupt).await;
         worker.task.end_pass().await;

@@ -120,9 +120,10 @@ impl Worker {
     ) -> Result<Ending, Verdict> {
         let Context { resource, settings, .. } = context;
         if !std::mem::replace(&mut self.has_recalled, true) {
-            // Another controller's deploy has left no ledger, so that one is repeated.
+            // Kluctl's own deploy of the same objects counts too, so that taking over runs no hook.
             let ledger = self.task.unit.ledger();
-            self.last = Deployed::reported(resource, &ledger.cluster).filter(|_| ledger.claims.inputs.is_some());
+            self.last = Deployed::reported(resource, &ledger.cluster);
+            self.search.is_owed |= self.last.is_some() && ledger.claims.inputs.is_none();
         }
         if let Some(heir) = self.heir() {
             return Err(self.give_way(context, heir, report).await);

@@ -79,7 +79,7 @@ impl Worker {
     }
 
     /// Renders, and tells the other units the result at once, whatever `suspend` and `dependsOn` say.
-    async fn prepare<'a>(
+    pub(super) async fn prepare<'a>(
         &mut self,
         context: &Context<'_>,
         spec: &'a Arc<KustomizationSpec>,

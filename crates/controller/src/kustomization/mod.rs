@@ -1,6 +1,7 @@
 //! The task of one Kustomization.
 
 mod deploy;
+mod preview;
 mod remove;
 mod rollout;
 
@@ -17,6 +18,7 @@ use bowline_plan::{Access, Disposal, Lineage, UnitId};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::preview::foresee;
 use crate::Tenancy;
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
@@ -52,8 +54,7 @@ fn access(tenancy: &Tenancy, spec: &KustomizationSpec) -> Option<Access> {
 }
 
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
-    let task = Task::new(&SIGNATURE, hub, id, mailbox);
-    let mut worker = Worker { task, renders: RenderCache::default(), last_inputs: None, reading: None };
+    let mut worker = Worker::new(Task::new(&SIGNATURE, hub, id, mailbox));
     while let Some((resource, interrupt)) = worker.task.next_pass().await {
         worker.pass(resource.as_deref(), interrupt).await;
         worker.task.end_pass().await;
@@ -97,6 +98,10 @@ impl Context<'_> {
 }
 
 impl Worker {
+    fn new(task: Task) -> Self {
+        Self { task, renders: RenderCache::default(), last_inputs: None, reading: None }
+    }
+
     async fn pass(&mut self, resource: Option<&Object>, interrupt: CancellationToken) {
         let context =
             resource.map(|resource| Context { resource, reading: self.read(resource), interrupt: interrupt.clone() });

@@ -21,6 +21,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 use self::courier::Courier;
+pub(crate) use self::status::foresee;
 use crate::events::Subject;
 use crate::hub::Hub;
 use crate::mirror::{self, Change, Follower};

@@ -20,6 +20,7 @@ use tokio::time::Instant;
 use super::{COMPONENT, courier, read_secret};
 use crate::events::{self, Subject};
 use crate::hub::Hub;
+use crate::preview::Trouble;
 use crate::status::{finalizers, status_patch};
 
 const INTERVAL: Duration = Duration::from_secs(600);
@@ -90,6 +91,18 @@ async fn examine(hub: &Hub, resource: &Object) -> Result<Usable, Problem> {
     let secret = read_secret(hub.engine.cluster(), &id.namespace, receiver.spec.secret_ref.as_ref()).await?;
     let interval = receiver.spec.interval.map_or(INTERVAL, |interval| interval.to_std());
     Ok(Usable { webhook_path: Some(receiver.path(&secret)?), interval })
+}
+
+/// Whether the resource could be used. A preview has no couriers, so an Alert is judged without its Provider.
+pub(crate) async fn foresee(hub: &Hub, resource: &Object) -> Result<(), Trouble> {
+    let verdict = match resource.kind() == ALERT.kind {
+        true => Alert::read(resource, hub.tenancy.allows_cross_namespace_refs).map(drop).map_err(Problem::from),
+        false => examine(hub, resource).await.map(drop),
+    };
+    verdict.map_err(|problem| match problem {
+        Problem::Spec(error) => Trouble::Refused(error.into()),
+        Problem::Secret(cause) => Trouble::Failed(cause),
+    })
 }
 
 fn reason_for(problem: &Problem) -> &'static str {

@@ -145,6 +145,18 @@ impl Snapshot {
         })
     }
 
+    /// Local files in place of what `source` would fetch, less those that it would ignore.
+    pub(crate) fn local(
+        source: &ObjectId,
+        revision: String,
+        tree: Tree,
+        ignore: Option<&str>,
+    ) -> Result<Arc<Self>, bowline_source::Error> {
+        let tree = Artifact::build(tree, ignore)?.tree;
+        let content = Digest::of_parts(tree.iter().flat_map(|(path, content)| [path.as_str().as_bytes(), content]));
+        Ok(Self::unserved(Edition { origin: super::own_origin(source), revision, content }, tree, None))
+    }
+
     /// Whether a request has the file name and the query of the artifact's URL.
     pub(crate) fn is_named_by(&self, file: &str, query: &str) -> bool {
         // Hashed, so that the time taken says nothing of how much was right.

@@ -4,7 +4,9 @@ use bowline_cluster::{Error, LedgerStore};
 use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::health::Health;
 use bowline_plan::registry::{Standing, UNIT_ELSEWHERE};
-use bowline_plan::{Apply, Conflict, Flag, OwnerMark, Phase, Role, State, Target, UnitId, When, command_line, marks};
+use bowline_plan::{
+    Apply, Conflict, Flag, Override, OwnerMark, Phase, Role, State, Target, UnitId, When, command_line, marks,
+};
 use jiff::Timestamp;
 
 use super::{CLAIMS_WAIT, Depth, Run, Stop, failure};
@@ -170,6 +172,7 @@ impl Run<'_> {
             (When::Never, _) | (When::IfAbsent, Some(_)) => Some(Reason::Excluded),
             (_, Some(live)) if Flag::any_on(self.graph.conventions.hands_off, live) => Some(Reason::Excluded),
             (_, Some(live)) => marks::paused_until(live, Timestamp::now()).map(Reason::Paused),
+            (_, None) if self.override_of(&step.desired.id) == Some(&Override::Absent) => Some(Reason::Excluded),
             (_, None) => self.has_expired(step).then_some(Reason::Expired),
         }
     }

@@ -20,8 +20,8 @@ use bowline_cluster::{Cluster, Error, Write};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::apply::Fights;
 use bowline_plan::{
-    Action, Change, End, Failure, Graph, Guards, Held, Nonce, Outcome, Phase, Progress, Redactor, Role, Step, StepId,
-    Target, UnitId,
+    Action, Change, End, Failure, Graph, Guards, Held, Nonce, Outcome, Override, Phase, Progress, Redactor, Role, Step,
+    StepId, Target, UnitId,
 };
 use futures::stream::{FuturesUnordered, StreamExt};
 use jiff::Timestamp;
@@ -300,6 +300,11 @@ impl<'a> Run<'a> {
         if let Some(listener) = &self.options.progress {
             let _ = listener.send(progress());
         }
+    }
+
+    /// How an adoption has overruled the object's manifest.
+    fn override_of(&self, id: &ObjectId) -> Option<&Override> {
+        self.engine.0.installation.overrides.get(id).filter(|_| self.link.place(self.engine).is_home())
     }
 
     /// Whether the run's identity may have fewer rights than a controller needs.

@@ -75,6 +75,7 @@ impl Run<'_> {
         let seen = self.foresight.as_ref().and_then(|it| it.seen.lock().remove(id));
         let (live, result) = seen.unwrap_or_default();
         let is_new = |live: &Object| self.account.read(|ledger| is_adoption(ledger, live));
+        let result = if matches!(plan, Plan::Rehearsed(_, Rehearsed::Mark)) { live.clone() } else { result };
         let prospect = match plan {
             Plan::Current => Prospect::Unchanged,
             Plan::Left(reason, _) | Plan::Rehearsed(_, Rehearsed::Left(reason)) => {

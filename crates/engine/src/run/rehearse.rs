@@ -43,10 +43,15 @@ impl Run<'_> {
     pub(super) fn payload(&self, step: &Apply, candidate: &Candidate) -> Object {
         let conventions = &self.graph.conventions;
         let Candidate { live, mark, adjusted, .. } = candidate;
-        self.known_part(payload(step, adjusted.as_ref(), conventions, live.as_ref(), mark, candidate.is_holder()))
+        self.as_sent(payload(step, adjusted.as_ref(), conventions, live.as_ref(), mark, candidate.is_holder()))
     }
 
-    fn known_part(&self, object: Object) -> Object {
+    /// With what an adoption has overruled, and without the fields that the server does not know.
+    fn as_sent(&self, object: Object) -> Object {
+        let object = match self.override_of(&object.id()) {
+            Some(overruling) => overruling.impose_on(object),
+            None => object,
+        };
         match self.unknown.lock().get(&object.id()) {
             Some(paths) => without_fields(object, paths),
             None => object,
@@ -67,7 +72,7 @@ impl Run<'_> {
     }
 
     pub(super) fn creation(&self, step: &Apply, mark: &OwnerMark) -> Object {
-        let mut object = self.known_part(payload(step, None, &self.graph.conventions, None, mark, true));
+        let mut object = self.as_sent(payload(step, None, &self.graph.conventions, None, mark, true));
         object.set_metadata("resourceVersion", Some(CREATE_ONLY.into()));
         object
     }

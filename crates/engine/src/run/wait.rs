@@ -6,7 +6,7 @@ use std::time::Duration;
 use bowline_cluster::Error;
 use bowline_manifest::ObjectId;
 use bowline_plan::health::Health;
-use bowline_plan::{Action, Await, Coverage, Fate, Phase, Progress, Sample, Target, Until};
+use bowline_plan::{Action, Await, Coverage, Fate, Override, Phase, Progress, Sample, Target, Until};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
@@ -185,6 +185,9 @@ impl Run<'_> {
     }
 
     async fn health(&self, target: &Target, coverage: Coverage, depth: Depth) -> Result<Health, Error> {
+        if self.override_of(&target.id) == Some(&Override::Absent) {
+            return Ok(Health::Current);
+        }
         let applied = self.applied.lock().get(&target.id).cloned();
         let (channel, target) = match &applied {
             Some((Presence::Managed, applied)) => (Channel::Managed, applied),

@@ -119,6 +119,11 @@ impl Unit {
         Ok(())
     }
 
+    /// Has `open` go on as if no ledger were stored. It is for previews, since the next save would find the ledger.
+    pub fn disregard_ledger(&mut self, traces: Option<Traces>) {
+        (self.opening, self.unrecovered) = (Opening::Open, traces);
+    }
+
     async fn load(&mut self, traces: Option<&Traces>) -> Result<(), LedgerError> {
         let is_known = self.engine.read(|registry| registry.ledger(&self.id).is_some());
         let no_traces = Traces::default();

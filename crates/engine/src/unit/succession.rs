@@ -30,7 +30,7 @@ impl Unit {
         is_predecessor: impl Fn(&Ledger) -> bool,
         passes: impl Fn(&UnitId, &ObjectId) -> bool,
     ) -> Result<Vec<UnitId>, LedgerError> {
-        let Ok(link) = &self.link else { return Ok(Vec::new()) };
+        let Some(link) = self.link.as_ref().ok().filter(|it| !it.cluster.is_read_only()) else { return Ok(Vec::new()) };
         let (keeper, cluster) = (link.site.cluster.clone(), link.cluster.clone());
         let is_sought = |unit: &UnitId| command_line::is_unit(unit) && unit.kind == kind && *unit != self.id;
         let mut found = LedgerStore::find_units(&keeper, None, is_sought).await;

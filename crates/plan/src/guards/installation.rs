@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use bowline_manifest::{Object, ObjectId};
 
 use crate::access::{binds, bound_role};
+use crate::{Override, Overrides};
 
 #[derive(Clone, Debug, Default)]
 pub struct Installation {
@@ -13,6 +14,7 @@ pub struct Installation {
     account: Option<ObjectId>,
     /// Its namespace, its CRDs, its account and the roles bound to that.
     parts: BTreeSet<ObjectId>,
+    pub overrides: Overrides,
 }
 
 impl Installation {
@@ -22,7 +24,7 @@ impl Installation {
         let namespaces = [namespace].into_iter().chain(account.as_ref().map(|it| it.namespace.as_str()));
         let namespaces: Vec<_> = namespaces.map(|name| ObjectId::new("", "Namespace", "", name)).collect();
         let parts = definitions.into_iter().chain(namespaces).chain(account.clone()).collect();
-        Self { namespace: namespace.to_owned(), account, parts }
+        Self { namespace: namespace.to_owned(), account, parts, overrides: Overrides::new() }
     }
 
     pub fn has_account(&self) -> bool {
@@ -38,10 +40,11 @@ impl Installation {
     pub fn includes(&self, live: &Object) -> bool {
         let is_labelled = matches!(live.label("app.kubernetes.io/part-of"), Some("bowline" | "flux"));
         let is_at_home = live.namespace().is_empty() || live.namespace() == self.namespace;
+        let is_stopped = self.overrides.get(&live.id()) == Some(&Override::Stopped);
         self.parts.contains(&live.id())
             || self.is_bound(live)
             || self.runs_controller(live)
-            || (is_labelled && is_at_home)
+            || (is_labelled && is_at_home && !is_stopped)
     }
 
     fn is_bound(&self, binding: &Object) -> bool {

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use bowline_api::{ARTIFACT_GENERATOR, ArtifactGeneratorSpec, CommonMetadata, EXTERNAL_ARTIFACT, Spec};
-use bowline_cluster::Write;
 use bowline_manifest::{Digest, Object};
 use serde_json::{Value, json};
 
@@ -70,9 +69,9 @@ impl Resources {
     }
 }
 
-async fn apply(hub: &Hub, manifest: Value) -> Result<Object, String> {
+async fn apply(hub: &Arc<Hub>, manifest: Value) -> Result<Object, String> {
     let object = Object::new(manifest).map_err(|error| error.to_string())?;
-    hub.engine.cluster().apply(&object, Write::by(COMPONENT)).await.map_err(|error| error.to_string())
+    hub.apply_own(&object, COMPONENT).await.map_err(|error| error.to_string())
 }
 
 /// Deletes the generator's resources that are not wanted, and returns those that it deleted.
@@ -90,7 +89,7 @@ pub(super) async fn prune(
             && !is_wanted(live.name())
             && !live.is_terminating()
     });
-    for live in &unwanted {
+    for live in unwanted.iter().filter(|_| !hub.is_preview()) {
         let deleted = hub.engine.cluster().delete_unchanged(live, Default::default()).await;
         deleted.map_err(|error| format!("cannot delete {}: {error}", live.id()))?;
     }
