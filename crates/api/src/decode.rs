@@ -31,7 +31,7 @@ pub trait Spec: Serialize + DeserializeOwned + JsonSchema {
             return Err(DecodeError::Invalid { path: "spec".into(), message: "the field is missing".into() });
         }
         let mut fields = Vec::new();
-        schema::unknown_fields(&schema::structural::<Self>(), spec, "spec", &mut fields);
+        schema::unknown_fields(&schema::of_spec::<Self>(), spec, "spec", &mut fields);
         if fields.is_empty() { decode_at("spec", spec) } else { Err(DecodeError::Unsupported { fields }) }
     }
 

@@ -59,6 +59,22 @@ impl HelmChartSpec {
     pub fn all_values_files(&self) -> Vec<String> {
         self.values_file.iter().chain(&self.values_files).cloned().collect()
     }
+
+    /// Empty if the chart keeps its own values.
+    pub fn values_to_merge(&self) -> Vec<String> {
+        let is_default =
+            |path: &str| bowline_manifest::TreePath::parse(path).is_ok_and(|it| it.as_str() == "values.yaml");
+        Some(self.all_values_files()).filter(|all| !matches!(&all[..], [only] if is_default(only))).unwrap_or_default()
+    }
+
+    /// The version with the source's revision and, if values are merged, the generation as its build metadata.
+    pub fn built_version(&self, own: &str, source_hash: Option<&str>, generation: &str) -> String {
+        let generation = (!self.values_to_merge().is_empty()).then_some(generation);
+        let metadata: Vec<_> =
+            source_hash.map(|hash| hash.get(..12).unwrap_or(hash)).into_iter().chain(generation).collect();
+        let plain = own.trim_start_matches('v').split('+').next().unwrap_or_default();
+        if metadata.is_empty() { own.to_owned() } else { format!("{plain}+{}", metadata.join(".")) }
+    }
 }
 
 impl Spec for HelmChartSpec {

@@ -63,6 +63,12 @@ pub struct OciRepositorySpec {
 }
 
 impl OciRepositorySpec {
+    /// The tags of charts spell versions in their own way.
+    pub fn is_chart(&self) -> bool {
+        let media_type = self.layer_selector.as_ref().and_then(|selector| selector.media_type.as_deref());
+        media_type == Some("application/vnd.cncf.helm.chart.content.v1.tar+gzip")
+    }
+
     pub fn timeout(&self) -> time::Duration {
         self.timeout.unwrap_or(Duration::from_secs(60)).to_std()
     }

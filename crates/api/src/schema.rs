@@ -1,6 +1,8 @@
 //! Structural OpenAPI schemas, as the API server demands them, derived from the Rust types.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -30,6 +32,13 @@ pub(crate) fn structural<T: JsonSchema>() -> Value {
         .into_generator()
         .into_root_schema_for::<T>()
         .to_value()
+}
+
+/// Made once for each kind, since that takes far longer than checking a spec against it.
+pub(crate) fn of_spec<S: crate::Spec>() -> Arc<Value> {
+    static KNOWN: Mutex<BTreeMap<(&str, &str), Arc<Value>>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    known.entry((S::KIND.group, S::KIND.kind)).or_insert_with(|| Arc::new(structural::<S>())).clone()
 }
 
 /// An optional field is absent, never null: the API server drops a null that the schema does not allow.

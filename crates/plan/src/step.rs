@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bowline_manifest::{Digest, Object, ObjectId};
+use bowline_manifest::{Diagnostic, Digest, GroupKind, Object, ObjectId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Arbiter, Lineage, Rebase};
@@ -30,6 +30,35 @@ pub struct Desired {
 impl Desired {
     pub fn new(object: Object) -> Arc<Self> {
         Arc::new(Self { id: object.id(), digest: Digest::of_json(object.json()), object })
+    }
+
+    /// Settles identities for a dialect that gives no namespace by default. A kind that is not known stays as written.
+    pub fn settle(
+        objects: Vec<Object>,
+        is_namespaced: impl Fn(&GroupKind) -> Option<bool>,
+    ) -> Result<Vec<Arc<Self>>, Diagnostic> {
+        let mut seen = std::collections::HashMap::new();
+        let mut identified = Vec::with_capacity(objects.len());
+        for mut object in objects {
+            let problem = |message: String| Diagnostic::new(message).at(object.origin().cloned());
+            match is_namespaced(&object.id().group_kind()) {
+                Some(false) => object.set_metadata("namespace", None),
+                Some(true) if object.namespace().is_empty() => {
+                    let hint = "set metadata.namespace, or give the unit a target namespace";
+                    return Err(problem(format!("{}: namespace not specified", object.id())).with_hint(hint));
+                }
+                _ => {}
+            }
+            let desired = Self::new(object);
+            if let Some(first) = seen.insert(desired.id.clone(), desired.origin()) {
+                let message =
+                    format!("{} is also declared in {}", desired.id, first.unwrap_or_else(|| "this unit".into()));
+                let hint = "its kind has no namespaces, so the two are one object; remove one";
+                return Err(Diagnostic::new(message).at(desired.object.origin().cloned()).with_hint(hint));
+            }
+            identified.push(desired);
+        }
+        Ok(identified)
     }
 
     /// Enough of an object to claim it without writing it.

@@ -86,7 +86,7 @@ impl Worker {
         });
         let rendered = rendered.await;
         self.task.secrets.merge(&rendered.secrets);
-        let Draft { record, contents, warnings } = rendered.value.map_err(|error| error.to_string())?;
+        let Draft { record, contents, warnings, .. } = rendered.value.map_err(|error| error.to_string())?;
         let scopes = self.task.unit.namespaced_kinds(contents.all()).await.map_err(|error| error.to_string())?;
         let placed = contents.require_kinds(&scopes).and_then(|()| contents.place(record.namespace(), &scopes));
         if self.wanted.as_ref().is_none_or(|wanted| wanted.goal != aim.goal.digest()) {

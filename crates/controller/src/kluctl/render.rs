@@ -7,9 +7,9 @@ use bowline_api::{GIT_REPOSITORY, GitRepositorySpec, Spec as _};
 use bowline_dialects::kluctl::{Deployment, Realm, Service};
 use bowline_dialects::kluctl_deployment::{self as dialect, Credential, Settings};
 use bowline_engine::{Computed, Depth, Memo, RenderRequest};
-use bowline_kluctl::{Capabilities, Project, Rendered};
+use bowline_kluctl::{Capabilities, Rendered};
 use bowline_kluctl_deploy::{Login, Remotes};
-use bowline_manifest::{Diagnostic, Digest, EntryKind, Host, ObjectId};
+use bowline_manifest::{Diagnostic, Digest, Host, ObjectId};
 use bowline_secrets::{Decrypting, Mac};
 use bowline_source::Fetcher;
 
@@ -136,26 +136,15 @@ impl Job {
     }
 
     fn render(&self, host: &dyn Host) -> Result<Output, Diagnostic> {
-        let Settings { spec, source, .. } = &*self.settings;
-        if !host
-            .files()
-            .stat(&source.folder)
-            .optional()
-            .is_ok_and(|it| it.is_some_and(|it| it.kind == EntryKind::Directory))
-        {
-            let message = format!("the source has no folder {}", source.folder);
-            return Err(Diagnostic::new(message).with_hint("correct the path, or restore the folder"));
-        }
+        self.settings.require_folder(host.files())?;
+        let spec = &self.settings.spec;
         let decrypting = spec.decryption.as_ref().map(|it| {
             let keys = decryption::keys(&self.namespace, it.secret_ref.as_ref(), self.age_secret.as_ref(), host);
             keys.map(|keys| Decrypting::new(host, keys, Mac::Ignore))
         });
         let decrypting = decrypting.transpose()?;
         let host = decrypting.as_ref().map_or(host, |decrypting| decrypting as &dyn Host);
-        let project = Project::load(host, &source.folder, None, spec.args.clone().unwrap_or_default())?;
-        let options = self.settings.render_options(project.target(spec.target.as_deref())?)?;
-        let rendered =
-            project.render(host, &bowline_kluctl::Options { capabilities: self.capabilities.clone(), ..options })?;
+        let rendered = self.settings.render(self.capabilities.clone(), host)?;
         Ok(Output { is_fleeting: rendered.is_volatile, rendered })
     }
 

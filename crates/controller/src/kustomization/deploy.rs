@@ -74,7 +74,9 @@ impl Worker {
         ) {
             (Err(blocked), _) => Verdict::Stopped(blocked.problem, blocked.message),
             (Ok(()), RenderError::Path(problem)) => Verdict::Stopped(Problem::Source, problem.to_string()),
-            (Ok(()), RenderError::Build(problem)) => Verdict::Stopped(Problem::Build, problem.to_string()),
+            (Ok(()), RenderError::Build(problem) | RenderError::Unset(problem, _)) => {
+                Verdict::Stopped(Problem::Build, problem.to_string())
+            }
         }
     }
 

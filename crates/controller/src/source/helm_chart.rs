@@ -12,7 +12,7 @@ use bowline_api::{
     HelmRepositorySpec, LocalRef, ReconcileStrategy, Spec,
 };
 use bowline_cluster::Query;
-use bowline_manifest::{Digest, ObjectId, Tree, TreePath};
+use bowline_manifest::{Digest, ObjectId, Tree};
 use bowline_source::{ChartDraft, ChartRepository, CosignPolicy, ErrorKind, normal_repository_url};
 
 use super::helm_repository::{access, index_of};
@@ -79,22 +79,11 @@ struct Build {
 
 impl Build {
     fn new(spec: &HelmChartSpec, fetch: &Fetch<'_>) -> Self {
-        let mut values_files = spec.all_values_files();
-        if matches!(&values_files[..], [only] if TreePath::parse(only).is_ok_and(|it| it.as_str() == "values.yaml")) {
-            values_files.clear();
-        }
+        let values_files = spec.values_to_merge();
         // Suspending raised the generation, so the one to restore is the one in the version.
         let pinned = fetch.pinned.as_ref().and_then(|version| version.rsplit(['+', '.']).next());
         let generation = pinned.map_or_else(|| fetch.resource.generation().unwrap_or(0).to_string(), str::to_owned);
         Self { spec: spec.clone(), values_files, generation, earlier: fetch.held().cloned() }
-    }
-
-    /// The version with the source's revision and, if values are merged, the generation as its build metadata.
-    fn version(&self, own: &str, source_hash: Option<&str>) -> String {
-        let generation = (!self.values_files.is_empty()).then_some(self.generation.as_str());
-        let metadata: Vec<_> = source_hash.into_iter().chain(generation).collect();
-        let plain = own.trim_start_matches('v').split('+').next().unwrap_or_default();
-        if metadata.is_empty() { own.to_owned() } else { format!("{plain}+{}", metadata.join(".")) }
     }
 
     fn identity(&self, name: &str, version: &str, more: impl IntoIterator<Item = Digest>) -> Identity {
@@ -167,7 +156,8 @@ async fn pull(build: Build, source: &Snapshot, fetch: &mut Fetch<'_>) -> Result<
             ErrorKind::NotFound | ErrorKind::InvalidReference => Failure::from(error).because("InvalidChartReference"),
             _ => error.into(),
         })?;
-        let (stated, version) = (found.version.clone(), build.version(&found.version, None));
+        let (stated, version) =
+            (found.version.clone(), build.spec.built_version(&found.version, None, &build.generation));
         let fingerprints = policy.iter().map(|(_, keys)| *keys).chain([found.fingerprint]);
         let identity = build.identity(&build.spec.chart, &version, fingerprints);
         if let Some(unchanged) = build.unchanged(&identity) {
@@ -190,7 +180,7 @@ async fn package(build: Build, source: &Snapshot, fetch: &mut Fetch<'_>) -> Resu
     let by_revision = build.spec.reconcile_strategy == Some(ReconcileStrategy::Revision);
     let hash = hash_of(&source.edition.revision);
     let stated = draft.version().to_owned();
-    let version = build.version(&stated, by_revision.then(|| hash.get(..12).unwrap_or(hash)));
+    let version = build.spec.built_version(&stated, by_revision.then_some(hash), &build.generation);
     let identity = build.identity(draft.name(), &version, by_revision.then_some(source.edition.content));
     if let Some(unchanged) = build.unchanged(&identity) {
         return Ok(unchanged);

@@ -10,12 +10,10 @@ use bowline_api::{
 use bowline_manifest::{Digest, ObjectId};
 use bowline_source::{
     Artifact, CosignPolicy, ErrorKind, OciAddress, OciReference, OciRemote, OciRevision, OciSource, RegistryLogin,
-    TagStyle, Transport,
+    Transport,
 };
 
 use super::{Failure, Fetch, Fetched, Source, hash_of, through};
-
-const HELM_CHART_LAYER: &str = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 
 /// A manifest may have megabytes of annotations, and a status that large could not be written.
 const MAX_METADATA_BYTES: usize = 256 << 10;
@@ -29,7 +27,7 @@ impl Source for OciRepositorySpec {
 
     fn origin(&self, id: &ObjectId) -> Digest {
         let address = OciAddress::parse(&self.url).map(|address| address.to_string()).unwrap_or_default();
-        through(self.proxy_secret_ref.as_ref(), id, origin(&address, self.target(), is_chart(self)))
+        through(self.proxy_secret_ref.as_ref(), id, origin(&address, self.target(), self.is_chart()))
     }
 
     fn secrets(&self) -> Vec<&LocalRef> {
@@ -45,7 +43,7 @@ impl Source for OciRepositorySpec {
         let address = OciAddress::parse(&self.url)?;
         let reference = match &fetch.pinned {
             Some(revision) => OciReference::digest(&format!("sha256:{}", hash_of(revision)))?,
-            None => reference(self)?,
+            None => OciReference::of(self)?,
         };
         let source = OciSource {
             login: login(self, &address, fetch).await?,
@@ -111,22 +109,6 @@ fn pull(spec: &OciRepositorySpec, remote: &mut OciRemote<'_>, revision: &OciRevi
     };
     let fetched = Fetched::new(revision.to_string(), artifact).observing(&status);
     Ok(Fetched { verbatim, metadata: manifest.annotations, ..fetched })
-}
-
-/// The tags of charts spell versions in their own way.
-fn is_chart(spec: &OciRepositorySpec) -> bool {
-    spec.layer_selector.as_ref().and_then(|selector| selector.media_type.as_deref()) == Some(HELM_CHART_LAYER)
-}
-
-fn reference(spec: &OciRepositorySpec) -> Result<OciReference, Failure> {
-    Ok(match spec.target() {
-        OciTarget::Digest(digest) => OciReference::digest(digest)?,
-        OciTarget::Tag(tag) => OciReference::Tag(tag.to_owned()),
-        OciTarget::Semver { range, filter } => {
-            let style = if is_chart(spec) { TagStyle::Helm } else { TagStyle::Plain };
-            OciReference::SemVer { range: range.to_owned(), filter: filter.map(str::to_owned), style }
-        }
-    })
 }
 
 /// The first pull Secret that has an entry for the repository: the resource's own, then its ServiceAccount's.

@@ -19,6 +19,8 @@ pub struct Draft {
     pub record: Record,
     pub contents: Unplaced,
     pub warnings: Vec<Diagnostic>,
+    /// A template used the clock or randomness, so another render may differ.
+    pub is_volatile: bool,
 }
 
 /// `last` is the release's newest record, and `capabilities` are the cluster's as it is now.
@@ -86,6 +88,7 @@ pub fn render(
     Ok(Draft {
         record,
         contents,
+        is_volatile: rendered.is_volatile,
         warnings: [rendered.warnings, arranged.warnings, strays.iter().map(stray).collect()].concat(),
     })
 }

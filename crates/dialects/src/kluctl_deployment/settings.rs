@@ -7,8 +7,8 @@ use bowline_api::kluctl::{
     Period,
 };
 use bowline_api::{DecodeError, ServedKind, Spec};
-use bowline_kluctl::{Filter, Target};
-use bowline_manifest::{Diagnostic, Object, ObjectId};
+use bowline_kluctl::{Capabilities, Filter, Project, Rendered, Target};
+use bowline_manifest::{Answer, Diagnostic, EntryKind, Files, Host, Object, ObjectId};
 use bowline_plan::Disposal;
 use serde_json::Value;
 
@@ -144,8 +144,23 @@ impl Settings {
         }
     }
 
+    pub fn require_folder(&self, files: &dyn Files) -> Result<(), Diagnostic> {
+        match files.stat(&self.source.folder) {
+            Answer::Found(entry) if entry.kind == EntryKind::Directory => Ok(()),
+            _ => Err(Diagnostic::new(format!("the source has no folder {}", self.source.folder))
+                .with_hint("correct the path, or restore the folder")),
+        }
+    }
+
+    /// With `spec.decryption`, `host` must hold the keys.
+    pub fn render(&self, capabilities: Capabilities, host: &dyn Host) -> Result<Rendered, Diagnostic> {
+        let project = Project::load(host, &self.source.folder, None, self.spec.args.clone().unwrap_or_default())?;
+        let options = self.render_options(project.target(self.spec.target.as_deref())?)?;
+        project.render(host, &bowline_kluctl::Options { capabilities, ..options })
+    }
+
     /// All but the cluster's capabilities. A target that names another context is meant for another cluster.
-    pub fn render_options(&self, target: &Target) -> Result<bowline_kluctl::Options, Diagnostic> {
+    fn render_options(&self, target: &Target) -> Result<bowline_kluctl::Options, Diagnostic> {
         let own = &self.context;
         if let Some(other) = self.spec.context.as_ref().or(target.context.as_ref()).filter(|named| *named != own) {
             let hint = format!("to deploy it here all the same, set spec.context to {own}");

@@ -16,26 +16,7 @@ pub(super) struct Identified {
 
 pub(super) async fn identify(cluster: &Cluster, objects: Vec<Object>) -> Result<Identified, Diagnostic> {
     let scopes = scopes(cluster, objects.iter().collect()).await?;
-    let mut seen = HashMap::new();
-    let mut identified = Vec::with_capacity(objects.len());
-    for mut object in objects {
-        let problem = |message: String| Diagnostic::new(message).at(object.origin().cloned());
-        match scopes.get(&object.id().group_kind()).copied().flatten() {
-            Some(Scope::Cluster) => object.set_metadata("namespace", None),
-            Some(Scope::Namespaced) if object.namespace().is_empty() => {
-                let hint = "set metadata.namespace, or give the unit a target namespace";
-                return Err(problem(format!("{}: namespace not specified", object.id())).with_hint(hint));
-            }
-            _ => {}
-        }
-        let desired = Desired::new(object);
-        if let Some(first) = seen.insert(desired.id.clone(), desired.origin()) {
-            let message = format!("{} is also declared in {}", desired.id, first.unwrap_or_else(|| "this unit".into()));
-            let hint = "its kind has no namespaces, so the two are one object; remove one";
-            return Err(Diagnostic::new(message).at(desired.object.origin().cloned()).with_hint(hint));
-        }
-        identified.push(desired);
-    }
+    let identified = Desired::settle(objects, |kind| Some(scopes.get(kind).copied()?? == Scope::Namespaced))?;
     Ok(Identified { objects: identified, provisional: scopes.values().any(Option::is_none) })
 }
 

@@ -33,12 +33,13 @@ impl Sightings {
     }
 
     /// Less those that the unit's last good render accounts for: its `web` says nothing of another namespace's.
-    pub(super) fn beyond(&self, claims: &Claims) -> Self {
+    #[must_use]
+    pub fn beyond(&self, claims: &Claims) -> Self {
         let claimed: BTreeSet<_> = claims.objects.keys().filter_map(|id| self.find(id)).collect();
         Self(Arc::new(self.0.iter().filter(|sighting| !claimed.contains(sighting)).cloned().collect()))
     }
 
-    pub(super) fn includes(&self, id: &ObjectId) -> bool {
+    pub fn includes(&self, id: &ObjectId) -> bool {
         self.find(id).is_some()
     }
 

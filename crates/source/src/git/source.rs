@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use bowline_api::GitTarget;
 use gix_hash::ObjectId;
 
 use crate::Credentials;
@@ -66,5 +67,17 @@ impl fmt::Display for Revision {
             write!(f, "{name}@")?;
         }
         write!(f, "sha1:{}", self.commit)
+    }
+}
+
+impl From<GitTarget<'_>> for GitReference {
+    fn from(target: GitTarget<'_>) -> Self {
+        match target {
+            GitTarget::Commit { commit, branch } => Self::Commit { id: commit.into(), branch: branch.map(Into::into) },
+            GitTarget::Name(name) => Self::Name(name.into()),
+            GitTarget::Tag(tag) => Self::Tag(tag.into()),
+            GitTarget::Semver(range) => Self::SemVer(range.into()),
+            GitTarget::Branch(branch) => Self::Branch(branch.into()),
+        }
     }
 }

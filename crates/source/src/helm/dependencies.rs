@@ -9,7 +9,7 @@ use bowline_manifest::Tree;
 use super::index::range;
 use super::{ChartDraft, ChartRepository};
 use crate::limits::Budget;
-use crate::{Error, ErrorKind, Fetcher};
+use crate::{Error, ErrorKind, Fetcher, Limits};
 
 /// For a repository that no resource describes.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -48,16 +48,25 @@ impl ChartDraft {
         source: &Tree,
         mut known: BTreeMap<String, ChartRepository>,
     ) -> Result<(), Error> {
-        let mut budget = Budget::new(fetcher.limits.unpacked_bytes, "bytes in its dependencies");
-        let mut entries = Budget::new(fetcher.limits.entries, "files in its dependencies");
+        self.add_dependencies_by(source, &fetcher.limits, |dependency| {
+            download(fetcher, dependency, &mut known).map_err(|error| blame(dependency, error))
+        })
+    }
+
+    /// As `add_dependencies`, where `download` gets those that are in a repository.
+    pub fn add_dependencies_by<E: From<Error>>(
+        &mut self,
+        source: &Tree,
+        limits: &Limits,
+        mut download: impl FnMut(&Dependency) -> Result<Self, E>,
+    ) -> Result<(), E> {
+        let mut budget = Budget::new(limits.unpacked_bytes, "bytes in its dependencies");
+        let mut entries = Budget::new(limits.entries, "files in its dependencies");
         for dependency in self.missing_dependencies() {
-            let loaded = match is_remote(&dependency.repository) {
-                true => download(fetcher, &dependency, &mut known),
-                false => self.load_local(source, &dependency),
+            let subchart = match is_remote(&dependency.repository) {
+                true => download(&dependency)?,
+                false => self.load_local(source, &dependency).map_err(|error| blame(&dependency, error))?,
             };
-            let subchart = loaded.map_err(|error| {
-                error.map_message(|cause| format!("cannot add the dependency {}: {cause}", dependency.name))
-            })?;
             // Two aliases of one version share a folder, and two versions do not.
             let folder = format!("charts/{}-{}", subchart.name(), subchart.version());
             for (name, content) in subchart.files {
@@ -88,6 +97,10 @@ impl ChartDraft {
         );
         Err(Error::new(ErrorKind::NotFound, message))
     }
+}
+
+fn blame(dependency: &Dependency, error: Error) -> Error {
+    error.map_message(|cause| format!("cannot add the dependency {}: {cause}", dependency.name))
 }
 
 fn is_remote(repository: &str) -> bool {

@@ -109,6 +109,19 @@ pub enum OciReference {
 }
 
 impl OciReference {
+    /// What an OCIRepository follows.
+    pub fn of(spec: &bowline_api::OciRepositorySpec) -> Result<Self, Error> {
+        use bowline_api::OciTarget;
+        Ok(match spec.target() {
+            OciTarget::Digest(digest) => Self::digest(digest)?,
+            OciTarget::Tag(tag) => Self::Tag(tag.to_owned()),
+            OciTarget::Semver { range, filter } => {
+                let style = if spec.is_chart() { TagStyle::Helm } else { TagStyle::Plain };
+                Self::SemVer { range: range.to_owned(), filter: filter.map(str::to_owned), style }
+            }
+        })
+    }
+
     pub fn digest(text: &str) -> Result<Self, Error> {
         let digest = text.parse().map_err(|cause| {
             Error::new(ErrorKind::InvalidReference, format!("the digest {cause}; give the manifest's whole digest"))

@@ -44,7 +44,7 @@ impl Source for GitRepositorySpec {
         let verification = Verification::read(self, fetch).await?;
         let reference = match &fetch.pinned {
             Some(revision) => restoring(revision, self, verification.as_ref(), fetch)?,
-            None => reference(self),
+            None => self.target().into(),
         };
         let source = GitSource { url: self.url.clone(), reference, credentials, timeout: self.timeout() };
         let (spec, inputs) = (self.clone(), fetch.inputs.clone());
@@ -140,16 +140,4 @@ fn restoring(
         (Some((name, _)), _) => GitReference::Tag(name.to_owned()),
         (None, _) => GitReference::Commit { id: hash_of(revision).to_owned(), branch: None },
     })
-}
-
-fn reference(spec: &GitRepositorySpec) -> GitReference {
-    match spec.target() {
-        GitTarget::Commit { commit, branch } => {
-            GitReference::Commit { id: commit.into(), branch: branch.map(Into::into) }
-        }
-        GitTarget::Name(name) => GitReference::Name(name.into()),
-        GitTarget::Tag(tag) => GitReference::Tag(tag.into()),
-        GitTarget::Semver(range) => GitReference::SemVer(range.into()),
-        GitTarget::Branch(branch) => GitReference::Branch(branch.into()),
-    }
 }

@@ -12,7 +12,7 @@ mod text_fields;
 mod variables;
 
 use bowline_api::KustomizationSpec;
-use bowline_manifest::{Diagnostic, Host, Object};
+use bowline_manifest::{Diagnostic, Host, Object, Position};
 
 pub(crate) use self::checks::require_identities;
 pub(crate) use self::edits::add_patches;
@@ -33,6 +33,9 @@ pub enum RenderError {
     /// Flux reports this as `BuildFailed`.
     #[error(transparent)]
     Build(#[from] Diagnostic),
+    /// Variables have no value: each with the first place that uses it. Flux reports this as `BuildFailed` too.
+    #[error("{0}")]
+    Unset(Diagnostic, Vec<(String, Option<Position>)>),
 }
 
 /// Runs Flux's pipeline up to the owner labels, which the caller adds. `unit_namespace` holds the `substituteFrom` objects.

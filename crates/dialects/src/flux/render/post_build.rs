@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use bowline_api::{PostBuild, SubstituteStrategy};
 use bowline_expr::{SubstituteError, substitute};
-use bowline_manifest::{Diagnostic, Host, Object, yaml};
+use bowline_manifest::{Diagnostic, Host, Object, ObjectId, Position, yaml};
 use serde_json::{Value, json};
 
+use super::RenderError;
 use super::fields::find_field;
 use super::origin::Origins;
 use super::text_fields::{TextField, TextFields};
@@ -23,7 +24,7 @@ pub(super) fn apply(
     namespace: &str,
     host: &dyn Host,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<Object>, Diagnostic> {
+) -> Result<Vec<Object>, RenderError> {
     let variables = variables::load(post_build, namespace, host)?;
     let mut candidates = objects.iter_mut().filter(|object| takes_part(object));
     if variables.is_empty() && post_build.substitute_strategy != Some(SubstituteStrategy::Always) {
@@ -45,7 +46,9 @@ pub(super) fn apply(
             Ok(output) => {
                 growth += output.len().saturating_sub(text.len());
                 if growth > MAX_GROWTH_BYTES {
-                    return Err(Diagnostic::new(format!("substitution adds more than {} MiB", MAX_GROWTH_BYTES >> 20)));
+                    return Err(
+                        Diagnostic::new(format!("substitution adds more than {} MiB", MAX_GROWTH_BYTES >> 20)).into()
+                    );
                 }
                 read_back(object, output, &variables).map(|substituted| *object = substituted)
             }
@@ -53,11 +56,11 @@ pub(super) fn apply(
                 names.into_iter().for_each(|name| unset.record(name, object, &variables, &mut origins));
                 Ok(())
             }
-            Err(error) => return Err(cannot_substitute(&error, object, &mut origins)),
+            Err(error) => return Err(cannot_substitute(&error, object, &mut origins).into()),
         };
         first_failure = first_failure.or(outcome.err());
     }
-    unset.into_error().or(first_failure).map_or(Ok(objects), Err)
+    unset.into_error().or(first_failure.map(Into::into)).map_or(Ok(objects), Err)
 }
 
 /// Keeps what substitution makes of each decrypted value secret too. Returns those on which it fails, with the cause.
@@ -147,31 +150,31 @@ fn parse(text: &str) -> Result<Value, String> {
 
 /// Each unset name, with the first place that uses it and the number of objects that do.
 #[derive(Default)]
-struct Unset(BTreeMap<String, (String, usize)>);
+struct Unset(BTreeMap<String, (Option<Position>, ObjectId, usize)>);
 
 impl Unset {
     fn record(&mut self, name: String, object: &Object, variables: &Variables, origins: &mut Origins<'_>) {
-        let (_, users) = self.0.entry(name).or_insert_with_key(|name| {
+        let (.., users) = self.0.entry(name).or_insert_with_key(|name| {
             let needs_it = |text: &str| {
                 text.contains(name.as_str())
                     && matches!(substitute(text, variables), Err(SubstituteError::Unset(names)) if names.contains(name))
             };
-            (origins.find(object, &needs_it).map_or_else(|| object.id().to_string(), |place| place.to_string()), 0)
+            (origins.find(object, &needs_it), object.id(), 0)
         });
         *users += 1;
     }
 
-    fn into_error(self) -> Option<Diagnostic> {
-        let describe = |(name, (place, users)): (String, (String, usize))| match users {
-            1 => format!("{name} ({place})"),
-            _ => format!("{name} ({place}, in {users} objects)"),
+    fn into_error(self) -> Option<RenderError> {
+        let describe = |(name, (position, object, users)): (&String, &(Option<Position>, ObjectId, usize))| {
+            let place = position.as_ref().map_or_else(|| object.to_string(), ToString::to_string);
+            if *users == 1 { format!("{name} ({place})") } else { format!("{name} ({place}, in {users} objects)") }
         };
-        let list: Vec<String> = self.0.into_iter().map(describe).collect();
+        let list: Vec<String> = self.0.iter().map(describe).collect();
         (!list.is_empty()).then(|| {
-            Diagnostic::new(format!("variables are not set: {}", list.join(", "))).with_hint(format!(
-                "set them in spec.postBuild, give a default as in ${{name:=value}}, or {}",
-                how_to_keep()
-            ))
+            let hint =
+                format!("set them in spec.postBuild, give a default as in ${{name:=value}}, or {}", how_to_keep());
+            let problem = Diagnostic::new(format!("variables are not set: {}", list.join(", "))).with_hint(hint);
+            RenderError::Unset(problem, self.0.into_iter().map(|(name, (position, ..))| (name, position)).collect())
         })
     }
 }

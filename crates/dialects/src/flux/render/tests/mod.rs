@@ -53,7 +53,9 @@ impl World {
     #[track_caller]
     fn assert_refused(&self, fields: &str, expected: &str) {
         match self.render(fields) {
-            Err(RenderError::Build(error)) => assert!(error.to_string().contains(expected), "{error}"),
+            Err(RenderError::Build(error) | RenderError::Unset(error, _)) => {
+                assert!(error.to_string().contains(expected), "{error}")
+            }
             other => panic!("expected a failed build, got {other:?}"),
         }
     }
