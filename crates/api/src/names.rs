@@ -32,6 +32,8 @@ pub mod condition {
     pub const INCLUDE_UNAVAILABLE: &str = "IncludeUnavailable";
     pub const PAUSED: &str = "Paused";
     pub const CONTESTED: &str = "Contested";
+    pub const ROLLED_BACK: &str = "RolledBack";
+    pub const ROLLBACK_REFUSED: &str = "RollbackRefused";
 }
 
 /// The reasons of conditions that more than their writer decides by.
@@ -44,6 +46,8 @@ pub mod reason {
     pub const PRUNE_FAILED: &str = "PruneFailed";
     pub const DELETION_HELD: &str = "DeletionHeld";
     pub const OWNERSHIP_CONFLICT: &str = "OwnershipConflict";
+    pub const ROLLED_BACK: &str = "RolledBack";
+    pub const ROLLBACK_REQUESTED: &str = "Requested";
     pub const INVALID_SPEC: &str = "InvalidSpec";
     pub const UNSUPPORTED: &str = "Unsupported";
 }

@@ -9,6 +9,7 @@ use bowline_manifest::{Object, ObjectId};
 use bowline_plan::command_line;
 
 use crate::flags::Misuse;
+use crate::kinds::{KINDS, Kind};
 use crate::operands::namespace_name;
 use crate::session::Session;
 
@@ -94,6 +95,26 @@ impl Named {
                 bail!("no {kind} named {name} in namespace {namespace}; -n chooses another namespace")
             }
             first => bail!("no {} named {}", first.map_or(&self.kind, |id| &id.kind), self.name),
+        }
+    }
+
+    /// The one unit with a resource that `words` name.
+    pub(crate) async fn unit(words: &[String], session: &Session) -> anyhow::Result<crate::resource::Resource> {
+        let Ok([named]) = <[Self; 1]>::try_from(Self::parse_all(words)?) else {
+            bail!(Misuse("name one unit at a time".into()));
+        };
+        if command_line::KINDS.iter().any(|kind| named.kind.eq_ignore_ascii_case(kind)) {
+            bail!("{named} is deployed from the command line, which keeps no revisions; deploy the earlier files");
+        }
+        let is_word = |kind: &&&Kind| kind.family.is_none() && kind.word.aliases.contains(&named.kind.as_str());
+        let kind = KINDS.iter().find(is_word).map_or(named.kind.as_str(), |kind| kind.word.name).to_owned();
+        let object = Self { kind, ..named }.get(session, &session.catalogue().await?).await?;
+        match Kind::of(&object.id()).filter(|kind| !kind.api.is_source()) {
+            Some(kind) => Ok(crate::resource::Resource { kind, object }),
+            None => bail!(
+                "{} is no Kustomization, HelmRelease, KluctlDeployment or App; `bowline trace` names an object's unit",
+                object.id()
+            ),
         }
     }
 

@@ -199,17 +199,20 @@ impl Resource {
     }
 }
 
-/// An App's state under its own name, and as the Ready condition that it lacks.
+/// An App's conditions under their own names, and its state as the Ready condition that it lacks.
 fn app_condition(status: &AppStatus, name: &str) -> Option<Condition> {
     let (state, own) = status.state()?;
+    let named = status.conditions.iter().find(|condition| condition.type_.eq_ignore_ascii_case(name));
+    let (own, is_about_state) = (named.unwrap_or(own), named.is_none_or(|named| named == own));
     let verdict = match state {
-        _ if name.eq_ignore_ascii_case(state.as_str()) => ConditionStatus::True,
+        _ if named.is_some() => own.status,
         _ if !name.eq_ignore_ascii_case(condition::READY) => return None,
         State::ReconcileSucceeded => ConditionStatus::True,
         State::ReconcileFailed | State::DeleteFailed => ConditionStatus::False,
         State::Reconciling | State::Deleting => ConditionStatus::Unknown,
     };
-    let messages = [&status.useful_error_message, &own.message, &status.friendly_description];
+    let error = status.useful_error_message.clone().filter(|_| is_about_state);
+    let messages = [&error, &own.message, &status.friendly_description];
     Some(Condition {
         type_: name.to_owned(),
         status: verdict,

@@ -42,13 +42,13 @@ pub(crate) fn with_request(mut patch: Value) -> Value {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-enum Verdict {
+pub(crate) enum Verdict {
     Pending,
     Ready,
     Failed,
 }
 
-fn verdict(resource: &Resource, request: Option<&str>) -> Verdict {
+pub(crate) fn verdict(resource: &Resource, request: Option<&str>) -> Verdict {
     let holds = |name| resource.condition(name).is_some_and(|condition| condition.status == ConditionStatus::True);
     if request.is_some_and(|request| !resource.has_handled(request)) {
         return Verdict::Pending;

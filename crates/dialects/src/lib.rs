@@ -11,6 +11,7 @@ pub mod kapp;
 pub mod kluctl;
 pub mod kluctl_deployment;
 mod nested;
+pub mod rollback;
 mod wording;
 
 pub use conditions::Conditions;

@@ -25,6 +25,7 @@ pub use conventions::{Conventions, Flag, HandEditPolicy, Propagation, UnknownFie
 pub use diff::changed_fields;
 pub use graph::{Edge, End, Graph, StepId, Walk};
 pub use guards::{Fate, Guards, Hold, Installation, Sample};
+pub use ledger::history;
 pub use ledger::{
     Claim, Claims, Departure, Doubt, Entry, FormatError, Ledger, Lineage, Occasion, OrphanReason, Place, Remains, State,
 };

@@ -20,6 +20,10 @@ pub const APPROVE: &str = "bowline.dev/approve";
 pub const PAUSED_UNTIL: &str = "bowline.dev/paused-until";
 /// On a unit: objects of any kind that must be ready first.
 pub const DEPENDS_ON: &str = "bowline.dev/depends-on";
+/// On a unit: `on-failure` rolls back a revision that does not become healthy.
+pub const ROLLBACK: &str = "bowline.dev/rollback";
+/// On a unit: a request to roll back, or to return to the source's head.
+pub const ROLLBACK_TO: &str = "bowline.dev/rollback-to";
 
 pub(crate) const PREFIX: &str = "bowline.dev/";
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use parking_lot::Mutex;
 
 use crate::runtime;
@@ -13,6 +13,7 @@ use crate::server::Server;
 
 #[derive(Clone, Debug)]
 pub struct Letter {
+    pub path: String,
     pub headers: HeaderMap,
     pub body: String,
     /// What it was answered with.
@@ -34,10 +35,10 @@ impl Inbox {
     /// It gives `answers` first, and then 200.
     pub fn start(answers: &[u16]) -> Self {
         let tray = Arc::new(Mutex::new(Tray { answers: answers.iter().copied().collect(), ..Tray::default() }));
-        let take = async |State(tray): State<Arc<Mutex<Tray>>>, headers: HeaderMap, body: String| {
+        let take = async |State(tray): State<Arc<Mutex<Tray>>>, uri: Uri, headers: HeaderMap, body: String| {
             let mut tray = tray.lock();
             let status = tray.answers.pop_front().unwrap_or(200);
-            tray.letters.push(Letter { headers, body, status });
+            tray.letters.push(Letter { path: uri.path().to_owned(), headers, body, status });
             StatusCode::from_u16(status).expect("an HTTP status")
         };
         Self { server: Server::start(Router::new().fallback(take).with_state(tray.clone()), None), tray }

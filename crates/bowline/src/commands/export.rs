@@ -6,6 +6,7 @@ use anyhow::{Context, bail};
 use bowline_api::kluctl::{Command, DEPLOY_REQUESTED_AT};
 use bowline_api::names::REQUESTED_AT;
 use bowline_manifest::{Object, ObjectId};
+use bowline_plan::marks::ROLLBACK_TO;
 use serde_json::{Map, Value, json};
 
 use crate::flags::Misuse;
@@ -15,7 +16,8 @@ use crate::output;
 use crate::session::Session;
 
 /// Annotations that record what a command did, not what the user wants.
-const TRACES: [&str; 3] = [REQUESTED_AT, DEPLOY_REQUESTED_AT, "kubectl.kubernetes.io/last-applied-configuration"];
+const TRACES: [&str; 4] =
+    [REQUESTED_AT, DEPLOY_REQUESTED_AT, ROLLBACK_TO, "kubectl.kubernetes.io/last-applied-configuration"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

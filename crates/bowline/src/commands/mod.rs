@@ -10,6 +10,7 @@ mod delete;
 mod events;
 mod export;
 mod get;
+mod history;
 mod install;
 mod kapp;
 mod kluctl;
@@ -21,6 +22,7 @@ mod push;
 mod reconcile;
 mod render;
 mod resume;
+mod rollback;
 mod suspend;
 mod tag;
 mod trace;
@@ -46,7 +48,7 @@ pub(crate) enum Command {
     Reconcile(reconcile::Args),
     /// Stop the runs of resources
     Suspend(suspend::Args),
-    /// Let suspended resources run again
+    /// Let suspended resources run again, and end their rollbacks
     Resume(resume::Args),
     /// Show the objects that a resource has applied
     Tree(tree::Args),
@@ -56,6 +58,10 @@ pub(crate) enum Command {
     Approve(approve::Args),
     /// Let edits to an object stand for a while
     Pause(pause::Args),
+    /// Show the revisions that a unit has deployed
+    History(history::Args),
+    /// Put a unit back at an earlier revision, until its source moves or it is resumed
+    Rollback(rollback::Args),
     /// Print the objects that local files render to
     Render(render::Args),
     /// Deploy, inspect and delete apps as kapp does, with no controller
@@ -112,6 +118,8 @@ impl Command {
             Self::Trace(args) => trace::run(&args, globals),
             Self::Approve(args) => approve::run(&args, globals),
             Self::Pause(args) => pause::run(&args, globals),
+            Self::History(args) => history::run(&args, globals),
+            Self::Rollback(args) => rollback::run(&args, globals),
             Self::Push(what) => push::run(&what, globals),
             Self::Pull(what) => pull::run(&what, globals),
             Self::Tag(what) => tag::run(&what, globals),

@@ -1,6 +1,7 @@
 //! `bowline resume`
 
 use anyhow::bail;
+use bowline_dialects::rollback::{self, Request};
 
 use crate::globals::Globals;
 use crate::operands::{Many, OfKind};
@@ -26,7 +27,12 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         // All are resumed before the first wait, because one may depend on another.
         let mut resumed = Vec::new();
         for resource in session.select(&args.target).await? {
-            resumed.push(session.merge(&resource, resource.with_request(resource.suspension(false)?, false)).await?);
+            let mut patch = resource.with_request(resource.suspension(false)?, false);
+            // A request that is still open would start a rollback afterwards.
+            if rollback::is_shown_on(&resource.object) || Request::of(&resource.object).is_some() {
+                patch = super::rollback::with_target(patch, rollback::HEAD);
+            }
+            resumed.push(session.merge(&resource, patch).await?);
             output::success(format_args!("{} resumed", resource.id()));
         }
         if !args.wait.unwrap_or(args.target.args.names.len() == 1) {

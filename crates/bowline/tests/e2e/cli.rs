@@ -1,7 +1,7 @@
 //! The commands that work on resources.
 
 mod approve;
-mod bucket;
+pub(crate) mod bucket;
 mod crds;
 mod helm_sources;
 mod offline;

@@ -22,6 +22,7 @@ mod operate;
 mod promises;
 mod remote;
 mod render;
+mod rollback;
 mod sops;
 mod sync;
 mod tenants;

@@ -18,7 +18,7 @@ use tokio::time::Instant;
 
 use super::{Context, Worker, stopped};
 use crate::source::Snapshot;
-use crate::unit::dependencies;
+use crate::unit::{Offered, dependencies};
 
 /// Reading them takes a request for each API group, which is too much for every sync.
 const FACTS_TRUSTED: Duration = Duration::from_secs(300);
@@ -32,6 +32,7 @@ impl Worker {
             self.task.unit.revive(context.resource.uid(), lineage);
             context.delivery = self.task.hub.delivery(&self.task.id, &lineage.source, asked.filter(|_| !is_paused));
         }
+        self.steer(&mut context).await;
         self.task.pacing.note_revision(context.revision().unwrap_or_default());
         let snapshot = context.delivery.as_ref().and_then(|delivery| delivery.snapshot.clone());
         let prepared = match reading.lineage.as_ref().zip(snapshot.as_deref()) {
@@ -68,6 +69,18 @@ impl Worker {
             _ => self.task.pacing.stop_interval(),
         }
         self.report(&context, verdict).await;
+    }
+
+    /// Puts the files of a rollback in place of those delivered.
+    async fn steer(&mut self, context: &mut Context<'_>) {
+        let delivered = context.delivery.as_ref().map(|it| it.snapshot.clone().ok_or_else(|| it.failure.clone()));
+        let offered = Offered::of(context.reading.lineage.as_ref(), Some(&delivered.unwrap_or(Err(None))));
+        if let Some((earlier, delivery)) =
+            self.task.steer(context.resource, offered).await.zip(context.delivery.as_mut())
+        {
+            delivery.failure = earlier.as_ref().err().cloned().or(delivery.failure.take());
+            delivery.snapshot = earlier.ok();
+        }
     }
 
     /// Renders, and tells the other units the result at once, whatever `paused` and the dependencies say.
@@ -110,7 +123,6 @@ impl Worker {
         let placement =
             json!([context.resource.json()["spec"]["deploy"], context.resource.json()["spec"]["defaultNamespace"]]);
         self.task
-            .unit
             .claim(attempt, Digest::of_parts([render.inputs, Digest::of_json(&placement)]), lowered, activity)
             .await;
         planned

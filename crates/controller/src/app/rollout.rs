@@ -52,11 +52,16 @@ impl Worker {
         };
         if outcome.interrupted {
             self.task.note_interruption(&outcome, timeout);
+            self.task.note_outcome(resource, deployment.digest, &outcome, true).await;
             let events = flux::interrupted_events(&outcome, &self.task.secrets);
             return self.task.record(Some(resource), Some(revision), events).await;
         }
+        let may_become_healthy = self.task.note_run((&rollout, &deployment.graph), &mut outcome, reported, timeout);
+        if !settings.options.diff.run {
+            self.task.note_outcome(resource, deployment.digest, &outcome, may_become_healthy).await;
+        }
         let ran = Ran {
-            may_become_healthy: self.task.note_run((&rollout, &deployment.graph), &mut outcome, reported, timeout),
+            may_become_healthy,
             inspection: self.inspect(context, settings, deployment, &outcome).await,
             spec: &settings.spec,
             outcome: &outcome,

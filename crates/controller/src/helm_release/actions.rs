@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use bowline_api::helm::CrdPolicy;
 use bowline_dialects::helm::{self, Change, Contents, Done, Operation, Progress, Record, Release, Status, Verdict};
-use bowline_dialects::{Event, flux};
+use bowline_dialects::{Event, flux, rollback};
 use bowline_engine::{Depth, RunOptions};
 use bowline_manifest::{Object, ObjectId};
+use bowline_plan::history::Fitness;
 use bowline_plan::{Graph, Guards, Outcome, Phase};
 use jiff::Timestamp;
 use tokio::time::Instant;
@@ -47,6 +48,7 @@ impl Worker {
         let settings = aim.context.settings;
         let (record, contents) = self.wanted(operation)?;
         let former_contents = self.former_contents(aim.context, operation, progress).await?;
+        let released = record.clone();
         let revision = Revision {
             operation,
             record: Arc::unwrap_or_clone(record),
@@ -54,6 +56,8 @@ impl Worker {
             former: former_contents.as_deref(),
         };
         let end = self.change(aim.context, revision, progress).await?;
+        let fitness = if end == End::Failed { Fitness::Failed } else { Fitness::Progressing };
+        self.note_release(aim, &released, fitness);
         if end == End::Failed && operation == Operation::Upgrade && settings.spec.upgrade.cleanup_on_fail {
             let last_good = match history.newest.clone().filter(|newest| newest.status().is_good()) {
                 Some(newest) => Some(newest),
@@ -394,7 +398,9 @@ async fn outdated(hub: &Hub, Context { resource, settings, interrupt }: Context<
     let is_late = interrupt.is_cancelled();
     interrupt.cancelled().await;
     while !is_late
-        && hub.resource(&settings.unit).is_some_and(|now| premises(&now) == premises(resource))
+        && hub.resource(&settings.unit).is_some_and(|now| {
+            premises(&now) == premises(resource) && !rollback::is_new_request(Some(resource), Some(&now))
+        })
         && hub.offer(&settings.source) == chart
     {
         tokio::time::sleep(OUTDATED_POLL).await;

@@ -124,7 +124,7 @@ impl Worker {
         let attempt =
             Attempt { incarnation, edition: aim.edition.clone(), succeeded: true, sightings: Default::default() };
         let activity = if may_act { Activity::Deploying } else { Activity::Idle };
-        self.task.unit.claim(attempt, aim.goal.digest(), Some((&graph, digest_of(&graph))), activity).await;
+        self.task.claim(attempt, aim.goal.digest(), Some((&graph, digest_of(&graph))), activity).await;
     }
 
     /// Tells the other units not to wait for claims. Those that the unit has made stand.

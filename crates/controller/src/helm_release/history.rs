@@ -69,7 +69,7 @@ impl Worker {
         !cluster.list(&records(release)).await.is_err_and(|error| error.is_denied())
     }
 
-    async fn read_record(&self, release: &Release, number: u32) -> Result<Arc<Record>, Verdict> {
+    pub(super) async fn read_record(&self, release: &Release, number: u32) -> Result<Arc<Record>, Verdict> {
         let id = release.record_id(number);
         let secret = self.task.unit.target().map_err(stopped)?.get(&id).await;
         let secret = secret.map_err(|error| stopped(format!("cannot read {id}: {error}")))?;

@@ -7,6 +7,7 @@ mod history;
 mod preview;
 mod reconcile;
 mod remove;
+mod rollback;
 
 use std::sync::Arc;
 
@@ -63,6 +64,8 @@ struct Worker {
     /// The spec, compiled once for as long as it does not change.
     reading: Option<(Intent, Result<Arc<Settings>, Refusal>)>,
     goals: Memo<Computed<Arc<Goal>>>,
+    /// The goal of a rollback.
+    restored: Memo<Computed<Arc<Goal>>>,
     shelf: Shelf,
     /// The last render, for as long as it has not been released.
     wanted: Option<Wanted>,
@@ -97,8 +100,8 @@ fn stopped(cause: impl ToString) -> Verdict {
 
 impl Worker {
     fn new(task: Task) -> Self {
-        let (reading, goals, shelf, wanted, chart, settled, failed_at, unwritten) = Default::default();
-        Self { task, reading, goals, shelf, wanted, chart, settled, failed_at, unwritten }
+        let (reading, goals, restored, shelf, wanted, chart, settled, failed_at, unwritten) = Default::default();
+        Self { task, reading, goals, restored, shelf, wanted, chart, settled, failed_at, unwritten }
     }
 
     async fn pass(&mut self, resource: Option<&Object>, interrupt: CancellationToken) {
@@ -154,6 +157,7 @@ impl Worker {
             is_scheduled: self.task.pacing.is_scheduled(),
             now: Timestamp::now(),
             secrets: &self.task.secrets,
+            rollback: &self.task.rollback_notice(resource),
             verdict,
         };
         helm::report(&self.task.status(resource), progress.status.clone(), &pass)

@@ -72,7 +72,8 @@ impl Worker {
     async fn reconcile(&mut self, context: Context<'_>, progress: &mut Progress) -> Verdict {
         let lineage = helm::lineage(&self.task.id, &context.settings.spec);
         lineage.iter().for_each(|lineage| self.task.unit.revive(context.resource.uid(), lineage));
-        let (snapshot, goal) = match self.goal(context, progress).await {
+        let head = self.goal(context, progress).await;
+        let (snapshot, goal) = match self.steer(context, head).await {
             Ok(found) => found,
             Err(waiting @ Verdict::Progressing(_)) => return waiting,
             Err(verdict) => {
@@ -109,19 +110,7 @@ impl Worker {
     ) -> Result<(Arc<Snapshot>, Arc<Goal>), Verdict> {
         let snapshot = self.chart(context.settings, progress).await?;
         self.task.unit.target().map_err(stopped)?;
-        // Any other archive holds the chart in a folder of its own, as Helm packs it.
-        let archive = snapshot.verbatim().filter(|_| context.settings.source.kind != "ExternalArtifact");
-        let offered = Offered { revision: snapshot.edition.revision.clone(), archive };
-        let request = RenderRequest {
-            tree: snapshot.artifact.tree.clone(),
-            spec: Digest::of_json(&json!([
-                context.resource.json()["spec"],
-                offered.revision,
-                snapshot.edition.content
-            ])),
-            folder: TreePath::root(),
-            depth: self.task.pacing.depth(),
-        };
+        let (offered, request) = self.loading(context, &snapshot, None);
         let settings = context.settings.clone();
         let load = move |host: &dyn bowline_manifest::Host| Goal::load(&settings, &offered, host).map(Arc::new);
         let loaded = self.goals.compute(&self.task.unit, request, load).await;
@@ -131,6 +120,25 @@ impl Worker {
         self.task.secrets.merge(&loaded.secrets);
         let goal = loaded.value.clone().map_err(|error| Verdict::Stopped("ValuesError", error.to_string()))?;
         Ok((snapshot, goal))
+    }
+
+    /// What it takes to load a goal from this chart. `values` stands for any that replace those of the spec.
+    pub(super) fn loading(
+        &self,
+        context: Context<'_>,
+        snapshot: &Snapshot,
+        values: Option<Digest>,
+    ) -> (Offered, RenderRequest) {
+        // Any other archive holds the chart in a folder of its own, as Helm packs it.
+        let archive = snapshot.verbatim().filter(|_| context.settings.source.kind != "ExternalArtifact");
+        let Edition { revision, content, .. } = &snapshot.edition;
+        let request = RenderRequest {
+            tree: snapshot.artifact.tree.clone(),
+            spec: Digest::of_json(&json!([context.resource.json()["spec"], revision, content, values])),
+            folder: TreePath::root(),
+            depth: self.task.pacing.depth(),
+        };
+        (Offered { revision: revision.clone(), archive }, request)
     }
 
     /// Takes one action. The error is the verdict that ends the pass, which may be that all is well.
@@ -268,6 +276,7 @@ impl Worker {
         if !matches!(rest, Rest::Busy(_) | Rest::ChangedByHand(_)) {
             self.tidy(settings, history, rest == Rest::InSync).await?;
         }
+        self.note_rest(aim, history, rest, progress).await;
         let Some((contents, newest)) = standing.zip(history.newest.as_ref()) else {
             return Ok(Verdict::Rested(rest, None));
         };

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use bowline_api::ServedKind;
 use bowline_dialects::feed::is_feed;
 use bowline_dialects::flux::FeatureGates;
+use bowline_dialects::rollback::is_new_request;
 use bowline_engine::Engine;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::UnitId;
@@ -213,7 +214,9 @@ impl Hub {
             self.reassign(state, concerned);
         }
         match self.mailbox(state, id) {
-            Some(mailbox) if is_superseded => mailbox.supersede(),
+            Some(mailbox) if is_superseded || is_new_request(previous.as_deref(), resource.as_deref()) => {
+                mailbox.supersede()
+            }
             mailbox => mailbox.into_iter().for_each(|mailbox| mailbox.post(|_| {})),
         }
         state.wake_waiters(id);

@@ -44,6 +44,9 @@ impl Worker {
         let options = aim.context.options(Depth::Everything);
         let foreseen = pass.foresee(&self.task.unit, &options, &self.task.secrets).await;
         let outcome = self.task.execute(resource, &pass.graph, &options, announcement).await;
+        if !outcome.completed {
+            self.task.note_outcome(resource, rollout.objects, &outcome, true).await;
+        }
         self.note(aim, &outcome, report)?;
 
         let warnings =
@@ -97,6 +100,7 @@ impl Worker {
             (false, false) => Reported::Undecided,
         };
         let has_time = self.task.note_run((&aim.rollout(), &pass.graph), &mut outcome, reported, settings.timeout());
+        self.task.note_outcome(resource, aim.deployment.digest(), &outcome, has_time).await;
 
         let (ledger, secrets) = (self.task.unit.ledger(), &self.task.secrets);
         let result = pass.conclude(CommandResult::default(), &outcome, &ledger, secrets);

@@ -148,6 +148,7 @@ impl Worker {
         if let Verdict::Stopped(Problem::Source | Problem::Build | Problem::Other, _) = verdict {
             self.task.pacing.retry();
         }
+        report.note_rollback(self.task.rollback_notice(resource));
         self.task.write_status(resource, &report.status(&verdict, &self.task.secrets)).await;
         let revision = report.revision().map(str::to_owned);
         let events = report.into_events(&verdict, &self.task.secrets, self.task.pacing.is_scheduled());

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 
 use super::{Context, Worker, stopped};
 use crate::source::Snapshot;
-use crate::unit::{self, Rollout, dependencies};
+use crate::unit::{self, Offered, Rollout, dependencies};
 
 const DISCRIMINATOR_NOTE: &str = "kluctl.io/discriminator";
 const TARGET_NOTE: &str = "kluctl.io/target";
@@ -39,7 +39,7 @@ impl Aim<'_> {
 
 impl Worker {
     /// The newest files, and why they may not be the newest after all. A new spec and a request each call for a fetch.
-    pub(super) fn fetch(
+    pub(super) async fn fetch(
         &mut self,
         Context { resource, settings, .. }: Context<'_>,
         asked: Option<&Asked>,
@@ -57,6 +57,12 @@ impl Worker {
                 Some(delivery) => delivery.snapshot.map(|it| (it, delivery.failure.clone())).ok_or(delivery.failure),
                 None => Err(None),
             },
+        };
+        let head = fetched.clone().map(|(snapshot, _)| snapshot);
+        let offered = Offered::of(Some(&settings.source.lineage(&self.task.id)), Some(&head));
+        let fetched = match (self.task.steer(resource, offered).await, fetched) {
+            (Some(earlier), Ok((_, failure))) => earlier.map(|snapshot| (snapshot, failure)).map_err(Some),
+            (_, fetched) => fetched,
         };
         fetched.map_err(|cause| match cause {
             Some(cause) => Verdict::Stopped(Problem::Source, cause),
@@ -82,7 +88,7 @@ impl Worker {
             Err(error) => error,
         };
         let attempt = attempt(context, snapshot, Some(render.computed.sightings.clone()));
-        self.task.unit.claim(attempt, render.computed.inputs, None, Activity::Idle).await;
+        self.task.claim(attempt, render.computed.inputs, None, Activity::Idle).await;
         context.settings.check().map_err(Verdict::Refused)?;
         self.task.pacing.retry();
         self.task.unit.target().map_err(stopped)?;
@@ -132,7 +138,7 @@ impl Worker {
             Ok(pass) => self.publish(aim, Some(&pass.claims), activity).await,
             Err(_) => {
                 let attempt = attempt(aim.context, aim.snapshot, Some(Sightings::default()));
-                self.task.unit.claim(attempt, aim.inputs, None, Activity::Idle).await;
+                self.task.claim(attempt, aim.inputs, None, Activity::Idle).await;
             }
         }
         pass
@@ -141,7 +147,7 @@ impl Worker {
     /// Without `claims`, those made so far stand, and nobody waits for others.
     pub(super) async fn publish(&mut self, aim: Aim<'_>, claims: Option<&Graph>, activity: Activity) {
         let rendered = claims.map(|claims| (claims, aim.deployment.digest()));
-        self.task.unit.claim(attempt(aim.context, aim.snapshot, None), aim.inputs, rendered, activity).await;
+        self.task.claim(attempt(aim.context, aim.snapshot, None), aim.inputs, rendered, activity).await;
     }
 
     /// Kluctl never prunes under another discriminator, so a unit that turns to another one leaves the rest as

@@ -132,7 +132,9 @@ impl Worker {
         report.fetched(&settings.source, None);
         let (snapshot, failure) = self
             .fetch(context, asked)
+            .await
             .map_err(|verdict| settings.check().map_or_else(Verdict::Refused, |()| verdict))?;
+        report.note_rollback(self.task.rollback_notice(resource));
         self.task.pacing.note_revision(&snapshot.edition.revision);
         report.fetched(&settings.source, Some(&snapshot.edition.revision));
 

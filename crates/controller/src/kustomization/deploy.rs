@@ -15,7 +15,7 @@ use serde_json::json;
 use super::rollout::Prepared;
 use super::{Context, Worker};
 use crate::source::Snapshot;
-use crate::unit::{decryption, dependencies};
+use crate::unit::{Offered, decryption, dependencies};
 
 impl Worker {
     pub(super) async fn deploy(&mut self, context: &Context<'_>, decision: Decision) {
@@ -28,7 +28,11 @@ impl Worker {
             .as_ref()
             .and_then(|spec| super::lineage(&self.task.hub.tenancy, context.resource, spec).ok());
         lineage.iter().for_each(|lineage| self.task.unit.revive(context.resource.uid(), lineage));
-        let source = lineage.as_ref().map(|lineage| self.task.hub.files_for(&self.task.id, &lineage.source));
+        let mut source = lineage.as_ref().map(|lineage| self.task.hub.files_for(&self.task.id, &lineage.source));
+        let offered = Offered::of(lineage.as_ref(), source.as_ref());
+        if let Some(earlier) = self.task.steer(context.resource, offered).await {
+            source = Some(earlier.map_err(Some));
+        }
         let snapshot = source.as_ref().and_then(|source| source.as_ref().ok()).cloned();
         let prepared = match (&context.reading.spec, &lineage, &snapshot) {
             (Some(spec), Some(lineage), Some(snapshot)) => {
@@ -117,10 +121,7 @@ impl Worker {
             sightings: render.sightings.clone(),
         };
         let activity = if decision == Decision::Deploy { Activity::Deploying } else { Activity::Idle };
-        self.task
-            .unit
-            .claim(attempt, render.inputs, graph.as_ref().map(|graph| (graph, render.digest)), activity)
-            .await;
+        self.task.claim(attempt, render.inputs, graph.as_ref().map(|graph| (graph, render.digest)), activity).await;
 
         self.task.secrets = render.secrets.clone();
         let previous = self.last_inputs.replace(render.inputs);

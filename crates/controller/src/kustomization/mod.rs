@@ -167,6 +167,7 @@ impl Worker {
             is_scheduled: self.task.pacing.is_scheduled(),
             now: Timestamp::now(),
             secrets: &self.task.secrets,
+            rollback: &self.task.rollback_notice(context.resource),
             revision,
             verdict,
         };

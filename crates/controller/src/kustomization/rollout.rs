@@ -36,12 +36,14 @@ impl Worker {
         let mut outcome = self.execute(context, prepared).await;
         if outcome.interrupted {
             self.task.note_interruption(&outcome, spec.timeout());
+            self.task.note_outcome(context.resource, prepared.digest, &outcome, true).await;
             let events = flux::interrupted_events(&outcome, &self.task.secrets);
             return self.task.record(Some(context.resource), Some(revision), events).await;
         }
         let reported = self.reported_health(context);
         let may_become_healthy =
             self.task.note_run((&rollout, &prepared.graph), &mut outcome, reported, spec.timeout());
+        self.task.note_outcome(context.resource, prepared.digest, &outcome, may_become_healthy).await;
         let is_fine = outcome.completed && outcome.unhealthy.iter().all(Vec::is_empty);
         self.task.pacing.set_interval(if is_fine { spec.interval.to_std() } else { spec.retry_interval() });
         let ran = Ran {

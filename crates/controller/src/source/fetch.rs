@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use super::failure::{Failure, Outlook};
 use super::snapshot::{Fetched, Place, Snapshot};
+use super::worker::usable_spec;
 use super::{Source, hash_of, is_suspended};
 use crate::hub::{Hub, Urgency};
 
@@ -23,12 +24,21 @@ pub(super) struct Fetch<'a> {
     pub(super) resource: &'a Object,
     /// What the sources in [`Source::inputs`] offer, in that order.
     pub(super) inputs: Vec<Arc<Snapshot>>,
-    /// The revision to get in place of the newest: the source is suspended, and a restart has lost its files.
+    /// The revision to get in place of the newest: the source is suspended, and a restart has lost its files, or a
+    /// unit rolls back.
     pub(super) pinned: Option<String>,
+    pub(super) purpose: Purpose,
     held: Option<Arc<Snapshot>>,
     urgency: Urgency,
     /// Of the spec and the Secrets read so far.
     ingredients: Vec<Digest>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Offer,
+    /// For one unit alone. The inputs are those that the revision was made from.
+    Rollback,
 }
 
 /// What the blocking part of a fetch has to hand.
@@ -114,18 +124,45 @@ pub(super) async fn newest<S: Source>(
                 .with_outlook(Outlook::Suspended));
         }
     };
+    let (purpose, ingredients) = (Purpose::Offer, Vec::new());
+    let fetch = Fetch { hub, resource, inputs, pinned, purpose, held, urgency, ingredients };
+    complete(spec, fetch, reported.as_ref()).await
+}
+
+/// The files that the source had at `revision`, by its present address, credentials and signature checks.
+pub(super) async fn earlier<S: Source>(
+    hub: &Hub,
+    resource: &Object,
+    inputs: Vec<Arc<Snapshot>>,
+    revision: &str,
+) -> Result<Arc<Snapshot>, Failure> {
+    let (pinned, purpose, urgency) = (Some(revision.to_owned()), Purpose::Rollback, Urgency::Usual);
+    let fetch = Fetch { hub, resource, inputs, pinned, purpose, held: None, urgency, ingredients: Vec::new() };
+    complete(&usable_spec::<S>(resource)?, fetch, None).await
+}
+
+async fn complete<S: Source>(
+    spec: &S,
+    mut fetch: Fetch<'_>,
+    reported: Option<&bowline_api::Artifact>,
+) -> Result<Arc<Snapshot>, Failure> {
+    let (hub, resource, held) = (fetch.hub, fetch.resource, fetch.held.clone());
     let mut shaping = resource.json()["spec"].clone();
     shaping.as_object_mut().into_iter().for_each(|spec| spec.retain(|key, _| !PACING_FIELDS.contains(&key.as_str())));
-    let ingredients = vec![Digest::of_json(&shaping)];
-    let mut fetch = Fetch { hub, resource, inputs, pinned, held: held.clone(), urgency, ingredients };
+    fetch.ingredients.push(Digest::of_json(&shaping));
 
     let mut fetched = spec.fetch(&mut fetch).await?;
     if let Some(pinned) = fetch.pinned.take() {
         if hash_of(&pinned) != hash_of(&fetched.revision) {
-            let message = format!("it is suspended at {pinned}, which can no longer be fetched; resume it");
-            return Err(Failure::new(message));
+            return Err(Failure::new(match fetch.purpose {
+                Purpose::Offer => format!("it is suspended at {pinned}, which can no longer be fetched; resume it"),
+                Purpose::Rollback => format!("that is {} now", fetched.revision),
+            }));
         }
         fetched.revision = pinned;
+    }
+    if fetched.made_from.is_empty() {
+        fetched.made_from = fetch.inputs.iter().map(|input| input.provenance()).collect();
     }
     let earlier = held.clone();
     let measured = tokio::task::spawn_blocking(move || fetched.measure(earlier.as_deref()).map(|it| (fetched, it)));
@@ -135,7 +172,7 @@ pub(super) async fn newest<S: Source>(
         address: &hub.advertised_address,
         source: &resource.id(),
         file_name: spec.file_name(&fetched.revision),
-        reported: held.as_ref().map(|held| &held.record).or(reported.as_ref()),
+        reported: held.as_ref().map(|held| &held.record).or(reported),
     };
     Ok(Arc::new(Snapshot::new(fetched, tarball, spec.origin(place.source), fetch.recipe(), &place)))
 }

@@ -1,6 +1,7 @@
 //! Sources. One worker serves every kind; a kind says only how to get from its spec to files.
 
 mod bucket;
+mod earlier;
 mod external;
 mod failure;
 pub(crate) mod feed;
@@ -23,6 +24,7 @@ use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::registry::{Incarnation, SourceResource};
 use futures::future::BoxFuture;
 
+pub(crate) use self::earlier::{Unavailable, earlier};
 use self::failure::Failure;
 use self::fetch::Fetch;
 pub(crate) use self::fetch::secret_data;

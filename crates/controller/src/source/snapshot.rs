@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bowline_api::names::ORIGIN_REVISION;
 use bowline_manifest::{Digest, ObjectId, Tree};
+use bowline_plan::history::Provenance;
 use bowline_plan::registry::Edition;
 use bowline_source::{Artifact, Tarball};
 use bytes::Bytes;
@@ -54,12 +55,24 @@ pub(super) struct Fetched {
     pub(super) verdict: Option<(&'static str, String)>,
     /// Whatever the kind keeps for its next fetch, or for the sources made from this one.
     pub(super) memo: Option<Arc<dyn Any + Send + Sync>>,
+    /// What its inputs offered when it was made. They may have moved on without changing it.
+    pub(super) made_from: Vec<Provenance>,
 }
 
 impl Fetched {
     pub(super) fn new(revision: String, artifact: Artifact) -> Self {
-        let (metadata, conditions, observed) = Default::default();
-        Self { revision, artifact, verbatim: None, metadata, conditions, observed, verdict: None, memo: None }
+        let (metadata, conditions, observed, made_from) = Default::default();
+        Self {
+            revision,
+            artifact,
+            verbatim: None,
+            metadata,
+            conditions,
+            observed,
+            verdict: None,
+            memo: None,
+            made_from,
+        }
     }
 
     pub(super) fn memo<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
@@ -132,8 +145,10 @@ impl Snapshot {
         edition: Edition,
         tree: impl Into<Arc<Tree>>,
         memo: Option<Arc<dyn Any + Send + Sync>>,
+        made_from: Vec<Provenance>,
     ) -> Arc<Self> {
-        let fetched = Fetched { memo, ..Fetched::new(edition.revision.clone(), Artifact { tree: tree.into() }) };
+        let fetched =
+            Fetched { memo, made_from, ..Fetched::new(edition.revision.clone(), Artifact { tree: tree.into() }) };
         let (recipe, tarball) = (edition.content, Tarball { digest: edition.content, size: 0 });
         Arc::new(Self {
             artifact: fetched.artifact.clone(),
@@ -154,7 +169,12 @@ impl Snapshot {
     ) -> Result<Arc<Self>, bowline_source::Error> {
         let tree = Artifact::build(tree, ignore)?.tree;
         let content = Digest::of_parts(tree.iter().flat_map(|(path, content)| [path.as_str().as_bytes(), content]));
-        Ok(Self::unserved(Edition { origin: super::own_origin(source), revision, content }, tree, None))
+        Ok(Self::unserved(Edition { origin: super::own_origin(source), revision, content }, tree, None, Vec::new()))
+    }
+
+    pub(crate) fn provenance(&self) -> Provenance {
+        let Edition { revision, content, .. } = self.edition.clone();
+        Provenance { revision, content, inputs: self.fetched.made_from.clone() }
     }
 
     /// Whether a request has the file name and the query of the artifact's URL.

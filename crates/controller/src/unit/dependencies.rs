@@ -7,6 +7,7 @@ use bowline_api::{APP, HELM_RELEASE, ServedKind, app};
 use bowline_cluster::Scope;
 use bowline_dialects::flux::{self, Gate, Problem, Requirement, Subject};
 use bowline_dialects::kluctl_deployment::{self, Group};
+use bowline_dialects::rollback;
 use bowline_engine::Unit;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::health::Health;
@@ -48,6 +49,10 @@ pub(crate) async fn check(
     edition: Option<&Edition>,
 ) -> Result<(), Blocked> {
     let Task { hub, unit, id, .. } = task;
+    // A rollback returns to what was let through before, and its dependencies may have been rolled back too.
+    if task.is_pinned() {
+        return Ok(());
+    }
     check_for_cycle(task, requirements)?;
     for requirement in requirements {
         let result = match &requirement.subject {
@@ -127,18 +132,21 @@ async fn check_served(
         Some(Ok(true)) if !is_additive => {}
         Some(Ok(false)) => return Err(blocked("is not ready according to its readyExpr")),
         Some(Err(error)) => return Err(blocked(&format!("cannot be judged by its readyExpr: {error}"))),
+        _ if rollback::is_shown_on(&resource) => return Err(blocked("is rolled back")),
         _ if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
         _ if is_behind(hub, &own.id(), &resource, edition) => return Err(blocked("revision is not up to date")),
         // A release or an App may have no revision in common with its dependents, so the commit is known by what declares it.
-        _ if [HELM_RELEASE.kind, APP.kind].contains(&id.kind.as_str())
-            && !hub.engine.read(|registry| registry.is_rolled_out(id)) =>
-        {
+        _ if [HELM_RELEASE.kind, APP.kind].contains(&id.kind.as_str()) && !is_rolled_out(hub, id, &own.id()) => {
             return Err(blocked("revision is not up to date").polling());
         }
         _ => {}
     }
     hub.stop_waiting(&own.id(), id);
     Ok(())
+}
+
+fn is_rolled_out(hub: &Hub, id: &ObjectId, waiter: &UnitId) -> bool {
+    hub.engine.read(|registry| registry.is_rolled_out(id) && !registry.is_kept_back(id, waiter))
 }
 
 /// Whether a unit or source has yet to report on its source's newest revision, or on `edition` if they share its origin.
@@ -197,7 +205,7 @@ async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: 
     let namespace = if resource.scope == Scope::Namespaced { namespace } else { "" };
     let id = ObjectId::new(&resource.kind.group, &resource.kind.kind, namespace, name);
     // Read after the roll-out is known to be complete, or the health could be that of the revision before.
-    if !hub.engine.read(|registry| registry.is_rolled_out(&id)) {
+    if !is_rolled_out(hub, &id, &unit.ledger().unit) {
         return Err(Blocked::on(&id, "revision is not up to date").polling());
     }
     match unit.probe(&id).await.map_err(unreadable)? {
@@ -209,13 +217,16 @@ async fn check_other(hub: &Hub, unit: &Unit, kind: &str, namespace: &str, name: 
 
 /// Judges the nested units and sources that a unit waits for as it would a dependency. One that is Ready at the revision
 /// before is not healthy yet, though its own status cannot show that, and one that only holds a deletion is.
-pub(crate) fn judge_children(hub: &Hub, unit: &UnitId, graph: &Graph, outcome: &mut Outcome) {
+pub(crate) fn judge_children(task: &Task, graph: &Graph, outcome: &mut Outcome) {
+    let Task { hub, id: unit, .. } = task;
     let is_at_home = hub.engine.read(|registry| registry.is_at_home(unit));
     let Some(unhealthy) = outcome.unhealthy.as_mut().filter(|_| is_at_home) else { return };
     for id in graph.followed().filter(|id| ServedKind::of(id).is_some() && !graph.health.is_custom(&id.group_kind())) {
         let Some(child) = hub.resource_for(unit, id) else { continue };
         let is_judged = unhealthy.iter().any(|(other, _)| other == id);
         match (is_behind(hub, unit, &child, None), is_judged) {
+            // A parent that is rolled back itself does not wait for the head.
+            _ if task.is_pinned() && rollback::has_succeeded(&child) => unhealthy.retain(|(other, _)| other != id),
             (true, false) => {
                 unhealthy.push((id.clone(), Health::InProgress("it has not applied the newest revision yet".into())));
             }

@@ -4,6 +4,7 @@ pub(crate) mod decryption;
 pub(crate) mod dependencies;
 mod pacing;
 mod removal;
+mod rollback;
 mod rollout;
 
 use std::collections::BTreeMap;
@@ -26,6 +27,8 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::pacing::{Pacing, Rollout};
 pub(crate) use self::removal::DEFAULT_TIMEOUT;
+use self::rollback::Course;
+pub(crate) use self::rollback::{Head, Offered};
 pub(crate) use self::rollout::Reported;
 use crate::events::{self, Subject};
 use crate::hub::Hub;
@@ -95,6 +98,7 @@ pub(crate) struct Task {
     pub(crate) pacing: Pacing,
     /// What must not leave the task.
     pub(crate) secrets: Redactor,
+    course: Course,
     signature: &'static Signature,
     mailbox: Arc<Mailbox>,
     /// The resource as the last pass found it, less its status; `Some(None)` if it had gone.
@@ -106,13 +110,14 @@ pub(crate) struct Task {
 
 impl Task {
     pub(crate) fn new(signature: &'static Signature, hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) -> Self {
-        let (pacing, secrets, seen, written) = Default::default();
+        let (pacing, secrets, course, seen, written) = Default::default();
         Self {
             unit: hub.engine.unit(&id),
             hub,
             id,
             pacing,
             secrets,
+            course,
             signature,
             mailbox,
             seen,

@@ -62,7 +62,7 @@ impl Task {
     ) -> bool {
         let is_requested = self.pacing.depth() == Depth::Everything;
         let previous = self.pacing.ran(rollout.clone());
-        dependencies::judge_children(&self.hub, &self.id, graph, outcome);
+        dependencies::judge_children(self, graph, outcome);
 
         let is_new_spec = previous.as_ref().map_or(reported != Reported::Unhealthy, |it| it.of != rollout.of);
         // A repair to one object is no reason to give another that has failed more time.

@@ -27,5 +27,5 @@ pub fn is_usable(app: &Object) -> bool {
     let is_fine = |(state, reason): (_, String)| {
         state == State::ReconcileSucceeded || reason == DELETION_HELD || reason == OWNERSHIP_CONFLICT
     };
-    !app.is_terminating() && standing(app).is_some_and(is_fine)
+    !app.is_terminating() && !crate::rollback::is_shown_on(app) && standing(app).is_some_and(is_fine)
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use bowline_api::app::{
     AppCondition, AppSpec, AppStatus, AssociatedResources, DeployStage, KappStatus, KindName, Stage, State,
 };
-use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT, PROGRESSING, PRUNE_FAILED, UNSUPPORTED};
+use bowline_api::names::reason::{
+    DELETION_HELD, OWNERSHIP_CONFLICT, PROGRESSING, PRUNE_FAILED, ROLLED_BACK, UNSUPPORTED,
+};
 use bowline_api::{ConditionStatus, Time};
 use bowline_manifest::{Diagnostic, Object, ObjectId};
 use bowline_plan::{Outcome, Redactor, UnitId};
@@ -17,6 +19,7 @@ use super::advice;
 use crate::findings::{Findings, Summary, redacted};
 use crate::flux::Refusal;
 use crate::kapp::{self, APP_LABEL, Deployment};
+use crate::rollback::Notice;
 use crate::{Event, wording};
 
 const FETCH_FAILED: &str = "FetchFailed";
@@ -39,6 +42,7 @@ pub struct Pass<'a> {
     pub is_scheduled: bool,
     pub now: Timestamp,
     pub secrets: &'a Redactor,
+    pub rollback: &'a Notice,
 }
 
 #[derive(Clone, Copy)]
@@ -118,6 +122,15 @@ impl Standing {
         matches!(self.state, State::ReconcileFailed | State::DeleteFailed)
     }
 
+    /// Success at an earlier revision is none for those who wait for the head.
+    fn qualified_by(&self, rollback: &Notice) -> Self {
+        let message = rollback.added_to(&self.message);
+        match self.state {
+            State::ReconcileSucceeded if rollback.is_pinned() => Self::failed(None, ROLLED_BACK, message),
+            _ => Self { message, reason: self.reason.clone(), ..*self },
+        }
+    }
+
     /// The step and the first cause.
     fn headline(&self) -> String {
         let joined = self.message.replace(":\n", ": ");
@@ -175,7 +188,15 @@ pub fn report(previous: &AppStatus, pass: &Pass<'_>) -> (AppStatus, Vec<Event>) 
     let unfetched = unfetched.map(|cause| Standing::failed(Some(Step::Fetch), FETCH_FAILED, cause));
     // No fetch would help a spec that is refused.
     let last = unfetched.as_ref().filter(|_| !matches!(pass.verdict, Verdict::Refused(_))).unwrap_or(&own);
+    let qualified = last.qualified_by(pass.rollback);
+    let last = &qualified;
     last.describe(&mut status);
+    status.conditions.extend(pass.rollback.conditions().map(|(type_, reason, message)| AppCondition {
+        type_: type_.to_owned(),
+        status: ConditionStatus::True,
+        reason: Some(reason.to_owned()),
+        message: Some(message.to_owned()),
+    }));
     if let Some(fetched) = &pass.fetched {
         let succeeded = Standing::new(State::ReconcileSucceeded, "", "");
         let end = unfetched.as_ref().or(Some(&own).filter(|it| it.step == Some(Step::Fetch))).unwrap_or(&succeeded);

@@ -71,5 +71,6 @@ pub fn is_usable(resource: &Object) -> bool {
     let observed = status["observedGeneration"].as_i64().or(ready["observedGeneration"].as_i64());
     observed.is_none_or(|observed| Some(observed) == resource.generation())
         && !resource.is_terminating()
+        && !crate::rollback::is_shown_on(resource)
         && (is_ready(resource) || is_otherwise_fine)
 }

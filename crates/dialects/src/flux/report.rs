@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bowline_api::ConditionStatus::{True, Unknown};
-use bowline_api::names::condition::{READY, RECONCILING, STALLED};
+use bowline_api::names::condition::{RECONCILING, STALLED};
 use bowline_api::names::reason::{DELETION_HELD, DEPENDENCY_NOT_READY, PROGRESSING, PRUNE_FAILED, RETRYING};
 use bowline_api::{HistoryEntry, KustomizationStatus};
 use bowline_manifest::Digest;
@@ -12,6 +12,7 @@ use jiff::Timestamp;
 
 use super::Refusal;
 use crate::findings::{self, FAILED, Findings, Summary, redacted};
+use crate::rollback::Notice;
 use crate::{Conditions, Event, wording};
 
 const SUCCEEDED: &str = "ReconciliationSucceeded";
@@ -29,6 +30,7 @@ pub struct Pass<'a> {
     pub is_scheduled: bool,
     pub now: Timestamp,
     pub secrets: &'a Redactor,
+    pub rollback: &'a Notice,
 }
 
 pub enum Verdict<'a> {
@@ -97,7 +99,7 @@ pub fn report(previous: &KustomizationStatus, pass: &Pass<'_>) -> (Kustomization
     } else if !is_deployed {
         conditions.set(RECONCILING, True, RETRYING, "The last attempt failed and will be repeated");
     }
-    conditions.set(READY, ready.status, &ready.reason, &ready.message);
+    pass.rollback.set_ready(&mut conditions, &ready);
     if is_stalled || is_deployed {
         status.observed_generation = Some(pass.generation);
     }

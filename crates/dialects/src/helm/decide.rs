@@ -85,6 +85,12 @@ pub fn decide(facts: &Facts<'_>) -> Decision {
     }
 }
 
+/// Whether the spec's own remediation has retries left, and will come to an end.
+pub fn has_retries_left(settings: &Settings, status: &HelmReleaseStatus) -> bool {
+    let policy = status.last_attempted_release_action.map(|action| Policy::of(settings, status, action));
+    policy.is_some_and(|policy| policy.limit.is_some_and(|limit| limit.retries >= 0) && !policy.is_exhausted())
+}
+
 pub(super) fn ignores_test_failures(settings: &Settings, status: &HelmReleaseStatus) -> bool {
     let policy = status.last_attempted_release_action.map(|action| Policy::of(settings, status, action));
     policy.and_then(|policy| policy.limit?.ignore_test_failures).unwrap_or(settings.spec.test.ignore_failures)

@@ -31,10 +31,31 @@ pub struct Goal {
     pub(super) common_metadata: Option<String>,
     /// Stands for all that changes the chart's output afterwards.
     pub(super) edits: String,
+    /// The values are those of an earlier release, to which `preserveValues` adds nothing.
+    is_restoring: bool,
 }
 
 impl Goal {
     pub fn load(settings: &Settings, offered: &Offered, host: &dyn Host) -> Result<Self, Diagnostic> {
+        Self::with_values(settings, offered, None, host)
+    }
+
+    /// The goal of a rollback: an earlier chart, with the values that it was released with.
+    pub fn restore(
+        settings: &Settings,
+        offered: &Offered,
+        config: &Value,
+        host: &dyn Host,
+    ) -> Result<Self, Diagnostic> {
+        Self::with_values(settings, offered, Some(config), host)
+    }
+
+    fn with_values(
+        settings: &Settings,
+        offered: &Offered,
+        earlier: Option<&Value>,
+        host: &dyn Host,
+    ) -> Result<Self, Diagnostic> {
         let (spec, unit) = (&settings.spec, &settings.unit);
         let mut files = match &offered.archive {
             Some(archive) => bowline_helm::read_archive(archive)?,
@@ -46,6 +67,7 @@ impl Goal {
             files.iter_mut().filter(|file| file.name == "Chart.yaml").try_for_each(|file| stamp(file, digest))?;
         }
         let values = values::compose(spec, &unit.namespace, host)?;
+        let values = earlier.map(|config| values::restore(spec, config, &values, host)).unwrap_or(values);
         let edits = json!([unit.to_string(), spec.post_renderers, spec.common_metadata, spec.post_render_strategy]);
         let chart = Chart::from_files(files.clone())?;
         files.retain(|file| file.name != "Chart.yaml");
@@ -59,11 +81,21 @@ impl Goal {
             edits: Digest::of_json(&edits).to_hex().chars().take(32).collect(),
             values,
             artifact_digest,
+            is_restoring: earlier.is_some(),
         })
     }
 
     pub fn version(&self) -> &str {
         &self.version
+    }
+
+    pub fn config(&self) -> &Value {
+        &self.config
+    }
+
+    /// Changes with the chart and the values, which are what a rollback brings back.
+    pub fn key(&self) -> Digest {
+        Digest::of_json(&json!([self.label(), self.config]))
     }
 
     /// Changes whenever a render might.
@@ -99,7 +131,9 @@ impl Goal {
 
     /// The values of an upgrade from `last`.
     pub(super) fn values_over(&self, last: Option<&Record>, settings: &Settings) -> Values {
-        let Some(last) = last.filter(|_| settings.spec.upgrade.preserve_values) else { return self.values.clone() };
+        let Some(last) = last.filter(|_| settings.spec.upgrade.preserve_values && !self.is_restoring) else {
+            return self.values.clone();
+        };
         let mut values = values::from_json(&last.config());
         values.merge(self.values.clone());
         values

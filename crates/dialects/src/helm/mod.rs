@@ -17,7 +17,7 @@ mod values;
 
 pub use chart_template::{helm_chart, is_chart_of};
 pub use contents::{Contents, Unplaced};
-pub use decide::{Decision, Facts, Rest, decide};
+pub use decide::{Decision, Facts, Rest, decide, has_retries_left};
 pub use definitions::staleness;
 pub use goal::{Goal, Offered};
 pub use lower::{Change, Lowering, MANAGED_BY_HELM, Operation, bookkeeping, lower_leftovers};

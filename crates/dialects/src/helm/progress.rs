@@ -60,6 +60,13 @@ impl Progress {
         self.force.is_some()
     }
 
+    /// What the last release or its tests failed of.
+    pub fn failure(&self) -> Option<&str> {
+        let results =
+            [TEST_SUCCESS, RELEASED].into_iter().filter_map(|it| Conditions::find(&self.status.conditions, it));
+        results.filter(|result| result.status == False).map(|result| result.message.as_str()).next()
+    }
+
     /// Failures count against one spec, chart and set of values.
     pub fn aim_at(&mut self, goal: &Goal) {
         let status = &mut self.status;

@@ -332,7 +332,7 @@ impl Record {
         status.history.first().is_some_and(|it| (&it.name, it.version) == (&self.name, self.version))
     }
 
-    pub(super) fn config(&self) -> Value {
+    pub fn config(&self) -> Value {
         if self.config.is_object() { self.config.clone() } else { json!({}) }
     }
 

@@ -14,6 +14,7 @@ use super::progress::{RELEASED, REMEDIATED, TEST_SUCCESS};
 use super::{Operation, Rest};
 use crate::findings::{self, Findings, Summary};
 use crate::flux::Refusal;
+use crate::rollback::Notice;
 use crate::{Conditions, Event, wording};
 
 const DRIFTED: &str = "Drifted";
@@ -27,6 +28,7 @@ pub struct Pass<'a> {
     pub is_scheduled: bool,
     pub now: Timestamp,
     pub secrets: &'a Redactor,
+    pub rollback: &'a Notice,
 }
 
 pub enum Verdict {
@@ -87,7 +89,7 @@ pub fn report(
             && matches!(pass.verdict, Verdict::Rested(Rest::InSync, _)) => {}
         _ => conditions.set(RECONCILING, True, RETRYING, "The last attempt failed and will be repeated"),
     }
-    conditions.set(READY, ready.status, &ready.reason, &ready.message);
+    pass.rollback.set_ready(&mut conditions, &ready);
     if matches!(pass.verdict, Verdict::Refused(_) | Verdict::Rested(Rest::InSync | Rest::Exhausted, _)) {
         status.observed_generation = Some(pass.generation);
     }

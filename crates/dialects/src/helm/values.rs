@@ -43,6 +43,21 @@ pub(super) fn compose(spec: &HelmReleaseSpec, namespace: &str, host: &dyn Host) 
     Ok(values)
 }
 
+/// The values of an earlier release. Any that differs from the `present` one may have come from a Secret.
+pub(super) fn restore(spec: &HelmReleaseSpec, earlier: &Value, present: &Values, host: &dyn Host) -> Values {
+    let present = present.to_json();
+    let has_secrets = spec.values_from.iter().any(|reference| reference.kind == SubstituteKind::Secret);
+    let mut pending = Vec::from_iter(has_secrets.then_some((earlier, &present)));
+    while let Some((earlier, present)) = pending.pop() {
+        match earlier {
+            _ if earlier == present => {}
+            Value::Object(fields) => pending.extend(fields.iter().map(|(key, field)| (field, &present[key]))),
+            _ => mark_leaves(earlier, host),
+        }
+    }
+    from_json(earlier)
+}
+
 pub(super) fn from_json(json: &Value) -> Values {
     Values::from_json(json.as_object().cloned().unwrap_or_default())
 }

@@ -2,7 +2,7 @@
 
 use bowline_api::ConditionStatus::{False, True, Unknown};
 use bowline_api::kluctl::Command;
-use bowline_api::names::condition::{READY, RECONCILING, STALLED};
+use bowline_api::names::condition::{RECONCILING, STALLED};
 use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT, PROGRESSING, PRUNE_FAILED, RETRYING};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::{Outcome, Redactor};
@@ -16,6 +16,7 @@ use super::{Asked, Pending, Renewal, Run, Settings, Source};
 use crate::findings::{self, Findings, Summary, redacted};
 use crate::flux::{Problem, Refusal};
 use crate::kluctl::{Deployment, Remark, Validation};
+use crate::rollback::Notice;
 use crate::{Conditions, Event, wording};
 
 const PREPARE_FAILED: &str = "PrepareFailed";
@@ -52,19 +53,24 @@ pub struct Report {
     /// The objects that differ from those rendered.
     drift: Option<String>,
     events: Vec<Event>,
+    rollback: Notice,
 }
 
 impl Report {
     /// `status` is the resource's as last written, and `pass_id` tells this pass's results from those of others.
     pub fn new(resource: &Object, status: &Value, home_cluster: String, pass_id: String) -> Self {
-        let (standing, outcome, objects_hash, is_dry_run, has_deployed, drift, events) = Default::default();
+        let (standing, outcome, objects_hash, is_dry_run, has_deployed, drift, events, rollback) = Default::default();
         let record = Record::new(resource.id(), status, home_cluster, pass_id);
         let generation = resource.generation().unwrap_or(0);
-        Self { generation, record, standing, outcome, objects_hash, is_dry_run, has_deployed, drift, events }
+        Self { generation, record, standing, outcome, objects_hash, is_dry_run, has_deployed, drift, events, rollback }
     }
 
     pub fn fetched(&mut self, source: &Source, revision: Option<&str>) {
         self.record.source(source, revision);
+    }
+
+    pub fn note_rollback(&mut self, rollback: Notice) {
+        self.rollback = rollback;
     }
 
     pub fn revision(&self) -> Option<&str> {
@@ -253,7 +259,7 @@ impl Report {
             Verdict::Waiting(_) => conditions.set(RECONCILING, True, &ready.reason, &ready.message),
             _ => conditions.set(RECONCILING, True, RETRYING, "The last attempt failed and will be repeated"),
         }
-        conditions.set(READY, ready.status, &ready.reason, &ready.message);
+        self.rollback.set_ready(&mut conditions, &ready);
         if let Verdict::Ran { .. } = verdict {
             self.findings().iter().for_each(|it| it.describe(&mut conditions, secrets, "conflictResolution"));
             if let Some(drift) = self.drift.as_ref().filter(|_| !self.is_dry_run) {

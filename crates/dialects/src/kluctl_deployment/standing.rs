@@ -2,7 +2,7 @@
 
 use bowline_api::ConditionStatus::True;
 use bowline_api::names::condition::{READY, RECONCILING};
-use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT, PRUNE_FAILED, RETRYING};
+use bowline_api::names::reason::{DELETION_HELD, OWNERSHIP_CONFLICT, PRUNE_FAILED, RETRYING, ROLLED_BACK};
 use bowline_manifest::Object;
 use bowline_plan::Outcome;
 use jiff::Timestamp;
@@ -132,7 +132,8 @@ fn reason<'a>(resource: &'a Object, type_: &str) -> Option<&'a str> {
 
 /// Whether Ready says that the last deploy was of the present spec, and that its steps succeeded.
 pub(super) fn shows_deployed(resource: &Object) -> bool {
-    reason(resource, READY).is_some_and(|it| it == SUCCEEDED || (GRAVITY.contains(&it) && it != DEPLOY_FAILED))
+    reason(resource, READY)
+        .is_some_and(|it| [SUCCEEDED, ROLLED_BACK].contains(&it) || (GRAVITY.contains(&it) && it != DEPLOY_FAILED))
 }
 
 /// Whether the status says that the objects have had their time to become ready.

@@ -12,6 +12,7 @@ use bowline_cluster::{Error, StoredLedger};
 use bowline_manifest::{Digest, ObjectId};
 use bowline_plan::apply::Fights;
 use bowline_plan::health::{Health, HealthRules};
+use bowline_plan::history::History;
 use bowline_plan::registry::{Activity, Attempt, Edition};
 use bowline_plan::{
     Access, Change, Disposal, FormatError, Graph, Ledger, Lineage, OrphanReason, Outcome, Preview, Target, UnitId, When,
@@ -79,6 +80,11 @@ impl Unit {
     /// The files that the unit last tried to render.
     pub fn edition(&self) -> Option<&Edition> {
         self.claimed.as_ref().map(|(attempt, ..)| &attempt.edition)
+    }
+
+    /// Whether that attempt succeeded.
+    pub fn has_rendered(&self) -> bool {
+        self.claimed.as_ref().is_some_and(|(attempt, ..)| attempt.succeeded)
     }
 
     pub fn is_open(&self) -> bool {
@@ -244,6 +250,15 @@ impl Unit {
     pub fn note(&mut self, key: &str, value: &str) {
         if self.account.read(|ledger| ledger.notes.get(key).is_none_or(|noted| noted != value)) {
             self.account.edit(|ledger| ledger.notes.insert(key.to_owned(), value.to_owned()));
+        }
+    }
+
+    /// Changes the record of deploys. As a note, that is stored before the next run writes anything.
+    pub fn edit_history(&mut self, edit: impl FnOnce(&mut History)) {
+        let mut history = self.account.read(|ledger| ledger.history.clone());
+        edit(&mut history);
+        if self.account.read(|ledger| ledger.history != history) {
+            self.account.edit(|ledger| ledger.history = history);
         }
     }
 

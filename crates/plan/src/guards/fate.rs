@@ -117,7 +117,12 @@ impl Review<'_> {
                 Fate::Hold(hold.clone())
             }
             (_, _, Some(units)) => Fate::Hold(Hold::Waiting { units }),
-            _ => self.weigh(live),
+            _ => match self.weigh(live) {
+                Fate::Delete(Scrutiny::Needed) if entry.inherited && self.is_rolling_back() => {
+                    Fate::Hold(Hold::Inherited)
+                }
+                fate => fate,
+            },
         }
     }
 
@@ -210,6 +215,10 @@ impl Review<'_> {
         } else {
             Fate::Delete(Scrutiny::Needed)
         }
+    }
+
+    fn is_rolling_back(&self) -> bool {
+        self.ledger.history.pin.is_some() && self.ledger.retirement.is_none()
     }
 
     fn is_guarded(&self, live: &Object) -> bool {

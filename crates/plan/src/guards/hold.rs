@@ -38,6 +38,8 @@ pub enum Hold {
     Waiting {
         units: Sample,
     },
+    /// A rollback drops it, but the revision that is undone only took it over.
+    Inherited,
     LedgerLost,
     ClusterChanged,
 }
@@ -74,6 +76,7 @@ impl fmt::Display for Hold {
             Self::Shrink { from, to } => write!(f, "the unit would shrink from {from} objects to {to}"),
             Self::Unverified { cause } => write!(f, "what would go with it cannot be listed: {cause}"),
             Self::Waiting { units } => write!(f, "it may have moved to {units}"),
+            Self::Inherited => f.write_str("it existed before the revision that is rolled back took it over"),
             Self::LedgerLost => f.write_str("the unit's ledger was lost or never made, and labels are no proof"),
             Self::ClusterChanged => f.write_str("the ledger was written for another cluster"),
         }

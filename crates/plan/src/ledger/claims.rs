@@ -13,7 +13,7 @@ use crate::{Apply, Desired, Disposal, Nested, When};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Claims {
-    /// Empty until the first render.
+    /// Empty until the first render. During a rollback it is the source's head, for which the claims stand in.
     pub revision: String,
     /// Stands for the repository and ref. Units with one origin are siblings.
     pub origin: Option<Digest>,
@@ -105,7 +105,8 @@ impl Ledger {
             desired: Some(step.desired.clone()),
             nested: step.nested.clone(),
         };
-        let objects = steps.map(|step| (step.desired.id.clone(), claim(step))).collect();
+        let rendered = steps.map(|step| (step.desired.id.clone(), claim(step)));
+        let objects = self.outstanding_claims().chain(rendered).collect();
         if objects != self.claims.objects {
             self.remember_revision(&occasion.revision);
         }
@@ -118,6 +119,14 @@ impl Ledger {
         self.claims.origin = occasion.origin;
         self.claims.upstream.clone_from(&occasion.upstream);
         self.claims.inherited.clone_from(&occasion.inherited);
+    }
+
+    /// A rollback keeps the head's claims on what the unit has yet to take over, or the holder would delete that.
+    fn outstanding_claims(&self) -> impl Iterator<Item = (ObjectId, Claim)> {
+        let is_outstanding = |id| self.entries.get(id).is_none_or(|it| it.inherited && it.state.uid().is_none());
+        let claims =
+            self.claims.objects.iter().filter(move |(id, _)| self.history.pin.is_some() && is_outstanding(*id));
+        claims.map(|(id, claim)| (id.clone(), Claim { when: When::Never, nested: None, ..claim.clone() }))
     }
 
     /// Notes what a render read. After a failed one, the claims stay as they were.
@@ -136,7 +145,10 @@ impl Ledger {
 
     fn replace_claims(&mut self, objects: BTreeMap<ObjectId, Claim>, occasion: &Occasion) {
         let is_dropped_later = occasion.last_declared.is_some_and(|declared| declared >= self.claims.arrived);
-        let last_wanted = if let Some(last_current) = occasion.last_current {
+        let last_wanted = if self.history.pin.is_some() && self.retirement.is_none() {
+            // No commit has dropped them, so none has moved them either.
+            occasion.now
+        } else if let Some(last_current) = occasion.last_current {
             last_current
         } else if self.claims.revision != occasion.revision || is_dropped_later {
             self.claims.arrived

@@ -3,6 +3,7 @@
 mod claims;
 mod codec;
 mod entry;
+pub mod history;
 mod place;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,7 @@ pub use self::codec::FormatError;
 pub(crate) use self::codec::{pack, unpack};
 pub(crate) use self::entry::file_of;
 pub use self::entry::{Departure, Doubt, Entry, OrphanReason, State};
+use self::history::History;
 pub use self::place::{Place, Remains};
 use crate::{Access, Apply, Conventions, Disposal, Fate, Flag, Hold, Nonce, OwnerMark, Role, UnitId};
 
@@ -44,6 +46,8 @@ pub struct Ledger {
     pub lineage: Option<Lineage>,
     /// The revisions that changed what the unit wants, newest first.
     pub revisions: Vec<String>,
+    #[serde(default, skip_serializing_if = "History::is_blank")]
+    pub history: History,
     pub claims: Claims,
     /// The claims on objects that the unit's identity may not write. They carry no weight with other units.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -69,6 +73,7 @@ impl Ledger {
             resource: None,
             lineage: None,
             revisions: Vec::new(),
+            history: History::default(),
             claims: Claims::default(),
             denied: BTreeSet::new(),
             left: Vec::new(),
@@ -122,6 +127,9 @@ impl Ledger {
     pub fn revive(&mut self, resource: &str, lineage: &Lineage) {
         // A resource that was replaced unseen went without its finalizer, and so without its objects.
         let is_replaced = self.resource.replace(resource.to_owned()).is_some_and(|earlier| earlier != resource);
+        if self.retirement.is_some() {
+            self.history = History::default();
+        }
         let retirement = self.retirement.take().or(is_replaced.then_some(Disposal::Orphan));
         let inherits = self.lineage.replace(lineage.clone()).as_ref() == Some(lineage);
         if retirement.is_some() || !inherits {
@@ -189,10 +197,11 @@ impl Ledger {
     pub fn own(&mut self, step: &Apply, conventions: &Conventions, uid: &str) {
         let desired = &step.desired;
         let unchanged = self.entries.get(&desired.id).filter(|entry| entry.digest == Some(desired.digest));
+        let revision = self.history.pinned().map_or(self.claims.revision.as_str(), |(_, deploy)| deploy.revision());
         let entry = Entry {
             digest: Some(desired.digest),
             origin: desired.origin(),
-            revision: unchanged.map_or_else(|| Some(self.claims.revision.clone()), |entry| entry.revision.clone()),
+            revision: unchanged.map_or_else(|| Some(revision.to_owned()), |entry| entry.revision.clone()),
             keep: Flag::any_on(conventions.keep, &desired.object),
             inherited: self.entries.get(&desired.id).is_some_and(|entry| entry.inherited),
             failure: self
@@ -255,7 +264,7 @@ impl Ledger {
             && (&self.denied, &self.left) == (&other.denied, &other.left)
             && (self.retirement, &self.notes) == (other.retirement, &other.notes)
             && self.claims.is_equivalent(&other.claims)
-            && self.entries == other.entries
+            && (&self.history, &self.entries) == (&other.history, &other.entries)
     }
 
     /// A deleted unit's ledger goes when it has nothing left to say.

@@ -200,6 +200,13 @@ impl Registry {
         })
     }
 
+    /// Whether a rollback keeps `id` as an earlier revision declared it, and `waiter` is no part of any rollback.
+    pub fn is_kept_back(&self, id: &ObjectId, waiter: &UnitId) -> bool {
+        let is_pinned = |unit: &UnitId| self.ledger(unit).is_some_and(|ledger| ledger.history.pin.is_some());
+        let mut declarers = self.concerned.get(id).into_iter().flatten();
+        declarers.any(|unit| self.is_at_home(unit) && is_pinned(unit)) && !self.ancestry(waiter).iter().any(is_pinned)
+    }
+
     fn others<'a>(&'a self, unit: &UnitId, id: &ObjectId) -> impl Iterator<Item = &'a UnitId> {
         let concerned = self.concerned.get(id).into_iter().flatten();
         concerned.filter(move |other| *other != unit && self.are_neighbours(unit, other))

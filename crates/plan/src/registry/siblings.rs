@@ -26,6 +26,8 @@ pub(super) enum Cause {
     Rendering,
     OtherShard,
     CannotRender(Sightings),
+    /// It was rolled back before it had rendered the head.
+    RolledBack,
     Fetching(ObjectId),
     CannotFetch(ObjectId),
     NotApplied(UnitId),
@@ -80,6 +82,7 @@ impl fmt::Display for Obstacle {
             Cause::Rendering => write!(f, "{subject} (has not rendered this revision yet)"),
             Cause::OtherShard => write!(f, "{subject} (its shard has not reported on this revision yet)"),
             Cause::CannotRender(_) => write!(f, "{subject} (has changed and cannot be rendered)"),
+            Cause::RolledBack => write!(f, "{subject} (is rolled back, and has never rendered this revision)"),
             Cause::Fetching(source) => write!(f, "{subject} ({source} has not fetched this revision yet)"),
             Cause::CannotFetch(source) => write!(f, "{subject} ({source} cannot fetch this revision)"),
             Cause::Blind => f.write_str("a unit not yet seen (the controller's watch on units or sources is down)"),
@@ -130,6 +133,7 @@ impl Registry {
                 });
             }
         }
+        obstacles.retain(|obstacle| obstacle.cause != Cause::RolledBack || obstacle.subject != *unit);
         // A unit that is removed together with its folder cannot render, and is no object's new home.
         obstacles.retain(|obstacle| obstacle.is_passing() || !self.is_dropped(obstacle.blamed()));
         obstacles.retain(|obstacle| !self.is_abroad(unit, obstacle.blamed()));
@@ -316,8 +320,11 @@ impl Registry {
         };
         let (cause, stuck_since) = match &member.attempt {
             Some(it) if edition.is_none_or(|own| it.edition == *own) && it.incarnation == resource.incarnation => {
-                let since = member.ledger.as_ref().filter(|_| !it.succeeded)?.claims.inputs_since;
-                (Cause::CannotRender(it.sightings.clone()), Some(since))
+                let ledger = member.ledger.as_ref()?;
+                match it.succeeded {
+                    true => (Cause::RolledBack, Some(ledger.history.pin.as_ref()?.unrendered?)),
+                    false => (Cause::CannotRender(it.sightings.clone()), Some(ledger.claims.inputs_since)),
+                }
             }
             _ => (Cause::Rendering, None),
         };

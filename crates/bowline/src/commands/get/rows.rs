@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use bowline_api::ConditionStatus;
-use bowline_api::names::condition::{CONTESTED, PAUSED, READY};
+use bowline_api::names::condition::{CONTESTED, PAUSED, READY, ROLLBACK_REFUSED};
 
 use super::Args;
 use crate::kinds::Kind;
@@ -39,6 +39,9 @@ impl<'a> Columns<'a> {
                 readiness.message.push_str(&format!("; {}: {}", name.to_lowercase(), caveat.message));
             }
         }
+        if let Some(refusal) = resource.condition(ROLLBACK_REFUSED) {
+            readiness.message.push_str(&format!("; {}", refusal.message));
+        }
         self.row_saying(resource, &readiness)
     }
 
@@ -61,7 +64,7 @@ impl<'a> Columns<'a> {
 }
 
 /// Cuts each word that is a whole hash, SHA-1 to SHA-512, to eight digits.
-fn shorten_hashes(text: &str) -> String {
+pub(crate) fn shorten_hashes(text: &str) -> String {
     let is_boundary = |c: char| !c.is_ascii_alphanumeric() && c != '_';
     let mut short = String::new();
     for piece in text.split_inclusive(is_boundary) {

@@ -22,7 +22,7 @@ fn with_account(world: World) -> World {
     world
 }
 
-fn world() -> World {
+pub(crate) fn world() -> World {
     with_account(crate::world())
 }
 
@@ -45,7 +45,7 @@ fn manifest(world: &World, name: &str, spec: &str) -> String {
 }
 
 #[track_caller]
-fn declare(world: &World, name: &str, spec: &str) {
+pub(crate) fn declare(world: &World, name: &str, spec: &str) {
     world.apply(&manifest(world, name, spec));
 }
 
@@ -76,7 +76,7 @@ fn await_failure(world: &World, name: &str, reason: &str, parts: &[&str]) -> Val
 
 /// Commits, declares the App, and waits for it to succeed at that commit.
 #[track_caller]
-fn deploy(world: &World, name: &str, spec: &str) -> Value {
+pub(crate) fn deploy(world: &World, name: &str, spec: &str) -> Value {
     let commit = world.repo.commit("Deploy");
     declare(world, name, spec);
     world.poke(APP, name);

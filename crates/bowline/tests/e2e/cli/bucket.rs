@@ -14,7 +14,7 @@ pub(super) fn set_secret(world: &World, name: &str, data: Value) {
 }
 
 /// Creates the Bucket `store` with the command line, and waits for it.
-pub(super) fn create_store(world: &World, bucket: &S3Bucket) {
+pub(crate) fn create_store(world: &World, bucket: &S3Bucket) {
     let place = ["--bucket-name", &bucket.name, "--endpoint", &bucket.endpoint, "--insecure", "--interval=10m"];
     let keys = ["--access-key", S3Bucket::ACCESS_KEY, "--secret-key", S3Bucket::SECRET_KEY];
     world.bowline(&[&["create", "source", "bucket", "store"], &place[..], &keys].concat()).success();

@@ -16,10 +16,10 @@ use crate::promises::support::annotate;
 const CURRENT: Kind = KLUCTL_DEPLOYMENT;
 const LEGACY: Kind = LEGACY_KLUCTL_DEPLOYMENT;
 /// With a name for a unit of each, so that the two can share a world.
-const GROUPS: [(Kind, &str); 2] = [(CURRENT, "current"), (LEGACY, "legacy")];
+pub(crate) const GROUPS: [(Kind, &str); 2] = [(CURRENT, "current"), (LEGACY, "legacy")];
 
 /// Writes a project with no discriminator, and `manifests` as its one item.
-fn project(world: &World, name: &str, manifests: &str) {
+pub(crate) fn project(world: &World, name: &str, manifests: &str) {
     project_with(world, name, manifests, json!({}));
 }
 
@@ -53,7 +53,7 @@ fn roll_out(world: &World, kind: Kind, name: &str, expect: Expect) -> Value {
 }
 
 #[track_caller]
-fn reconcile(world: &World, kind: Kind, name: &str) -> Value {
+pub(crate) fn reconcile(world: &World, kind: Kind, name: &str) -> Value {
     if kind == LEGACY { world.reconcile(kind, name) } else { request(world, name, "reconcile", Value::Null).0 }
 }
 

@@ -7,11 +7,11 @@ mod verification;
 use bowline_testbed::{Kind, Registry, World};
 use serde_json::{Value, json};
 
-const OCI_REPOSITORY: Kind = Kind("source.toolkit.fluxcd.io/v1", "OCIRepository");
-const ON_OCI: &str = "sourceRef: {kind: OCIRepository, name: app}";
+pub(crate) const OCI_REPOSITORY: Kind = Kind("source.toolkit.fluxcd.io/v1", "OCIRepository");
+pub(crate) const ON_OCI: &str = "sourceRef: {kind: OCIRepository, name: app}";
 
 /// Creates or replaces the OCIRepository `app`, which follows the registry's `app`.
-fn declare(world: &World, registry: &Registry, mut spec: Value) {
+pub(crate) fn declare(world: &World, registry: &Registry, mut spec: Value) {
     spec["interval"] = "10m".into();
     spec.as_object_mut().unwrap().entry("url").or_insert(registry.url("app").into());
     let Kind(api_version, kind) = OCI_REPOSITORY;
@@ -20,7 +20,7 @@ fn declare(world: &World, registry: &Registry, mut spec: Value) {
     );
 }
 
-fn secret(world: &World, name: &str, key: &str, value: &str) {
+pub(crate) fn secret(world: &World, name: &str, key: &str, value: &str) {
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": {key: value}});
     world.apply(&secret.to_string());
 }

@@ -10,6 +10,7 @@ use bowline_manifest::{Digest, ObjectId, Tree, TreePath};
 use bowline_plan::registry::Edition;
 use tokio::time::Instant;
 
+pub(super) use self::remote::earlier;
 pub(crate) use super::own_origin;
 use super::{Offer, Snapshot};
 use crate::hub::{Conclusion, Errand, Hub};
@@ -80,8 +81,8 @@ async fn check(hub: &Hub, id: &ObjectId, errand: &Errand, round: u32) -> Checked
 }
 
 /// The files of each input in a folder named by its index.
-fn combine(origin: Digest, inputs: Vec<Offer>) -> Result<Arc<Snapshot>, String> {
-    let (mut files, mut links, mut editions) = (Vec::new(), Vec::new(), Vec::new());
+pub(super) fn combine(origin: Digest, inputs: Vec<Offer>) -> Result<Arc<Snapshot>, String> {
+    let (mut files, mut links, mut made_from) = (Vec::new(), Vec::new(), Vec::new());
     for (index, offer) in inputs.into_iter().enumerate() {
         let input = match offer {
             Offer::Nothing { cause } => return Err(cause),
@@ -90,12 +91,12 @@ fn combine(origin: Digest, inputs: Vec<Offer>) -> Result<Arc<Snapshot>, String> 
         let moved = |path: &TreePath| TreePath::parse(&format!("{index}/{path}")).ok();
         files.extend(input.artifact.tree.iter().filter_map(|(path, content)| Some((moved(path)?, content.clone()))));
         links.extend(input.artifact.tree.links().filter_map(|(path, link)| Some((moved(path)?, link.clone()))));
-        editions.push(input.edition.clone());
+        made_from.push(input.provenance());
     }
-    let revisions: Vec<_> = editions.iter().map(|edition| edition.revision.as_str()).collect();
+    let revisions: Vec<_> = made_from.iter().map(|input| input.revision.as_str()).collect();
     let revision = if revisions.is_empty() { NO_REVISION.to_owned() } else { revisions.join(", ") };
-    let edition = Edition { origin, revision, content: Digest::of_parts(editions.iter().map(|it| it.content)) };
-    Ok(Snapshot::unserved(edition, Tree::from_iter(files).with_links(links), None))
+    let edition = Edition { origin, revision, content: Digest::of_parts(made_from.iter().map(|it| it.content)) };
+    Ok(Snapshot::unserved(edition, Tree::from_iter(files).with_links(links), None, made_from))
 }
 
 /// The origin that a feed is taken to follow until its server has answered.

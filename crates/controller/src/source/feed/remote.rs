@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bowline_api::app::SemverSelection;
 use bowline_api::{GIT_REPOSITORY, OciTarget};
-use bowline_dialects::feed::{Feed, Keys, Remote};
+use bowline_dialects::feed::{Feed, GitPointer, Keys, Remote};
 use bowline_dialects::kluctl::Service;
 use bowline_kluctl_deploy::Login;
 use bowline_manifest::{Digest, ObjectId, Tree};
@@ -19,10 +19,12 @@ use bowline_source::{
 use super::{git, own_origin};
 use crate::hub::{Hub, Urgency};
 use crate::source::fetch::read_secret;
-use crate::source::{Snapshot, oci};
+use crate::source::{Snapshot, hash_of, oci};
 
 /// Neither dialect with feeds has a field for it.
 pub(super) const TIMEOUT: Duration = Duration::from_secs(120);
+
+const FULL_COMMIT_ID: usize = 40;
 
 pub(super) type Found = Arc<Snapshot>;
 
@@ -50,6 +52,36 @@ pub(super) async fn fetch(hub: &Hub, id: &ObjectId, feed: &Arc<Feed>, held: Opti
     let feed = feed.clone();
     let done = hub.fetch_slots.run(claimant, Urgency::Usual, move || visit.to(&feed.remote)).await;
     done.map_err(|crash| format!("the fetch crashed: {crash}"))?.map_err(|error| error.to_string())
+}
+
+/// The files that the feed had at `revision`; `None` if its server keeps no earlier ones.
+pub(in crate::source) async fn earlier(
+    hub: &Hub,
+    id: &ObjectId,
+    feed: &Feed,
+    revision: &str,
+) -> Option<Result<Found, String>> {
+    let (hash, digest) = (hash_of(revision).to_owned(), format!("sha256:{}", hash_of(revision)));
+    let remote = match feed.remote.clone() {
+        Remote::Git { url, .. } if hash.len() < FULL_COMMIT_ID => {
+            Remote::Git { url, reference: GitPointer::Name(hash) }
+        }
+        Remote::Git { url, .. } => Remote::Git { url, reference: GitPointer::Commit(hash) },
+        Remote::Artifact { url, .. } => Remote::Artifact { url, tag: None, digest: Some(digest) },
+        Remote::Image { name, is_bundle, .. } => {
+            let address = locate(&format!("oci://{name}"), None, None).map_or(name, |(it, _)| it.to_string());
+            Remote::Image { name: format!("{address}@{digest}"), selection: None, is_bundle }
+        }
+        Remote::Chart { repository, name, .. } => {
+            Remote::Chart { repository, name, version: Some(revision.to_owned()) }
+        }
+        Remote::Http { .. } => return None,
+    };
+    let found = fetch(hub, id, &Arc::new(Feed { remote, login: feed.login.clone() }), None).await;
+    Some(found.map(|found| {
+        let edition = Edition { revision: revision.to_owned(), ..found.edition.clone() };
+        Snapshot::unserved(edition, found.artifact.tree.clone(), None, Vec::new())
+    }))
 }
 
 /// That of an OCIRepository where the two have the same revisions. A plain server may answer everyone differently.
@@ -109,7 +141,7 @@ impl Visit {
         }
         let tree = pull()?;
         let content = Digest::of_parts([&revision, &tree.iter().count().to_string()]);
-        Ok(Snapshot::unserved(Edition { origin, revision, content }, tree, None))
+        Ok(Snapshot::unserved(Edition { origin, revision, content }, tree, None, Vec::new()))
     }
 
     pub(super) fn credentials(&self, url: &str) -> Result<Credentials, Error> {
@@ -179,6 +211,6 @@ impl Visit {
             Some(held) => held.artifact.tree.clone(),
             None => ChartDraft::from_archive(chart.download()?)?.package()?.artifact.tree,
         };
-        Ok(Snapshot::unserved(edition, tree, repository.index.map(|index| index as _)))
+        Ok(Snapshot::unserved(edition, tree, repository.index.map(|index| index as _), Vec::new()))
     }
 }

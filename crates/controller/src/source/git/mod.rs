@@ -15,6 +15,7 @@ use serde::Deserialize as _;
 
 use self::verification::Verification;
 use super::failure::Outlook;
+use super::fetch::Purpose;
 use super::snapshot::Snapshot;
 use super::{Failure, Fetch, Fetched, Source, hash_of, through};
 
@@ -120,7 +121,7 @@ fn with_includes(tree: Tree, includes: &[GitInclude], inputs: &[Arc<Snapshot>]) 
     })
 }
 
-/// What to fetch to get back the artifact of a suspended source.
+/// What to fetch to get back an earlier artifact.
 fn restoring(
     revision: &str,
     spec: &GitRepositorySpec,
@@ -129,7 +130,7 @@ fn restoring(
 ) -> Result<GitReference, Failure> {
     let status = GitRepositoryStatus::deserialize(&fetch.resource.json()["status"]).unwrap_or_default();
     let included = status.included_artifacts.iter().map(|artifact| &artifact.revision);
-    if !included.eq(fetch.inputs.iter().map(|input| &input.record.revision)) {
+    if fetch.purpose == Purpose::Offer && !included.eq(fetch.inputs.iter().map(|input| &input.record.revision)) {
         return Err(Failure::new(format!(
             "it is suspended at {revision}, and what it includes has changed; resume it"
         )));
