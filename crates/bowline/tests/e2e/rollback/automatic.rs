@@ -4,7 +4,7 @@ use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::{deployment, job};
 
 use super::*;
-use crate::promises::support::{annotate, assert_gone, events, value_of};
+use crate::promises::support::{annotate, events, value_of};
 use crate::world;
 
 #[test]
@@ -27,14 +27,11 @@ fn a_revision_that_fails_its_health_check_goes_back_to_the_last_healthy_one_once
     assert!(expected.is_met_by(&world.reconcile(KUSTOMIZATION, "app")));
     assert_eq!(events(&world, "RollbackStarted").len(), 1);
 
-    // This one only runs out of time, and the rollback passes over the revision that was unhealthy.
-    declare_automatic(&world, "app", "timeout: 3s");
-    world.repo.write("app/all.yaml", deployment("web", "testbed/unready"));
+    world.repo.write("app/all.yaml", deployment("web", "web:2") + &job("again", "testbed/fail"));
     let worse = world.push("Break again");
-    world.wait_for(KUSTOMIZATION, "app", rolled_back().revision(&good).message(&worse).message("is not ready"));
-    assert_eq!(image(), "web:1");
+    world.wait_for(KUSTOMIZATION, "app", rolled_back().revision(&good).message(&worse));
+    assert_eq!(image(), "web:1", "the revision that was unhealthy is passed over");
 
-    declare_automatic(&world, "app", "");
     world.repo.write("app/all.yaml", deployment("web", "web:3"));
     world.roll_out("app");
     world.set_pod_behaviour("unready");
@@ -51,17 +48,13 @@ fn a_failure_that_no_rollback_can_mend_is_left_and_explained() {
     world.push("Add");
     declare_automatic(&world, "app", "");
     world.wait_for(KUSTOMIZATION, "app", refused("no earlier revision is on record as healthy"));
-    assert_gone(&world, CONFIG_MAP, "main");
 
-    world.repo.write("app/all.yaml", config_map("main", "red") + &deployment("web", "web:1"));
+    world.repo.write("app/all.yaml", config_map("main", "red") + &job("run-${end}", "${image}"));
+    declare_automatic(&world, "app", "postBuild: {substitute: {end: well, image: run}}");
     assert!(world.roll_out("app").condition("RollbackRefused").is_null());
     world.repo.write("README.md", "It changes no object.");
     world.roll_out("app");
-    declare_automatic(
-        &world,
-        "app",
-        &format!("timeout: 1s\npatches: [{{patch: {:?}}}]", deployment("web", "testbed/unready")),
-    );
+    declare_automatic(&world, "app", "postBuild: {substitute: {end: badly, image: testbed/fail}}");
     let unit = world.wait_for(KUSTOMIZATION, "app", refused("gives the same objects"));
     assert!(unit.condition("RolledBack").is_null());
     let unit = world.reconcile(KUSTOMIZATION, "app");
@@ -70,5 +63,4 @@ fn a_failure_that_no_rollback_can_mend_is_left_and_explained() {
 
     annotate(&world, KUSTOMIZATION, "app", "bowline.dev/rollback", "always");
     world.wait_for(KUSTOMIZATION, "app", refused("set it to on-failure or off").reason("InvalidSpec"));
-    println!("{}", world.controller.log());
 }

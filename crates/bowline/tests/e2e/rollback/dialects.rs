@@ -176,9 +176,10 @@ fn an_app_is_rolled_back() {
     assert_eq!(value_of(&world, "main"), "blue");
 
     annotate(&world, APP, "app", "bowline.dev/rollback", "on-failure");
-    world.repo.write("app/all.yml", config_map("main", "green") + &job("run", "testbed/fail")).commit("Break");
+    app::deploy(&world, "app", "deploy: [{kapp: {rawOptions: [--wait-timeout=2s]}}]");
+    world.repo.write("app/all.yml", config_map("main", "green") + &job("run", "testbed/run")).commit("Hang");
     world.poke(APP, "app");
-    await_rollback(&commits[1], "because the head failed");
+    await_rollback(&commits[1], "is not ready");
     assert_eq!(value_of(&world, "main"), "blue");
     await_history(&world, "app/app", "3 Unhealthy Undone, 2 Healthy Pinned, 1 Healthy Superseded");
 }
