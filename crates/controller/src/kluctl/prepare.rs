@@ -15,7 +15,7 @@ use jiff::Timestamp;
 
 use super::{Context, Worker, stopped};
 use crate::source::Snapshot;
-use crate::unit::{self, Offered, Rollout, dependencies};
+use crate::unit::{self, Head, Offered, Rollout, dependencies};
 
 const DISCRIMINATOR_NOTE: &str = "kluctl.io/discriminator";
 const TARGET_NOTE: &str = "kluctl.io/target";
@@ -39,7 +39,7 @@ impl Aim<'_> {
 
 impl Worker {
     /// The newest files, and why they may not be the newest after all. A new spec and a request each call for a fetch.
-    pub(super) async fn fetch(
+    pub(super) fn fetch(
         &mut self,
         Context { resource, settings, .. }: Context<'_>,
         asked: Option<&Asked>,
@@ -58,17 +58,27 @@ impl Worker {
                 None => Err(None),
             },
         };
-        let head = fetched.clone().map(|(snapshot, _)| snapshot);
-        let offered = Offered::of(Some(&settings.source.lineage(&self.task.id)), Some(&head));
-        let fetched = match (self.task.steer(resource, offered).await, fetched) {
-            (Some(earlier), Ok((_, failure))) => earlier.map(|snapshot| (snapshot, failure)).map_err(Some),
-            (_, fetched) => fetched,
-        };
         fetched.map_err(|cause| match cause {
             Some(cause) => Verdict::Stopped(Problem::Source, cause),
             None if self.task.has_reported_on(resource) => Verdict::Unchanged,
             None => Verdict::Progressing("Fetching the source".into()),
         })
+    }
+
+    /// As `fetch`, with the files of a rollback in place of the newest.
+    pub(super) async fn fetch_steered(
+        &mut self,
+        context: Context<'_>,
+        asked: Option<&Asked>,
+    ) -> Result<(Arc<Snapshot>, Option<String>), Verdict> {
+        let fetched = self.fetch(context, asked);
+        let offered = match &fetched {
+            Ok((head, _)) => Offered::Head(Head::of(&context.settings.source.lineage(&self.task.id), head).into()),
+            Err(Verdict::Stopped(..)) => Offered::Nothing,
+            Err(_) => Offered::Pending,
+        };
+        let Some(earlier) = self.task.steer(context.resource, offered).await else { return fetched };
+        Ok((earlier.map_err(|cause| Verdict::Stopped(Problem::Source, cause))?, fetched?.1))
     }
 
     /// If the render fails, the other units are told so, and the claims stand.

@@ -131,7 +131,7 @@ impl Worker {
         self.task.unit.revive(resource.uid(), &settings.source.lineage(&self.task.id));
         report.fetched(&settings.source, None);
         let (snapshot, failure) = self
-            .fetch(context, asked)
+            .fetch_steered(context, asked)
             .await
             .map_err(|verdict| settings.check().map_or_else(Verdict::Refused, |()| verdict))?;
         report.note_rollback(self.task.rollback_notice(resource));

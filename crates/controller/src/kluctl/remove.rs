@@ -25,9 +25,9 @@ impl Worker {
     /// Lets go of all objects, as if the resource had been deleted without them.
     pub(super) async fn give_way(&mut self, context: Context<'_>, heir: ObjectId, report: &mut Report) -> Verdict {
         self.last = None;
-        if let Ok((snapshot, _)) = self.fetch(context, None).await {
+        if let Ok((snapshot, _)) = self.fetch(context, None) {
             let attempt = prepare::attempt(context, &snapshot, None);
-            self.task.claim(attempt, Digest::of(""), None, Activity::Idle).await;
+            self.task.unit.claim(attempt, Digest::of(""), None, Activity::Idle).await;
         }
         self.task.unit.retire(Disposal::Orphan);
         let graph = kluctl::lower_removal(&self.task.unit.ledger(), |_| Disposal::Orphan, None);

@@ -64,7 +64,10 @@ impl Seat {
         if self.has_no_ledger {
             task.unit.disregard_ledger(traces.clone());
         }
-        task.unit.open(access, traces.as_ref()).await.map_err(Trouble::failed)
+        task.unit.open(access, traces.as_ref()).await.map_err(Trouble::failed)?;
+        // It is previewed at the head, as if it had been resumed.
+        task.unit.edit_history(|history| history.pin = None);
+        Ok(())
     }
 
     pub(crate) async fn files(&self, source: &ObjectId) -> Result<Arc<Snapshot>, Trouble> {
