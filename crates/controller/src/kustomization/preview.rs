@@ -1,6 +1,6 @@
 //! What a pass over a Kustomization would do.
 
-use bowline_dialects::flux::{self, Decision, RenderError};
+use bowline_dialects::flux::{self, Decision};
 use tokio_util::sync::CancellationToken;
 
 use super::{Context, SIGNATURE, Worker, access, lineage};
@@ -27,8 +27,7 @@ impl Worker {
         let snapshot = seat.files(&lineage.source).await.map_err(or_refused)?;
         let decision = if spec.suspend { Decision::Rest } else { Decision::Deploy };
         let prepared = self.prepare(&context, spec, &lineage, &snapshot, decision).await.map_err(|error| {
-            let (RenderError::Path(problem) | RenderError::Build(problem)) = error;
-            or_refused(self.task.unit.access_error().map_or(Trouble::failed(problem), Trouble::failed))
+            or_refused(self.task.unit.access_error().map_or(Trouble::failed(error), Trouble::failed))
         })?;
         Ok(Run::new(&snapshot.edition.revision, Action::Apply, seat.preview(&self.task, &prepared.graph).await))
     }
