@@ -243,5 +243,6 @@ pub(crate) fn engine_options(
         insecure_tls: options.tenancy.insecure_tls,
         config_watch,
         overrides,
+        stand_ins: Vec::new(),
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use bowline_cluster::{Cluster, Error, InsecureTls, LedgerStore, Query, StoredLedger};
-use bowline_manifest::{Digest, GroupKind, ObjectId};
+use bowline_manifest::{Digest, GroupKind, Object, ObjectId};
 use bowline_plan::registry::UnitResource;
 use bowline_plan::{Installation, Ledger, Obstacle, Overrides, Registry, UnitId, command_line};
 use bowline_source::RemoteBases;
@@ -40,6 +40,8 @@ pub struct Options {
     /// For the kubeconfigs that units name.
     pub insecure_tls: InsecureTls,
     pub overrides: Overrides,
+    /// For a preview: what renders read in place of the cluster's ConfigMaps and Secrets of these names.
+    pub stand_ins: Vec<Object>,
 }
 
 pub struct Started {
@@ -68,6 +70,7 @@ pub(crate) struct Shared {
     /// That of `home`.
     pub(crate) tracker: Tracker,
     pub(crate) remote_bases: Option<RemoteBases>,
+    pub(crate) stand_ins: HashMap<ObjectId, Object>,
     pub(crate) render_slots: Arc<Semaphore>,
     pub(crate) marked: OnceCell<Marked>,
     /// Set if other processes serve other units with the same ledgers.
@@ -112,6 +115,7 @@ impl Engine {
             remotes: Mutex::default(),
             insecure_tls: options.insecure_tls,
             remote_bases: options.remote_bases,
+            stand_ins: options.stand_ins.into_iter().map(|object| (object.id(), object)).collect(),
             // More than the cores, because a render may be waiting for a remote base.
             render_slots: Arc::new(Semaphore::new(cores * 2)),
             marked: OnceCell::new(),

@@ -37,6 +37,7 @@ use crate::metrics::Tallies;
 use crate::mirror::Change;
 use crate::notify::Notifier;
 use crate::peers::Bulletin;
+use crate::preview::LocalFiles;
 use crate::schedule::Backoff;
 use crate::source::{Driver, Offer, feed};
 use crate::{Options, Shard, Tenancy};
@@ -58,6 +59,8 @@ struct State {
     owned: Feeds,
     /// In a preview, the sources that need no further task.
     summoned: HashSet<ObjectId>,
+    /// In a preview, what sources find in place of asking their servers.
+    local: HashMap<ObjectId, Arc<LocalFiles>>,
 }
 
 pub(crate) struct Hub {

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{Conclusion, Hub, State, supervise};
 use crate::mailbox::Mailbox;
+use crate::preview::LocalFiles;
 use crate::source::{Driver, Snapshot};
 use crate::unit;
 
@@ -70,6 +71,15 @@ impl Hub {
             registry.source_reading(&id, incarnation);
         });
         self.conclude_in(state, &id, Conclusion::of(Timestamp::now(), Ok(files), None));
+    }
+
+    /// Has a feed, or a GitRepository that includes others, find these files when it fetches.
+    pub(crate) fn provide(&self, files: LocalFiles) {
+        self.state.lock().local.insert(files.source.clone(), Arc::new(files));
+    }
+
+    pub(crate) fn local_files(&self, source: &ObjectId) -> Option<Arc<LocalFiles>> {
+        self.state.lock().local.get(source).cloned()
     }
 
     /// Makes known a unit that will not render. Its ledger's claims stand, and nothing waits for newer ones.

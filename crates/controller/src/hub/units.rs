@@ -41,7 +41,7 @@ pub(crate) struct UnitDriver {
     kind: &'static ServedKind,
     pub(super) describe: fn(&Tenancy, &Object) -> UnitResource,
     /// What the unit fetches for itself.
-    pub(super) subscribe: fn(&Object) -> Option<Subscription>,
+    pub(crate) subscribe: fn(&Object) -> Option<Subscription>,
     pub(super) work: Work,
     pub(crate) foresee: fn(Seat) -> BoxFuture<'static, Foreseen>,
 }

@@ -1,19 +1,22 @@
 //! What a controller would do with a cluster's resources, found by its own code in one pass that writes nothing.
 
+mod removal;
 mod resources;
 mod rivalries;
 mod seat;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bowline_api::names::reason::{INVALID_SPEC, UNSUPPORTED};
 use bowline_api::{ServedKind, notification};
 use bowline_cluster::{Cluster, Error};
+use bowline_dialects::feed::Feed;
 use bowline_dialects::flux::Refusal;
 use bowline_engine::{ConfigWatch, Engine};
 use bowline_manifest::{Object, ObjectId, Tree};
-use bowline_plan::{Overrides, Preview, Redactor, UnitId};
+use bowline_plan::{Disposal, Overrides, Preview, Redactor, UnitId};
 use bowline_source::Fetcher;
 use futures::future::join_all;
 use tokio::sync::{mpsc, watch};
@@ -28,18 +31,33 @@ use crate::status::readiness;
 use crate::{Options, notify, start};
 
 #[derive(Default)]
-pub struct Request {
+pub struct Request<'a> {
     /// `None` for every resource that the controller would serve, sources and notifications included.
     pub units: Option<Vec<UnitId>>,
     /// Each stands in for the stored resource of its name, if there is one.
     pub resources: Vec<Object>,
     pub files: Vec<LocalFiles>,
+    /// Asked about every other source.
+    pub finder: Option<&'a Finder<'a>>,
+    /// ConfigMaps and Secrets that renders read in place of the stored ones.
+    pub inputs: Vec<Object>,
+    /// Those of `units` that are taken to have been deleted, with what becomes of their objects.
+    pub deleted: BTreeMap<UnitId, Disposal>,
     /// In place of those of the cluster's adoption.
     pub overrides: Option<Overrides>,
     /// The API groups whose units are taken to have no ledger.
     pub without_ledgers: Vec<String>,
     /// How long the sources may take.
     pub patience: Duration,
+}
+
+/// Gives the revision and the files that stand in for a source, if there are any.
+pub type Finder<'a> = dyn Fn(Supplier<'_>) -> Option<(String, Tree)> + Sync + 'a;
+
+#[derive(Clone, Copy)]
+pub enum Supplier<'a> {
+    Resource(&'a Object),
+    Feed(&'a Feed),
 }
 
 /// Files that stand in for a source's artifact. The source's ignore rules still apply.
@@ -107,6 +125,7 @@ pub enum Action {
     Test,
     /// The remedies for a failed or unfinished release, which have no preview.
     Rollback,
+    /// Also for a unit of [`Request::deleted`], which has a preview.
     Uninstall,
     Unlock,
 }
@@ -147,13 +166,18 @@ pub(crate) type Foreseen = (Result<Run, Trouble>, Redactor);
 
 /// Previews as a controller with these options would run, were it the only shard. Each unit reads and dry-runs as its own account, which
 /// `cluster` must be allowed to impersonate. The result is sorted by identity.
-pub async fn run(cluster: &Cluster, options: &Options, mut request: Request) -> Result<Vec<Previewed>, PreviewError> {
+pub async fn run(
+    cluster: &Cluster,
+    options: &Options,
+    mut request: Request<'_>,
+) -> Result<Vec<Previewed>, PreviewError> {
     let (cluster, fetcher) = (cluster.read_only(), Arc::new(Fetcher::default()));
     let overrides = match request.overrides.take() {
         Some(overrides) => overrides,
         None => Adoption::overrides_in(&cluster, &options.namespace).await?,
     };
-    let engine_options = start::engine_options(options, &fetcher, ConfigWatch::Nothing, overrides);
+    let mut engine_options = start::engine_options(options, &fetcher, ConfigWatch::Nothing, overrides);
+    engine_options.stand_ins = std::mem::take(&mut request.inputs);
     let started = Engine::start(cluster.clone(), engine_options).await?;
     for unit in started.units.iter().filter(|unit| request.without_ledgers.contains(&unit.group)) {
         started.engine.update(|registry| registry.publish(unit, None));
@@ -177,7 +201,7 @@ pub async fn run(cluster: &Cluster, options: &Options, mut request: Request) -> 
     Ok(previewed)
 }
 
-async fn examine_all(hub: &Arc<Hub>, subjects: Vec<Object>, request: &Request) -> Vec<Previewed> {
+async fn examine_all(hub: &Arc<Hub>, subjects: Vec<Object>, request: &Request<'_>) -> Vec<Previewed> {
     let (claims, deadline) = (watch::Sender::new(()), Instant::now() + request.patience);
     // Every seat is taken before the first is left, so no unit is judged before all have claimed.
     let seated: Vec<_> = (subjects.into_iter())
@@ -186,13 +210,20 @@ async fn examine_all(hub: &Arc<Hub>, subjects: Vec<Object>, request: &Request) -
             (Seat::new(hub, &resource, &claims, deadline, has_no_ledger), resource)
         })
         .collect();
-    join_all(seated.into_iter().map(|(seat, resource)| examine(seat, resource))).await
+    join_all(seated.into_iter().map(|(seat, resource)| {
+        let disposal = request.deleted.get(&resource.id()).copied();
+        examine(seat, resource, disposal)
+    }))
+    .await
 }
 
-async fn examine(seat: Seat, resource: Object) -> Previewed {
+async fn examine(seat: Seat, resource: Object, disposal: Option<Disposal>) -> Previewed {
     let id = resource.id();
     let (finding, secrets) = match UnitDriver::for_resource(&id) {
         _ if resource.is_terminating() => (Ok(Finding::Deleting), Redactor::default()),
+        Some(_) if let Some(disposal) = disposal => {
+            (removal::foresee(seat, disposal).await.map(|run| Finding::Run(run.into())), Redactor::default())
+        }
         Some(driver) => {
             let (run, secrets) = (driver.foresee)(seat).await;
             (run.map(|run| Finding::Run(Box::new(redacted(run, &secrets)))), secrets)

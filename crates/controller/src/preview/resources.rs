@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use bowline_api::{ServedKind, defined_kinds, notification};
 use bowline_cluster::{Error, Query};
+use bowline_dialects::feed::is_feed;
 use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::marks;
 use serde_json::{Value, json};
 
-use super::{LocalFiles, PreviewError, Request};
+use super::{Finder, LocalFiles, PreviewError, Request, Supplier};
 use crate::Options;
 use crate::hub::{Hub, UnitDriver};
 use crate::mirror::Change;
@@ -19,7 +20,7 @@ use crate::source::Snapshot;
 pub(super) async fn load(
     hub: &Arc<Hub>,
     options: &Options,
-    request: &mut Request,
+    request: &mut Request<'_>,
 ) -> Result<Vec<Object>, PreviewError> {
     let mut resources = BTreeMap::new();
     let is_needed = |kind: &&ServedKind| request.units.is_none() || kind.group != notification::GROUP;
@@ -34,9 +35,15 @@ pub(super) async fn load(
         let resource = in_place_of(&local, resources.get(&local.id()));
         resources.insert(local.id(), resource);
     }
-    for files in std::mem::take(&mut request.files) {
-        let stored = resources.remove(&files.source);
-        offer(hub, files, stored)?;
+    let found = request.finder.map(|finder| find_local(finder, &resources, request)).unwrap_or_default();
+    for files in std::mem::take(&mut request.files).into_iter().chain(found) {
+        let includes = |source: &Object| source.json()["spec"]["include"].get(0).is_some();
+        if is_feed(&files.source) || resources.get(&files.source).is_some_and(includes) {
+            hub.provide(files);
+        } else {
+            let stored = resources.remove(&files.source);
+            offer(hub, files, stored)?;
+        }
     }
     let is_served =
         |unit: &&ObjectId| resources.contains_key(unit) && hub.serves(unit) && UnitDriver::for_resource(unit).is_some();
@@ -55,6 +62,26 @@ pub(super) async fn load(
         }
     }
     Ok(subjects)
+}
+
+/// The sources and the subjects' feeds that `finder` has files for.
+fn find_local(finder: &Finder<'_>, resources: &BTreeMap<ObjectId, Object>, request: &Request<'_>) -> Vec<LocalFiles> {
+    let mut found = BTreeMap::new();
+    for (id, resource) in resources {
+        if ServedKind::of(id).is_some_and(ServedKind::is_source) {
+            found.insert(id.clone(), finder(Supplier::Resource(resource)));
+        } else if request.units.as_ref().is_none_or(|units| units.contains(id)) {
+            let subscription = UnitDriver::for_resource(id).and_then(|driver| (driver.subscribe)(resource));
+            for feed in subscription.iter().flat_map(|subscription| &subscription.feeds) {
+                found.entry(feed.id(&id.namespace)).or_insert_with(|| finder(Supplier::Feed(feed)));
+            }
+        }
+    }
+    found.retain(|source, _| request.files.iter().all(|given| given.source != *source));
+    found
+        .into_iter()
+        .filter_map(|(source, it)| it.map(|(revision, tree)| LocalFiles { source, revision, tree }))
+        .collect()
 }
 
 /// The resource as it would be stored if `local` were applied.

@@ -113,7 +113,7 @@ impl Seat {
         task.unit.preview(graph, None, &self.options()).await
     }
 
-    fn options(&self) -> RunOptions {
+    pub(super) fn options(&self) -> RunOptions {
         unit::run_options(&self.resource, &CancellationToken::new(), Depth::Everything, Duration::ZERO)
     }
 }

@@ -109,6 +109,7 @@ impl RecordingHost {
         let mut reads = self.reads.borrow_mut();
         match answer {
             Ok(live) => {
+                let live = self.engine.0.stand_ins.get(id).cloned().or(live);
                 reads.lookups.insert(id.clone(), Digest::of_json(&live.as_ref().map(content).unwrap_or_default()));
                 live.into()
             }

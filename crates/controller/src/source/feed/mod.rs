@@ -62,6 +62,11 @@ async fn check(hub: &Hub, id: &ObjectId, errand: &Errand, round: u32) -> Checked
     let (checked, inputs) = hub.begin_check(id);
     let held = hub.offer(id).and_then(Offer::files);
     let result = match (errand, inputs.into_iter().collect::<Option<Vec<_>>>()) {
+        _ if let Some(local) = hub.local_files(id) => {
+            let content = Digest::of_parts(local.tree.iter().flat_map(|(path, it)| [path.as_str().as_bytes(), it]));
+            let edition = Edition { origin: own_origin(id), revision: local.revision.clone(), content };
+            Ok(Snapshot::unserved(edition, local.tree.clone(), None, Vec::new()))
+        }
         (Errand::Fetch(feed), _) => remote::fetch(hub, id, feed, held.clone()).await,
         (Errand::Combine(_), Some(inputs)) => {
             let origin = own_origin(id);

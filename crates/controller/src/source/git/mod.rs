@@ -41,6 +41,10 @@ impl Source for GitRepositorySpec {
     }
 
     async fn fetch(&self, fetch: &mut Fetch<'_>) -> Result<Fetched, Failure> {
+        if let Some(local) = fetch.hub.local_files(&fetch.resource.id()) {
+            let tree = with_includes(local.tree.clone(), &self.include, &fetch.inputs)?;
+            return Ok(Fetched::new(local.revision.clone(), Artifact::build(tree, self.ignore.as_deref())?));
+        }
         let credentials = credentials(self, fetch).await?;
         let verification = Verification::read(self, fetch).await?;
         let reference = match &fetch.pinned {
