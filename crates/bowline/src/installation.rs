@@ -1,5 +1,8 @@
 //! The objects that run the controller in a cluster. `charts/bowline` renders the same ones.
 
+use std::collections::BTreeMap;
+
+use bowline_controller::adoption::Adoption;
 use bowline_controller::{Options, permissions};
 use bowline_manifest::{Object, ObjectId};
 use serde_json::{Value, json};
@@ -17,9 +20,10 @@ pub(crate) const SHARD_KEY: &str = "sharding.fluxcd.io/key";
 /// No registry has it: `cargo xtask image` builds it under this name.
 const DEFAULT_IMAGE: &str = concat!("localhost/bowline:v", env!("CARGO_PKG_VERSION"));
 const HTTP_PORT: u16 = 8080;
-const WEBHOOK_PORT: u16 = 9292;
+pub(crate) const WEBHOOK_PORT: u16 = 9292;
+pub(crate) const WEBHOOK_PORT_NAME: &str = "http-webhook";
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(mut_arg("watch_all_namespaces", switch))]
 pub(crate) struct Settings {
     /// The controller's image
@@ -49,6 +53,8 @@ pub(crate) struct Settings {
     /// One more flag for `bowline controller`, such as --controller-arg=--no-cross-namespace-refs; may be repeated
     #[arg(long = "controller-arg", value_name = "FLAG", allow_hyphen_values = true)]
     pub(crate) controller_args: Vec<String>,
+    #[arg(skip)]
+    variables: BTreeMap<String, String>,
 }
 
 impl Settings {
@@ -58,6 +64,23 @@ impl Settings {
             output::warning(format_args!("no registry has {DEFAULT_IMAGE}: load it onto the nodes, or give --image"));
         }
         self.options(NAME).map(drop)
+    }
+
+    /// With what an adoption has carried over. The flags given now come last, and so prevail.
+    pub(crate) fn inheriting(&self, adoption: &Adoption) -> Self {
+        let carried = adoption.flags.iter().filter(|flag| !self.controller_args.contains(flag));
+        let controller_args = carried.chain(&self.controller_args).cloned().collect();
+        Self { controller_args, variables: adoption.variables.clone(), ..self.clone() }
+    }
+
+    /// Takes the image of the installed Deployment, unless one was named.
+    pub(crate) fn keep_image_of(&mut self, installed: &Object) {
+        let pod = &installed.json()["spec"]["template"]["spec"];
+        if let Some(image) = pod["containers"][0]["image"].as_str().filter(|_| self.image == DEFAULT_IMAGE) {
+            image.clone_into(&mut self.image);
+            let secret = pod["imagePullSecrets"][0]["name"].as_str().map(str::to_owned);
+            self.image_pull_secret = self.image_pull_secret.take().or(secret);
+        }
     }
 
     /// Those with which the installed controller runs.
@@ -82,7 +105,7 @@ impl Settings {
             named("v1", "ServiceAccount", NAME),
             permissions::binding(&ObjectId::new("", "ServiceAccount", namespace, NAME)),
             service(NAME, NAME, "http-prom"),
-            service("webhook-receiver", NAME, "http-webhook"),
+            service("webhook-receiver", NAME, WEBHOOK_PORT_NAME),
             with_spec(named("apps/v1", "Deployment", NAME), self.deployment(None)),
         ];
         for key in &self.shards {
@@ -121,6 +144,8 @@ impl Settings {
         let app = name_of(shard);
         let from_pod = |name: &str, field: &str| json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": field}}});
         let probe = |path: &str| json!({"httpGet": {"path": path, "port": "http-prom"}, "timeoutSeconds": 5});
+        let own = [from_pod("FLUX_SYSTEM_NAMESPACE", "metadata.namespace"), from_pod("POD_NAME", "metadata.name")];
+        let carried = self.variables.iter().map(|(name, value)| json!({"name": name, "value": value}));
         let mut pod = json!({
             "serviceAccountName": NAME,
             "nodeSelector": {"kubernetes.io/os": "linux"},
@@ -128,8 +153,8 @@ impl Settings {
                 "name": NAME,
                 "image": self.image,
                 "args": self.arguments(shard),
-                "env": [from_pod("FLUX_SYSTEM_NAMESPACE", "metadata.namespace"), from_pod("POD_NAME", "metadata.name")],
-                "ports": [{"name": "http-prom", "containerPort": HTTP_PORT}, {"name": "http-webhook", "containerPort": WEBHOOK_PORT}],
+                "env": own.into_iter().chain(carried).collect::<Vec<_>>(),
+                "ports": [{"name": "http-prom", "containerPort": HTTP_PORT}, {"name": WEBHOOK_PORT_NAME, "containerPort": WEBHOOK_PORT}],
                 "livenessProbe": probe("/healthz"),
                 "readinessProbe": probe("/readyz"),
                 "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "2Gi"}},
@@ -155,6 +180,14 @@ impl Settings {
         });
         json!({"replicas": self.replicas, "selector": {"matchLabels": {"app": app}}, "template": {"metadata": metadata, "spec": pod}})
     }
+}
+
+pub(crate) fn includes(object: &Object) -> bool {
+    object.label(PART_OF.0) == Some(PART_OF.1)
+}
+
+pub(crate) fn deployment_id(namespace: &str) -> ObjectId {
+    ObjectId::new("apps", "Deployment", namespace, NAME)
 }
 
 fn name_of(shard: Option<&str>) -> String {

@@ -50,6 +50,11 @@ impl Session {
         self.wait_deadline().map_or(Duration::from_hours(24), |deadline| deadline - Instant::now())
     }
 
+    /// For a wait that does not start the others' clock; a day if there is no limit.
+    pub(crate) fn patience(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_hours(24))
+    }
+
     /// Bounds a request by the timeout. `purpose` completes "cannot …".
     pub(crate) async fn request<T>(
         &self,
@@ -167,8 +172,11 @@ impl Session {
     }
 
     pub(crate) async fn merge_object(&self, object: &Object, patch: Value) -> anyhow::Result<Object> {
-        let patch = Patch::Merge(patch);
-        let request = self.cluster.patch(object, &patch, Write::by(FIELD_MANAGER));
+        self.patch(object, &Patch::Merge(patch)).await
+    }
+
+    pub(crate) async fn patch(&self, object: &Object, patch: &Patch) -> anyhow::Result<Object> {
+        let request = self.cluster.patch(object, patch, Write::by(FIELD_MANAGER));
         self.request(format_args!("change {}", object.id()), request).await
     }
 

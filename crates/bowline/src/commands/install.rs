@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use crate::controllers::Controllers;
 use crate::flags::refused;
 use crate::globals::Globals;
-use crate::installation::{NAME, PART_OF, SHARD_KEY, Settings};
+use crate::installation::{self, NAME, PART_OF, SHARD_KEY, Settings};
 use crate::output;
 use crate::session::Session;
 use crate::wait::Poll;
@@ -41,13 +41,19 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         args.settings.check()?;
         objects = args.settings.objects(&globals.namespace_or_default()?);
     }
-    let crds = bowline_api::crds();
+    let mut crds = bowline_api::crds();
     if args.export {
         return output::print_documents(crds.iter().chain(&objects).map(Object::json));
     }
     Session::run(globals, async |session| {
         if !args.crds_only {
-            refuse_rivals(session, &args.settings).await?;
+            let mut settings = args.settings.clone();
+            if let Some(adoption) = super::adopt::record(session).await? {
+                settings = settings.inheriting(&adoption);
+                objects = without_foreign(session, settings.objects(&session.namespace)).await?;
+                crds = without_foreign(session, crds).await?;
+            }
+            refuse_rivals(session, &settings).await?;
         }
         refuse_lost_lockdown(session, &objects).await?;
         apply(session, &crds, &objects).await?;
@@ -55,13 +61,31 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     })
 }
 
+/// After an adoption, the old tool's CRDs and its Service for webhooks stay its own, so that it can come back.
+pub(super) async fn without_foreign(session: &Session, objects: Vec<Object>) -> anyhow::Result<Vec<Object>> {
+    let mut own = Vec::new();
+    for object in objects {
+        let may_be_foreign = matches!(object.kind(), "CustomResourceDefinition" | "Service");
+        if !may_be_foreign || session.find_object(&object.id()).await?.is_none_or(|it| installation::includes(&it)) {
+            own.push(object);
+        }
+    }
+    Ok(own)
+}
+
 /// Two controllers for one resource would undo each other's work.
 pub(super) async fn refuse_rivals(session: &Session, settings: &Settings) -> anyhow::Result<()> {
     let rivals = Controllers::find(session, &session.namespace).await?.rivals;
-    match rivals.iter().find(|(_, group)| !settings.controller_args.iter().any(|flag| flag.contains(group))) {
-        Some((pod, group)) => bail!("{pod} serves {group} already, so nothing is installed; stop it first"),
-        None => Ok(()),
+    let is_confined = settings.options(&session.namespace)?.watched_namespace.is_some();
+    for (id, group) in rivals.iter().filter(|(_, group)| !settings.controller_args.iter().any(|it| it.contains(group)))
+    {
+        let pod = session.find_object(id).await?.filter(|_| is_confined && id.namespace != session.namespace);
+        let containers = pod.iter().filter_map(|pod| pod.json()["spec"]["containers"].as_array()).flatten();
+        if !containers.flat_map(words).any(|word| word == "--watch-all-namespaces=false") {
+            bail!("{id} serves {group} already, so nothing is installed; `bowline adopt` takes over from it");
+        }
     }
+    Ok(())
 }
 
 /// An upgrade that forgets a flag must not hand every tenant the cluster.
@@ -71,7 +95,7 @@ pub(super) async fn refuse_lost_lockdown(session: &Session, objects: &[Object]) 
         containers.flat_map(words).collect()
     };
     let name = |flag: &str| flag.split('=').next().unwrap_or_default().to_owned();
-    let main = ObjectId::new("apps", "Deployment", &session.namespace, NAME);
+    let main = installation::deployment_id(&session.namespace);
     let deployments: Vec<_> =
         objects.iter().filter(|it| it.kind() == "Deployment" && it.name().starts_with(NAME)).collect();
     let live = if deployments.is_empty() { None } else { session.find_object(&main).await? };
@@ -134,7 +158,7 @@ async fn remove_other_shards(session: &Session, objects: &[Object]) -> anyhow::R
     Ok(())
 }
 
-async fn until_available(session: &Session, id: &ObjectId) -> anyhow::Result<()> {
+pub(super) async fn until_available(session: &Session, id: &ObjectId) -> anyhow::Result<()> {
     output::waiting(format_args!("waiting for {id}"));
     let mut poll = Poll::new(session);
     loop {

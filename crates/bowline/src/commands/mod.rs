@@ -1,5 +1,6 @@
 //! The commands, a file each.
 
+mod adopt;
 mod approve;
 mod bootstrap;
 mod check;
@@ -85,6 +86,8 @@ pub(crate) enum Command {
     /// Install Bowline from a Git repository, which the cluster then follows
     #[command(subcommand)]
     Bootstrap(bootstrap::Provider),
+    /// Take the cluster over from Flux, Kluctl or kapp-controller, or hand it back
+    Adopt(adopt::Args),
     /// Remove Bowline from the cluster, and leave the workloads running
     Uninstall(uninstall::Args),
     /// Check the cluster, the CRDs and each controller
@@ -126,6 +129,7 @@ impl Command {
             Self::List(what) => list::run(&what, globals),
             Self::Install(args) => install::run(&args, globals),
             Self::Bootstrap(provider) => bootstrap::run(&provider, globals),
+            Self::Adopt(args) => adopt::run(&args, globals),
             Self::Uninstall(args) => uninstall::run(&args, globals),
             Self::Check(args) => check::run(&args, globals),
             Self::Logs(args) => logs::run(&args, globals),

@@ -97,13 +97,14 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     })
 }
 
-async fn find_parts(session: &Session) -> anyhow::Result<Vec<Object>> {
+pub(super) async fn find_parts(session: &Session) -> anyhow::Result<Vec<Object>> {
     let (mut parts, selector) = (Vec::new(), format!("{}={}", PART_OF.0, PART_OF.1));
     let account = ObjectId::new("", "ServiceAccount", &session.namespace, NAME);
     let kinds = [
         ("apps", "Deployment"),
         ("", "Service"),
         ("", "ServiceAccount"),
+        ("networking.k8s.io", "NetworkPolicy"),
         ("rbac.authorization.k8s.io", "ClusterRoleBinding"),
     ];
     for (group, kind) in kinds {
@@ -125,7 +126,7 @@ async fn find_definitions(session: &Session) -> anyhow::Result<Vec<Object>> {
     Ok(definitions)
 }
 
-async fn delete(session: &Session, objects: Vec<&Object>) -> anyhow::Result<()> {
+pub(super) async fn delete(session: &Session, objects: Vec<&Object>) -> anyhow::Result<()> {
     for object in objects {
         session.delete(object).await?;
         output::success(format_args!("{} deleted", object.id()));
@@ -133,7 +134,7 @@ async fn delete(session: &Session, objects: Vec<&Object>) -> anyhow::Result<()> 
     Ok(())
 }
 
-async fn until_stopped(session: &Session) -> anyhow::Result<()> {
+pub(super) async fn until_stopped(session: &Session) -> anyhow::Result<()> {
     let mut poll = Poll::new(session);
     loop {
         let mut found = Controllers::find(session, &session.namespace).await?;
@@ -151,7 +152,11 @@ async fn until_stopped(session: &Session) -> anyhow::Result<()> {
     }
 }
 
-async fn strip_finalizers(session: &Session, kind: &ServedKind, namespace: Option<&str>) -> anyhow::Result<()> {
+pub(super) async fn strip_finalizers(
+    session: &Session,
+    kind: &ServedKind,
+    namespace: Option<&str>,
+) -> anyhow::Result<()> {
     let listing = async {
         match session.cluster.list(&Query::new(kind.group_kind()).namespace(namespace).metadata_only()).await {
             Err(Error::UnknownKind { .. }) => Ok(Vec::new()),
@@ -176,7 +181,7 @@ async fn strip_finalizers(session: &Session, kind: &ServedKind, namespace: Optio
 }
 
 /// Only a namespace that the installation made, and that has nothing in it but the ledgers.
-async fn delete_namespace(session: &Session) -> anyhow::Result<()> {
+pub(super) async fn delete_namespace(session: &Session) -> anyhow::Result<()> {
     let id = ObjectId::new("", "Namespace", "", &session.namespace);
     let Some(namespace) = session.find_object(&id).await?.filter(|it| it.label(PART_OF.0) == Some(PART_OF.1)) else {
         return Ok(());

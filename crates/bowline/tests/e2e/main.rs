@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod adopt;
 mod annotations;
 mod app;
 mod bad_input;

@@ -205,7 +205,7 @@ impl Run<'_> {
         }
 
         if let Some(edits) = by_hand.as_ref().filter(|_| self.foresight.is_some()) {
-            self.foresee(step, Some(live), Some(&edits.undone_in(result, manager)));
+            self.foresee(step, Some(live), Some(&self.with_defaults(edits.undone_in(result, manager)).await));
         }
         let is_applied = |entry: &bowline_plan::Entry| {
             entry.digest == Some(step.desired.digest) && entry.state.uid() == Some(live.uid())
@@ -232,6 +232,11 @@ impl Run<'_> {
         };
         let fallback = by_hand.map(|taken| without_undoing.disowning(manager, &taken));
         Ok(Rehearsed::Update(Box::new(Update { action, managers: (managers != before).then_some(managers), fallback })))
+    }
+
+    /// Whoever created an object owns its defaults too, and the server puts those back when they are removed.
+    async fn with_defaults(&self, object: Object) -> Object {
+        self.cluster().replace(&object, self.write().dry_run()).await.unwrap_or(object)
     }
 
     fn as_guest(&self, step: &Apply, candidate: &Candidate, fields: Vec<String>) -> Rehearsed {

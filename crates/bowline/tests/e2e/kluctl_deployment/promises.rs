@@ -68,18 +68,19 @@ fn a_contested_object_stays_with_its_holder_and_a_dry_run_contests_nothing() {
     let world = world();
     project(&world, "first", &config_map("settings", "red"));
     project(&world, "second", &(config_map("settings", "blue") + &config_map("own", "blue")));
-    deploy(&world, CURRENT, "first", "", Expect::ready());
-    deploy(&world, LEGACY, "second", "dryRun: true", Expect::ready());
-    assert!(Expect::ready().is_met_by(&reconcile(&world, CURRENT, "first")));
+    // Of two units made within a second, the legacy one ranks first.
+    deploy(&world, LEGACY, "first", "", Expect::ready());
+    deploy(&world, CURRENT, "second", "dryRun: true", Expect::ready());
+    assert!(Expect::ready().is_met_by(&reconcile(&world, LEGACY, "first")));
 
     let conflict =
         |other: String| Expect::not_ready("OwnershipConflict").message("deploy: in conflict").message(&other);
-    deploy(&world, LEGACY, "second", "", conflict(id(&world, CURRENT, "first")));
-    world.wait_for(CURRENT, "first", conflict(id(&world, LEGACY, "second")));
+    deploy(&world, CURRENT, "second", "", conflict(id(&world, LEGACY, "first")));
+    world.wait_for(LEGACY, "first", conflict(id(&world, CURRENT, "second")));
     assert_eq!([value_of(&world, "settings"), value_of(&world, "own")], ["red", "blue"]);
 
-    remove(&world, CURRENT, "first");
-    world.wait_for(LEGACY, "second", Expect::ready());
+    remove(&world, LEGACY, "first");
+    world.wait_for(CURRENT, "second", Expect::ready());
     assert_eq!(value_of(&world, "settings"), "blue");
 }
 

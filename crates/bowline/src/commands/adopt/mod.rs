@@ -1,0 +1,127 @@
+//! `bowline adopt`: take a cluster over from Flux, Kluctl or kapp-controller, and hand it back.
+
+mod arguments;
+mod coverage;
+mod effects;
+mod environment;
+mod findings;
+mod hand_back;
+mod lockdown;
+mod network;
+mod predecessors;
+mod report;
+mod restarters;
+mod survey;
+mod take_over;
+
+use std::fmt::Display;
+
+use bowline_cluster::{Error, Query};
+use bowline_controller::adoption::Adoption;
+use bowline_manifest::{GroupKind, Object};
+use serde_json::Value;
+
+use self::findings::Findings;
+use self::hand_back::HandBack;
+use self::survey::Survey;
+use crate::globals::Globals;
+use crate::installation::Settings;
+use crate::output::{self, Format};
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Only report what would happen, and exit with 1 if it would be refused
+    #[arg(long)]
+    dry_run: bool,
+    /// Remove Bowline, and start the old controllers again
+    #[arg(long, conflicts_with = "Settings")]
+    undo: bool,
+    /// Go on despite the risks in the report, though never despite an obstacle
+    #[arg(long)]
+    force: bool,
+    /// Do not ask for confirmation
+    #[arg(short, long)]
+    silent: bool,
+    /// Print the report in this format
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
+    if !args.undo {
+        args.settings.options(&globals.namespace_or_default()?)?;
+    }
+    Session::run(
+        globals,
+        async |session| if args.undo { undo(args, session).await } else { adopt(args, session).await },
+    )
+}
+
+async fn adopt(args: &Args, session: &Session) -> anyhow::Result<()> {
+    let survey = Survey::make(session, &args.settings).await?;
+    args.print(&report::json(&survey), &report::text(&survey))?;
+    if args.may_go_on(&survey.findings, survey.question())? {
+        take_over::run(session, &survey).await?;
+    }
+    Ok(())
+}
+
+async fn undo(args: &Args, session: &Session) -> anyhow::Result<()> {
+    let plan = HandBack::plan(session).await?;
+    args.print(&plan.json(), &plan.text())?;
+    if args.may_go_on(&plan.findings, "Remove Bowline and start the old controllers?")? {
+        plan.run(session).await?;
+    }
+    Ok(())
+}
+
+impl Args {
+    /// A reader that has gone must not pass for a success, so the verdict follows in any case.
+    fn print(&self, json: &Value, text: &str) -> anyhow::Result<()> {
+        let printed = self.output.map_or_else(|| output::print(text), |format| output::print_value(json, format));
+        printed.or_else(|error| if error.is::<output::ClosedPipe>() { Ok(()) } else { Err(error) })
+    }
+
+    fn may_go_on(&self, findings: &Findings, question: impl Display) -> anyhow::Result<bool> {
+        findings.check(self.force)?;
+        if self.dry_run {
+            output::success("nothing is in the way; this was a dry run, so nothing has changed");
+        } else if !self.silent {
+            output::confirm(question, "--silent")?;
+        }
+        Ok(!self.dry_run)
+    }
+}
+
+/// The record of the adoption in the session's namespace.
+pub(super) async fn record(session: &Session) -> anyhow::Result<Option<Adoption>> {
+    session.request("read the adoption's record", Adoption::read(&session.cluster, &session.namespace)).await
+}
+
+/// A kind that the cluster does not serve has no objects.
+async fn list(session: &Session, what: impl Display, query: Query) -> anyhow::Result<Vec<Object>> {
+    let listing = async {
+        match session.cluster.list(&query).await {
+            Err(Error::UnknownKind { .. }) => Ok(Vec::new()),
+            listed => listed,
+        }
+    };
+    session.request(format_args!("list {what}"), listing).await
+}
+
+/// Every object of a kind, in one namespace or in all.
+async fn list_kind(session: &Session, group: &str, kind: &str, namespace: Option<&str>) -> anyhow::Result<Vec<Object>> {
+    let query = Query::new(GroupKind::new(group, kind)).namespace(namespace);
+    list(session, format_args!("each {kind}"), query).await
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
+    list.as_array().into_iter().flatten()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
