@@ -17,8 +17,10 @@ mod registry;
 mod release;
 mod resource;
 mod session;
+mod sops;
 mod table;
 mod wait;
+mod walk;
 
 use std::process::ExitCode;
 

@@ -1,6 +1,7 @@
 //! Development tasks: set-up, tests, the demo, conformance and benchmarks.
 
 mod bench_index;
+mod bench_plan;
 mod bench_render;
 mod cargo;
 mod chaos;
@@ -62,6 +63,8 @@ enum Task {
 enum Bench {
     /// Time `bowline render` against the real tools, and as its input grows.
     Render(bench_render::Args),
+    /// Time `bowline plan` against `kustomize build` of the same folders in both revisions.
+    Plan(bench_plan::Args),
     /// Measure the controller's memory while it reads a Helm index of 50 MiB for 20 charts.
     Index(bench_index::Args),
 }
@@ -79,6 +82,7 @@ fn main() -> Result<ExitCode> {
         Task::Conformance(args) => conformance::run(&args)?,
         Task::Overlays(args) => overlays::run(&args)?,
         Task::Bench(Bench::Render(args)) => bench_render::run(&args)?,
+        Task::Bench(Bench::Plan(args)) => bench_plan::run(&args)?,
         Task::Bench(Bench::Index(args)) => bench_index::run(args)?,
         Task::Setup => {
             setup::run()?;

@@ -18,6 +18,7 @@ mod kluctl;
 mod list;
 mod logs;
 mod pause;
+mod plan;
 mod pull;
 mod push;
 mod reconcile;
@@ -63,6 +64,8 @@ pub(crate) enum Command {
     History(history::Args),
     /// Put a unit back at an earlier revision, until its source moves or it is resumed
     Rollback(rollback::Args),
+    /// Show what a change to the repository would do to the cluster, without one
+    Plan(Box<plan::Args>),
     /// Print the objects that local files render to
     Render(render::Args),
     /// Deploy, inspect and delete apps as kapp does, with no controller
@@ -115,6 +118,7 @@ impl Command {
             Self::Suspend(args) => suspend::run(&args, globals),
             Self::Resume(args) => resume::run(&args, globals),
             Self::Tree(args) => tree::run(&args, globals),
+            Self::Plan(args) => plan::run(&args, globals),
             Self::Render(args) => render::run(&args, globals),
             Self::Kapp(args) => kapp::run(&args, globals),
             Self::Kluctl(args) => kluctl::run(&args, globals),

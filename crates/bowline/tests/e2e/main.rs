@@ -20,6 +20,7 @@ mod kluctl_deployment;
 mod kustomization_spec;
 mod oci;
 mod operate;
+mod plan;
 mod promises;
 mod remote;
 mod render;

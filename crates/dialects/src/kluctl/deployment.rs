@@ -98,6 +98,11 @@ impl Deployment {
         self.members().map(|member| &member.desired)
     }
 
+    /// Those that are no hooks.
+    pub fn ordinary_objects(&self) -> impl Iterator<Item = &Arc<Desired>> {
+        self.members().filter(|member| member.is_ordinary()).map(|member| &member.desired)
+    }
+
     /// Kluctl's hash of the rendered objects.
     pub fn objects_hash(&self) -> &str {
         &self.objects_hash

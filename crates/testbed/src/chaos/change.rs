@@ -113,7 +113,7 @@ impl Author {
         commit.unwrap_or_else(|| panic!("the repository leaves no room for {change:?}"))
     }
 
-    fn random_commit(&mut self, so_far: &[&Tree]) -> Commit {
+    pub(super) fn random_commit(&mut self, so_far: &[&Tree]) -> Commit {
         let deck: Vec<_> = WEIGHTS.iter().flat_map(|&(change, weight)| std::iter::repeat_n(change, weight)).collect();
         let count = self.random.usize(1..=2);
         let commit = (0..ATTEMPTS).find_map(|_| {

@@ -4,6 +4,7 @@ mod bookkeeping;
 mod change;
 mod check;
 mod disruption;
+mod effects;
 mod layout;
 mod ledger;
 mod observe;
@@ -12,7 +13,7 @@ mod status;
 mod tally;
 mod tree;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -25,6 +26,7 @@ pub use self::check::{Breach, Violation};
 use self::check::{Rules, records};
 pub use self::disruption::Disruption;
 use self::disruption::{Dealer, Strike, await_requests};
+pub use self::effects::{Effect, Effects};
 use self::layout::{ACCOUNT, CHART_OF_VALUES, CHART_SOURCE, Site, is_unit};
 use self::ledger::{Ledger, State};
 use self::observe::{Snapshot, Witness};
@@ -62,6 +64,8 @@ pub struct Chaos<'a> {
     author: Author,
     dealer: Dealer,
     rules: Rules,
+    /// Why each object needed an approval.
+    approvals: BTreeMap<String, Effect>,
     history: Vec<String>,
     tally: Tally,
 }
@@ -106,6 +110,7 @@ impl<'a> Chaos<'a> {
             author: Author::new(random.fork()),
             dealer: Dealer::new(random.fork()),
             rules: Rules::default(),
+            approvals: BTreeMap::new(),
             history: Vec::new(),
             tally: Tally::default(),
         };
@@ -216,7 +221,7 @@ impl<'a> Chaos<'a> {
         }
     }
 
-    fn commit(&mut self, Commit { tree, message, .. }: Commit) {
+    fn write(&self, tree: &tree::Tree) {
         let repo = &self.world.repo;
         if repo.path().join("units").exists() {
             repo.remove("units");
@@ -224,7 +229,11 @@ impl<'a> Chaos<'a> {
         for (path, text) in tree.files() {
             repo.write(&path, text);
         }
-        let hash = repo.commit(&message);
+    }
+
+    fn commit(&mut self, Commit { tree, message, .. }: Commit) {
+        self.write(&tree);
+        let hash = self.world.repo.commit(&message);
         self.note(format!("commit {hash:.7}: {message}"));
         self.rules.note_commit(format!("main@sha1:{hash}"), tree);
     }
@@ -268,6 +277,7 @@ impl<'a> Chaos<'a> {
             let is_orphan = states.iter().any(|(_, state)| matches!(state, State::Orphan(_)));
             *if is_orphan { &mut counts.orphaned } else { &mut counts.held } += 1;
             self.note(format!("approve {name}: {states:?}"));
+            self.approvals.insert(name.clone(), if is_orphan { Effect::Orphaned } else { Effect::Held });
             self.rules.approved.insert(name);
         }
     }

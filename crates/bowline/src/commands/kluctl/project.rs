@@ -18,7 +18,7 @@ use tokio::runtime::Runtime;
 
 use super::checkout::Checkout;
 use super::credentials::CredentialFlags;
-use super::machine::{Machine, sops_keys};
+use super::machine::Machine;
 use crate::flags::Misuse;
 use crate::globals::Globals;
 use crate::output;
@@ -205,8 +205,9 @@ impl TargetFlags {
         };
         let remotes = Remotes { overrides: self.overrides()?, ..remotes(&self.credentials, globals)? };
         let machine = Machine { checkout: &loaded.checkout, link, secrets: Default::default() };
-        let rendered =
-            loaded.project.render(&Decrypting::new(&remotes.host(&machine), sops_keys(), Mac::Verify), &options);
+        let rendered = loaded
+            .project
+            .render(&Decrypting::new(&remotes.host(&machine), crate::sops::keys(), Mac::Verify), &options);
         let secrets = machine.secrets.take();
         let rendered = rendered.map_err(|error| anyhow!(secrets.redact(&error.to_string())))?;
         if !options.filter.is_empty() && rendered.objects().next().is_none() {

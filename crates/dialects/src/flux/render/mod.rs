@@ -16,7 +16,8 @@ use bowline_manifest::{Diagnostic, Host, Object, Position};
 
 pub(crate) use self::checks::require_identities;
 pub(crate) use self::edits::add_patches;
-pub(crate) use self::normalize::{finish as normalize, without_string_data};
+pub(crate) use self::normalize::finish as normalize;
+pub use self::normalize::without_string_data;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rendered {

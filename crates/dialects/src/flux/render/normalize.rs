@@ -115,7 +115,7 @@ fn items(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
 }
 
 /// For a dialect that leaves all else in an object as it is written.
-pub(crate) fn without_string_data(object: Object) -> Object {
+pub fn without_string_data(object: Object) -> Object {
     let mut fields = match object.json().as_object() {
         Some(fields) if object.id().is("", "Secret") => fields.clone(),
         _ => return object,

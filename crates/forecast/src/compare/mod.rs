@@ -1,0 +1,258 @@
+//! Playing a change through the controller's own rules: the older revision is deployed to a model, then the newer.
+
+mod fields;
+mod forecast;
+mod model;
+mod notices;
+mod prune;
+
+use std::collections::BTreeSet;
+
+use bowline_api::ServedKind;
+use bowline_manifest::{Object, ObjectId};
+use bowline_plan::apply::without_pointers;
+use bowline_plan::{Apply, Conflict, Redactor, Role, UnitId, When};
+
+pub(crate) use self::fields::changed_paths;
+pub use self::fields::fields;
+pub use self::forecast::{
+    Action, Change, Disagreement, FieldChange, Forecast, Notice, NoticeKind, UnitState, UnitSummary,
+};
+use self::model::{Live, Model, Written};
+use crate::{Problem, Survey, Unit, placeholder};
+
+struct Comparison<'a> {
+    base: &'a Survey,
+    head: &'a Survey,
+    model: Model,
+    /// The units of `head` that may have taken over any object.
+    opaque: Vec<&'a Unit>,
+    /// What any render of either revision has marked.
+    secrets: Redactor,
+    forecast: Forecast,
+}
+
+/// What the controller would do to a cluster that is at `base`. `head` must have been surveyed after it.
+pub fn compare(base: &Survey, head: &Survey) -> Forecast {
+    let (model, earlier_conflicts) = deployed(base);
+    let mut secrets = base.secrets.clone();
+    secrets.merge(&head.secrets);
+    let mut comparison = Comparison { base, head, model, opaque: Vec::new(), secrets, forecast: Forecast::default() };
+    comparison.opaque = head.units.values().filter(|unit| comparison.is_opaque(unit)).collect();
+    comparison.model.claim(head);
+    let mut verdicts = comparison.judge_unwanted();
+    let conflicts = comparison.apply();
+    comparison.scrutinize(&mut verdicts);
+    for verdict in &verdicts {
+        let Some((action, reason)) = comparison.conclude(verdict) else { continue };
+        let declarer = base.units.get(&verdict.unit.id).unwrap_or(verdict.unit);
+        let written = declarer.objects().iter().find(|it| it.id == verdict.key.1);
+        let location = written.and_then(|desired| declarer.locate_object(&desired.object));
+        comparison.forecast.changes.push(Change {
+            location,
+            reason,
+            ..comparison.change(action, verdict.unit, &verdict.live)
+        });
+    }
+    comparison.forecast.conflicts =
+        conflicts.into_iter().map(|it| disagreement(it, head, &earlier_conflicts)).collect();
+    comparison.forecast.notices = comparison.notices();
+    comparison.finish()
+}
+
+pub(crate) fn conflicts(survey: &Survey) -> Vec<Conflict> {
+    deployed(survey).1
+}
+
+fn deployed(survey: &Survey) -> (Model, Vec<Conflict>) {
+    let mut model = Model::new(&survey.namespace);
+    model.claim(survey);
+    let conflicts = model.apply(survey, |_, _| ());
+    let bindings = model.live.iter().filter(|((cluster, id), _)| cluster.is_none() && id.kind.ends_with("RoleBinding"));
+    model.installation.add_roles(bindings.map(|(_, live)| &live.desired.object));
+    (model, conflicts)
+}
+
+impl<'a> Comparison<'a> {
+    fn apply(&mut self) -> Vec<Conflict> {
+        let mut writes = Vec::new();
+        let conflicts = self.model.apply(self.head, |unit, written| writes.push((unit.id.clone(), written)));
+        for (unit, written) in writes.iter().filter_map(|(id, written)| Some((self.head.units.get(id)?, written))) {
+            let change = match written {
+                Written::Hook(hook) => {
+                    self.is_deployed_anew(unit).then(|| self.change(Action::Hook, unit, &hook.object))
+                }
+                Written::Object { step, before: None } => Some(self.creation(unit, step)),
+                Written::Object { step, before: Some(before) } => self.update(unit, step, before),
+            };
+            self.forecast.changes.extend(change);
+        }
+        conflicts
+    }
+
+    fn is_deployed_anew(&self, unit: &Unit) -> bool {
+        let digest = |unit: &Unit| Some(unit.outcome.as_ref().ok()?.digest);
+        self.base.units.get(&unit.id).and_then(digest) != digest(unit)
+    }
+
+    fn change(&self, action: Action, unit: &Unit, object: &Object) -> Change {
+        Change {
+            action,
+            object: object.id(),
+            cluster: unit.cluster.clone(),
+            unit: unit.id.clone(),
+            from: None,
+            location: unit.locate_object(object),
+            fields: Vec::new(),
+            reason: None,
+            postponed: self.postponement(unit),
+        }
+    }
+
+    /// A unit whose older render is not known may have had the object, and so may one below it.
+    fn creation(&self, unit: &Unit, step: &Apply) -> Change {
+        let mut line = std::iter::successors(Some(unit), |unit| self.head.units.get(unit.parent.as_ref()?))
+            .take(self.head.units.len());
+        let known = line.find_map(|unit| self.base.units.get(&unit.id));
+        let (action, reason) = match known.filter(|earlier| earlier.outcome.is_err()) {
+            Some(_) => (Action::Unknown, Some("it is applied, and what was there before is not known")),
+            None if step.when == When::IfAbsent || step.role == Role::Hook => {
+                (Action::Create, Some("unless it exists"))
+            }
+            None => (Action::Create, None),
+        };
+        Change { reason: reason.map(str::to_owned), ..self.change(action, unit, &step.desired.object) }
+    }
+
+    fn update(&self, unit: &Unit, step: &Apply, before: &Live) -> Option<Change> {
+        let (id, from) = (&step.desired.id, Some(before.holder.clone()).filter(|holder| *holder != unit.id));
+        let [old, new] = [&before.desired.object, &step.desired.object].map(|it| without_pointers(it, &step.ignore));
+        let mut fields = fields(&old, &new, &self.secrets_near([&unit.id, &before.holder, id]));
+        let volatile = unit.outcome.as_ref().map(|rendering| &rendering.volatile).ok()?;
+        for field in fields.iter_mut().filter(|field| volatile.contains(&(id.clone(), field.path.clone()))) {
+            let drawn = |value: &Option<_>| value.as_ref().map(|_| "(random)".into());
+            (field.before, field.after, field.is_certain) = (drawn(&field.before), drawn(&field.after), false);
+        }
+        let (action, reason) = match &from {
+            Some(_) => (Action::Move, None),
+            None if fields.is_empty() => return None,
+            None if fields.iter().any(|field| field.is_certain) => (Action::Update, None),
+            None => (Action::Unknown, Some("it differs only in values that are not known".to_owned())),
+        };
+        Some(Change { from, fields, reason, ..self.change(action, unit, &step.desired.object) })
+    }
+
+    /// With the values of these units' own Secrets, which their specs and other objects often repeat.
+    fn secrets_near(&self, units: [&UnitId; 3]) -> Redactor {
+        let mut secrets = self.secrets.clone();
+        let units =
+            [self.base, self.head].into_iter().flat_map(|survey| units.iter().filter_map(|id| survey.units.get(id)));
+        let own =
+            units.flat_map(Unit::objects).filter(|it| it.id.is("", "Secret") && !placeholder::is_in_object(&it.object));
+        own.for_each(|secret| secrets.merge(&Redactor::for_object(&secret.object)));
+        secrets
+    }
+
+    /// Why the unit does not act on the merge. One that comes or goes waits for its parent.
+    fn postponement(&self, unit: &Unit) -> Option<String> {
+        let mut current = unit;
+        for _ in 0..self.head.units.len() + self.base.units.len() {
+            let is_staying = self.head.units.contains_key(&current.id);
+            if let Some(reason) = is_staying.then(|| self.standstill(current)).flatten() {
+                return Some(reason);
+            }
+            let parent =
+                current.parent.as_ref().filter(|_| !is_staying || !self.base.units.contains_key(&current.id))?;
+            current = self.head.units.get(parent).or(self.base.units.get(parent))?;
+        }
+        None
+    }
+
+    fn standstill(&self, unit: &Unit) -> Option<String> {
+        let (id, spec) = (&unit.id, &unit.resource.json()["spec"]);
+        let is_dry = spec["dryRun"] == true
+            || matches!(unit.spec.as_deref(), Some(crate::survey::Spec::App(it)) if it.options.diff.run);
+        if ServedKind::of(id).is_some_and(|kind| kind.is_suspended(&unit.resource)) {
+            return Some(format!("{id} is suspended"));
+        } else if is_dry {
+            return Some(format!("{id} only makes dry runs"));
+        } else if spec["manual"] == true {
+            return Some(format!("{id} waits for approval"));
+        }
+        let (mut pending, mut seen) = (unit.depends_on.clone(), BTreeSet::new());
+        while let Some(next) = pending.pop() {
+            let Some(dependency) = self.head.units.get(&next).filter(|_| seen.insert(next.clone())) else { continue };
+            if matches!(dependency.outcome, Err(Problem::Broken(_))) {
+                return Some(format!("{id} waits for {next}, which is broken"));
+            }
+            pending.extend(dependency.depends_on.iter().cloned());
+        }
+        None
+    }
+
+    /// The one exit for text: secret values go, and placeholders get their names.
+    fn finish(self) -> Forecast {
+        let Self { base, head, secrets, mut forecast, .. } = self;
+        let name = |text: &str| {
+            let variable = |word: &str| head.variable_behind(word).or_else(|| base.variable_behind(word));
+            placeholder::replace(text, |word| variable(word).unwrap_or_else(|| "(unknown)".to_owned()))
+        };
+        let clean = |text: &mut String| *text = name(&secrets.redact(text));
+        let rename = |id: &mut ObjectId| (id.namespace, id.name) = (name(&id.namespace), name(&id.name));
+        forecast.changes.sort_by(|a, b| (&a.unit, a.action, &a.object).cmp(&(&b.unit, b.action, &b.object)));
+        forecast.units = head.units.values().map(summary).collect();
+        for change in &mut forecast.changes {
+            [&mut change.object, &mut change.unit].into_iter().chain(&mut change.from).for_each(rename);
+            change.reason.iter_mut().chain(&mut change.postponed).for_each(clean);
+            for field in &mut change.fields {
+                field.path = name(&field.path);
+                field.before.iter_mut().chain(&mut field.after).for_each(|value| fields::rewrite(value, &name));
+            }
+        }
+        for conflict in &mut forecast.conflicts {
+            [&mut conflict.object, &mut conflict.rival].into_iter().chain(&mut conflict.holder).for_each(rename);
+            clean(&mut conflict.message);
+        }
+        for notice in &mut forecast.notices {
+            rename(&mut notice.subject);
+            clean(&mut notice.message);
+        }
+        forecast.units.iter_mut().flat_map(|unit| unit.parent.iter_mut().chain([&mut unit.id])).for_each(rename);
+        forecast
+    }
+}
+
+fn disagreement(mut conflict: Conflict, head: &Survey, earlier: &[Conflict]) -> Disagreement {
+    let place = |unit: &UnitId| {
+        let unit = head.units.get(unit)?;
+        unit.locate_object(&unit.objects().iter().find(|it| it.id == conflict.object)?.object)
+    };
+    let location = place(&conflict.rival.0);
+    conflict.holder.1 =
+        conflict.holder.0.as_ref().and_then(place).map(|it| it.to_string()).or(conflict.holder.1.clone());
+    conflict.rival.1 = location.as_ref().map(ToString::to_string);
+    let is_same = |old: &Conflict| (&old.object, &old.rival.0) == (&conflict.object, &conflict.rival.0);
+    Disagreement {
+        is_new: !earlier.iter().any(is_same),
+        message: conflict.to_string(),
+        object: conflict.object,
+        holder: conflict.holder.0,
+        rival: conflict.rival.0,
+        location,
+    }
+}
+
+fn summary(unit: &Unit) -> UnitSummary {
+    let state = match &unit.outcome {
+        Ok(_) => UnitState::Rendered,
+        Err(Problem::Broken(_)) => UnitState::Broken,
+        Err(Problem::Unknown(_)) => UnitState::Unknown,
+    };
+    UnitSummary {
+        id: unit.id.clone(),
+        parent: unit.parent.clone(),
+        location: unit.declared_at.clone(),
+        state,
+        objects: unit.objects().len(),
+    }
+}
