@@ -45,6 +45,19 @@ impl Instance {
         values.next().filter(|value| !value.contains('$'))
     }
 
+    /// The words from `controller` on, less the flags whose values are left to variables.
+    pub(crate) fn arguments(&self) -> Vec<String> {
+        let mut arguments = vec!["controller".to_owned()];
+        for word in self.words.iter().skip_while(|word| *word != "controller").skip(1) {
+            match word.contains("$(") {
+                false => arguments.push(word.clone()),
+                true if !word.starts_with('-') => drop(arguments.pop()),
+                true => {}
+            }
+        }
+        arguments
+    }
+
     /// What is wrong with the container, if it is not ready.
     pub(crate) fn trouble(&self) -> Option<String> {
         let status = &self.pod.json()["status"];

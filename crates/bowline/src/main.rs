@@ -8,6 +8,7 @@ mod globals;
 mod installation;
 mod kinds;
 mod ledgers;
+mod live;
 mod log;
 mod named;
 mod operands;

@@ -41,6 +41,18 @@ pub(crate) struct Walk {
 }
 
 impl Flags {
+    /// The first of the flags that make up for a cluster.
+    pub(crate) fn in_place_of_cluster(&self) -> Option<&'static str> {
+        let given = [
+            ("--offline", self.offline),
+            ("--var", !self.var.is_empty()),
+            ("--var-file", !self.var_file.is_empty()),
+            ("--kube-version", self.kube_version.is_some()),
+            ("--api-versions", !self.api_versions.is_empty()),
+        ];
+        given.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
     pub(crate) fn options(&self, globals: &Globals) -> Result<Options> {
         let mut variables = BTreeMap::new();
         for file in &self.var_file {
@@ -102,7 +114,7 @@ fn kube_version(text: &str) -> Result<String, String> {
     bowline_helm::KubeVersion::parse(text).map(|_| text.to_owned()).map_err(|error| error.to_string())
 }
 
-fn cache_folder() -> Option<PathBuf> {
+pub(crate) fn cache_folder() -> Option<PathBuf> {
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let usual = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
     Some(variable("BOWLINE_CACHE_DIR").or_else(|| Some(usual()?.join("bowline")))?.join("sources"))

@@ -13,6 +13,7 @@ mod once;
 mod options;
 mod placeholder;
 mod problem;
+mod readable;
 mod survey;
 mod walk;
 
@@ -25,4 +26,4 @@ pub use lower::LiveObjects;
 pub use options::{Mapping, Nesting, Options, Outside};
 pub use problem::{Broken, Gap, Problem, Unknown};
 pub use survey::{Rendering, Survey, Unit};
-pub use walk::{Root, Walker};
+pub use walk::{LocalSources, Root, Walker, cluster_of};

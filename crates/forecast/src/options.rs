@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bowline_api::SERVED_KINDS;
 use bowline_kluctl::RepoKey;
-use bowline_manifest::{Answer, GroupKind, Object, ObjectId, Query, Selection};
+use bowline_manifest::{Answer, GroupKind, Object, ObjectId, Query, Selection, Tree};
 use bowline_secrets::Keyring;
 use serde_json::Value;
 
@@ -70,6 +70,8 @@ pub trait Outside: Send + Sync {
 pub struct Mapping {
     subject: Subject,
     folder: PathBuf,
+    /// In place of those in the folder.
+    pub(crate) files: Option<Arc<Tree>>,
 }
 
 #[derive(Clone, Debug)]
@@ -104,12 +106,16 @@ impl Mapping {
             }
             _ => return Err(usage.to_owned()),
         };
-        Ok(Self { subject, folder: folder.into() })
+        Ok(Self { subject, folder: folder.into(), files: None })
     }
 
-    pub fn of(source: &ObjectId, folder: impl Into<PathBuf>) -> Self {
+    pub fn of_files(source: &ObjectId, files: Tree) -> Self {
         let ObjectId { kind, namespace, name, .. } = source.clone();
-        Self { subject: Subject::Named { kind: Some(kind), namespace: Some(namespace), name }, folder: folder.into() }
+        Self {
+            subject: Subject::Named { kind: Some(kind), namespace: Some(namespace), name },
+            folder: PathBuf::new(),
+            files: Some(files.into()),
+        }
     }
 
     pub fn folder(&self) -> &Path {

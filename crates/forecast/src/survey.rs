@@ -32,6 +32,11 @@ impl Survey {
         self.world.object(id).map(|desired| &desired.object)
     }
 
+    /// The resources that the walk began with, less those that have a value which is not known.
+    pub fn given(&self) -> impl Iterator<Item = &Object> {
+        self.given.iter().map(|desired| &desired.object).filter(|object| !placeholder::is_in_object(object))
+    }
+
     /// The objects that units would contend for on a new cluster.
     pub fn conflicts(&self) -> Vec<Conflict> {
         crate::compare::conflicts(self)
@@ -132,6 +137,12 @@ impl Rendering {
     pub(crate) fn new(objects: Vec<Arc<Desired>>, warnings: Vec<Diagnostic>, product: Product) -> Self {
         let digest = Digest::of_parts(objects.iter().map(|desired| desired.digest));
         Self { objects, warnings, product, digest, gaps: BTreeSet::new(), volatile: BTreeSet::new() }
+    }
+
+    /// With a chart's hooks and CRDs.
+    pub fn everything(&self) -> impl Iterator<Item = &Arc<Desired>> {
+        let contents = if let Product::Release(contents) = &self.product { Some(contents) } else { None };
+        self.objects.iter().chain(contents.into_iter().flat_map(|it| it.all().skip(self.objects.len())))
     }
 
     /// With a chart's CRDs.

@@ -3,11 +3,13 @@
 mod adopt;
 mod approve;
 mod bootstrap;
+mod build;
 mod check;
 mod completion;
 mod controller;
 mod create;
 mod delete;
+mod diff;
 mod events;
 mod export;
 mod get;
@@ -16,6 +18,7 @@ mod install;
 mod kapp;
 mod kluctl;
 mod list;
+mod local;
 mod logs;
 mod pause;
 mod plan;
@@ -66,6 +69,10 @@ pub(crate) enum Command {
     Rollback(rollback::Args),
     /// Show what a change to the repository would do to the cluster, without one
     Plan(Box<plan::Args>),
+    /// Print what a Kustomization or HelmRelease makes of local files
+    Build(build::Args),
+    /// Compare that with the cluster; the exit status is 1 for differences, and 2 for trouble
+    Diff(diff::Args),
     /// Print the objects that local files render to
     Render(render::Args),
     /// Deploy, inspect and delete apps as kapp does, with no controller
@@ -119,6 +126,8 @@ impl Command {
             Self::Resume(args) => resume::run(&args, globals),
             Self::Tree(args) => tree::run(&args, globals),
             Self::Plan(args) => plan::run(&args, globals),
+            Self::Build(args) => build::run(&args, globals),
+            Self::Diff(args) => diff::run(&args, globals),
             Self::Render(args) => render::run(&args, globals),
             Self::Kapp(args) => kapp::run(&args, globals),
             Self::Kluctl(args) => kluctl::run(&args, globals),

@@ -18,6 +18,7 @@ mod kapp;
 mod kluctl;
 mod kluctl_deployment;
 mod kustomization_spec;
+mod local;
 mod oci;
 mod operate;
 mod plan;

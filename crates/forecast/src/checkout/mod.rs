@@ -53,6 +53,11 @@ impl Checkout {
         Ok(Self { top, start, git, remotes: OnceLock::new() })
     }
 
+    /// For a walk in which no source is the local repository.
+    pub fn none() -> Self {
+        Self { top: PathBuf::new(), start: PathBuf::new(), git: None, remotes: OnceLock::new() }
+    }
+
     pub fn top(&self) -> &Path {
         &self.top
     }

@@ -97,7 +97,7 @@ fn all_masked(value: &Value) -> Value {
     }
 }
 
-fn masked(value: &Value, secrets: &Redactor) -> Value {
+pub(crate) fn masked(value: &Value, secrets: &Redactor) -> Value {
     // In quotes, a value is removed however short it is.
     let is_whole_secret = |text: &str| secrets.redact(&format!("'{text}'")) == format!("'{MASK}'");
     match value {
@@ -113,7 +113,7 @@ fn masked(value: &Value, secrets: &Redactor) -> Value {
 }
 
 /// Applies `change` to each text in the value.
-pub(super) fn rewrite(value: &mut Value, change: &dyn Fn(&str) -> String) {
+pub(crate) fn rewrite(value: &mut Value, change: &dyn Fn(&str) -> String) {
     match value {
         Value::String(text) => *text = change(text),
         Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, change)),

@@ -13,8 +13,8 @@ use bowline_manifest::{Object, ObjectId};
 use bowline_plan::apply::without_pointers;
 use bowline_plan::{Apply, Conflict, Redactor, Role, UnitId, When};
 
-pub(crate) use self::fields::changed_paths;
 pub use self::fields::fields;
+pub(crate) use self::fields::{changed_paths, masked, rewrite};
 pub use self::forecast::{
     Action, Change, Disagreement, FieldChange, Forecast, Notice, NoticeKind, UnitState, UnitSummary,
 };

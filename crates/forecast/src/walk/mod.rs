@@ -2,6 +2,7 @@
 
 mod charts;
 mod host;
+mod local;
 mod memo;
 mod render;
 mod root;
@@ -19,9 +20,11 @@ use bowline_manifest::{Object, ObjectId, Tree, TreePath};
 use bowline_plan::{Redactor, UnitId};
 use parking_lot::Mutex;
 
+pub use self::local::LocalSources;
 use self::memo::Memos;
 pub(crate) use self::root::Home;
 pub(crate) use self::sources::Supply;
+pub use self::visit::cluster_of;
 pub(crate) use self::world::World;
 use self::world::{Asked, Placement, View};
 use crate::checkout::read_folder;
@@ -90,8 +93,13 @@ struct Visit<'a> {
 impl Walker {
     pub fn new(checkout: &Checkout, options: Options) -> Result<Self, CheckoutError> {
         let open = |mapping: &Mapping| {
-            let place = match checkout.versioned(mapping.folder())?.filter(|_| mapping.folder().is_dir()) {
-                Some(path) => Place::Versioned(path),
+            let place = match &mapping.files {
+                Some(files) => Place::Fixed(files.clone()),
+                None if let Some(path) =
+                    checkout.versioned(mapping.folder())?.filter(|_| mapping.folder().is_dir()) =>
+                {
+                    Place::Versioned(path)
+                }
                 None => Place::Fixed(read_folder(mapping.folder())?.into()),
             };
             Ok(Mapped { mapping: mapping.clone(), place, is_used: AtomicBool::new(false) })

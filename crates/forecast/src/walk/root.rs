@@ -32,6 +32,14 @@ pub(crate) struct Home {
     branch: Option<String>,
 }
 
+impl Home {
+    pub(super) fn follow(&mut self, source: &Object) {
+        let git = GitRepositorySpec::decode(source).ok().filter(|_| source.kind() == GIT_REPOSITORY.kind);
+        self.branch = git.as_ref().and_then(|git| branch_of(&git.target()).map(str::to_owned));
+        (self.source, self.url) = (Some(source.id()), git.map(|git| git.url));
+    }
+}
+
 /// The resources that are in the cluster before any unit has run.
 #[derive(Default)]
 pub(super) struct Given {

@@ -107,13 +107,22 @@ impl Visit<'_> {
         Ok(supply)
     }
 
-    fn newest(&self, id: &ObjectId, resource: Option<&Object>, depth: usize) -> Supplied {
+    /// The folder that a source is mapped to, or the repository if it is the root's.
+    pub(super) fn folder_for(&self, id: &ObjectId, resource: Option<&Object>) -> Option<Arc<Supply>> {
         let walk = self.walk;
         let url = resource.and_then(|it| it.json()["spec"]["url"].as_str());
         let is_home = walk.home.source.as_ref() == Some(id) || (resource.is_none() && walk.is_presumed_home(id));
         let folder = walk.walker.mapped(Some(id), url).map(|place| self.place(place));
-        let folder = folder.or_else(|| is_home.then(|| self.folder(&walk.home.top)));
-        match (id.kind.as_str(), resource, folder) {
+        folder.or_else(|| is_home.then(|| self.folder(&walk.home.top)))
+    }
+
+    /// The repository, if the spec follows it.
+    pub(super) fn own_folder_for(&self, spec: &GitRepositorySpec) -> Option<Arc<Supply>> {
+        Some(self.folder(&self.walk.own_folder(&spec.url, Some(branch_of(&spec.target())?))?))
+    }
+
+    fn newest(&self, id: &ObjectId, resource: Option<&Object>, depth: usize) -> Supplied {
+        match (id.kind.as_str(), resource, self.folder_for(id, resource)) {
             ("GitRepository", Some(resource), folder) => self.git(id, &decode(resource)?, folder, depth),
             ("OCIRepository", Some(resource), folder) => self.oci(id, &decode(resource)?, folder),
             ("Bucket", Some(resource), None) => {
@@ -204,8 +213,7 @@ impl Visit<'_> {
     }
 
     fn git(&self, id: &ObjectId, spec: &GitRepositorySpec, folder: Option<Arc<Supply>>, depth: usize) -> Supplied {
-        let own = || Some(self.folder(&self.walk.own_folder(&spec.url, Some(branch_of(&spec.target())?))?));
-        let mut files = match folder.or_else(own) {
+        let mut files = match folder.or_else(|| self.own_folder_for(spec)) {
             Some(folder) => self.standing_for(&self.checked_out(id, spec, &folder)?, &Request::Git(spec))?,
             None => self.download(
                 id,
@@ -228,7 +236,7 @@ impl Visit<'_> {
     }
 
     /// What a fetch by this spec would take of a local folder.
-    fn checked_out(&self, id: &ObjectId, spec: &GitRepositorySpec, folder: &Arc<Supply>) -> Supplied {
+    pub(super) fn checked_out(&self, id: &ObjectId, spec: &GitRepositorySpec, folder: &Arc<Supply>) -> Supplied {
         let submodules =
             if folder.is_local && !spec.recurse_submodules { self.walk.revision.submodules() } else { &[] };
         if spec.recurse_submodules && folder.tree.lacks_a_submodule() {
@@ -329,23 +337,27 @@ impl Visit<'_> {
     fn feed(&self, namespace: &str, feed: &Feed) -> Supplied {
         let (id, request) = (feed.id(namespace), Request::Feed(&feed.remote));
         let login = || self.login(namespace, feed.login.iter().map(|it| &*it.secret));
+        if let Remote::Chart { repository, name, version } = &feed.remote {
+            let wanted = crate::fetch::ChartRequest::new(repository, name, version.as_deref().unwrap_or_default());
+            let chart = self.chart_in_repository(&id, None, wanted, &login())?;
+            return self.derived(&chart, &json!("unpacked"), || super::charts::unpacked(&id, &chart));
+        }
+        match self.feed_folder(feed) {
+            Some(folder) => self.standing_for(&folder, &request),
+            None => self.download(&id, &request, &login()),
+        }
+    }
+
+    pub(super) fn feed_folder(&self, feed: &Feed) -> Option<Arc<Supply>> {
         let own = match &feed.remote {
-            Remote::Chart { repository, name, version } => {
-                let wanted = crate::fetch::ChartRequest::new(repository, name, version.as_deref().unwrap_or_default());
-                let chart = self.chart_in_repository(&id, None, wanted, &login())?;
-                return self.derived(&chart, &json!("unpacked"), || super::charts::unpacked(&id, &chart));
-            }
             Remote::Git { url, reference: GitPointer::Head } => self.walk.own_folder(url, None),
             Remote::Git { url, reference: GitPointer::Branch(name) | GitPointer::Name(name) } => {
                 self.walk.own_folder(url, Some(name.trim_start_matches("refs/heads/")))
             }
             _ => None,
         };
-        let mapped = self.walk.walker.mapped(None, Some(request.url())).map(|place| self.place(place));
-        match mapped.or_else(|| own.map(|top| self.folder(&top))) {
-            Some(folder) => self.standing_for(&folder, &request),
-            None => self.download(&id, &request, &login()),
-        }
+        let mapped = self.walk.walker.mapped(None, Some(Request::Feed(&feed.remote).url()));
+        mapped.map(|place| self.place(place)).or_else(|| own.map(|top| self.folder(&top)))
     }
 }
 

@@ -42,7 +42,8 @@ impl Walk<'_> {
     }
 }
 
-fn cluster_of(resource: &Object) -> Option<String> {
+/// The kubeconfig Secret, as `NAMESPACE/NAME`, unless the unit deploys to the controller's own cluster.
+pub fn cluster_of(resource: &Object) -> Option<String> {
     let places = ["/kubeConfig/secretRef/name", "/kubeConfig/configMapRef/name", "/cluster/kubeconfigSecretRef/name"];
     let name = places.into_iter().find_map(|place| resource.json()["spec"].pointer(place)?.as_str())?;
     Some(format!("{}/{name}", resource.namespace()))

@@ -29,6 +29,7 @@ pub(super) fn render(forecast: &Forecast, subject: &Subject) -> Value {
     json!({
         "path": subject.path,
         "base": subject.base.as_ref().map(|(reference, commit)| json!({"ref": reference, "commit": commit})),
+        "live": subject.is_live,
         "changed": forecast.has_effect(),
         "summary": Value::from_iter(wording::ACTIONS.map(|(action, name, _)| (name, wording::tally(forecast, action)))),
         "changes": Value::from_iter(forecast.changes.iter().map(change)),

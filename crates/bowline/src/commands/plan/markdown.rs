@@ -44,8 +44,7 @@ impl Page {
 
 /// What could do harm comes first, so it is the last to be left out.
 pub(super) fn render(forecast: &Forecast, subject: &Subject) -> String {
-    let against =
-        subject.base.as_ref().map(|(reference, _)| format!(" against {}", code(reference))).unwrap_or_default();
+    let against = subject.against(code);
     let (summary, coverage) = (wording::summary(forecast), wording::coverage(forecast));
     let text = format!("### Bowline plan for {}{against}\n\n**{summary}** {coverage}\n", code(&subject.path));
     let mut page = Page { text, left_out: 0 };

@@ -1,6 +1,7 @@
 //! `bowline plan`: what a change to the repository would do to the cluster.
 
 mod json;
+mod live;
 mod markdown;
 mod text;
 mod wording;
@@ -22,6 +23,9 @@ pub(crate) struct Args {
     /// The commit that the cluster is at [default: HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Compare with the cluster by the server's dry run, in place of a commit
+    #[arg(long)]
+    live: bool,
     #[command(flatten)]
     walk: walk::Flags,
     /// The format of the plan
@@ -42,12 +46,27 @@ enum Format {
 /// What was compared.
 struct Subject {
     path: String,
+    is_live: bool,
     /// The ref as it was given, and its commit. `None` without a repository.
     base: Option<(String, Option<String>)>,
 }
 
+impl Subject {
+    /// Such as ` against main`, with the ref as `quote` makes it.
+    fn against(&self, quote: impl Fn(&str) -> String) -> String {
+        let base = self.base.as_ref().map(|(reference, _)| quote(reference));
+        base.or(self.is_live.then(|| "the cluster".into())).map(|it| format!(" against {it}")).unwrap_or_default()
+    }
+}
+
 pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
-    let (subject, forecast) = from_git(args, globals)?;
+    let (subject, forecast) = match args.live {
+        true => (
+            Subject { path: args.path.display().to_string(), is_live: true, base: None },
+            live::forecast(args, globals)?,
+        ),
+        false => from_git(args, globals)?,
+    };
     match args.output {
         Format::Text => output::print_styled(&text::render(&forecast, &subject))?,
         Format::Markdown => output::print(markdown::render(&forecast, &subject))?,
@@ -55,7 +74,11 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
     }
     let broken = forecast.notices.iter().filter(|notice| notice.kind == NoticeKind::Breaks).count();
     if broken > 0 {
-        bail!("this change leaves {} that the controller cannot render", output::count(broken, "unit"));
+        bail!(
+            "this change leaves {} that the controller cannot {}",
+            output::count(broken, "unit"),
+            if args.live { "deploy" } else { "render" }
+        );
     } else if args.exit_code && forecast.has_effect() {
         return Err(ExitWith(1).into());
     }
@@ -97,5 +120,5 @@ fn from_git(args: &Args, globals: &Globals) -> Result<(Subject, Forecast)> {
     let blamed = forecast.notices.iter_mut().filter(|notice| older.is_none() && notice.kind == NoticeKind::Breaks);
     blamed.for_each(|notice| notice.kind = NoticeKind::Broken);
     let commit = older.as_ref().and_then(Revision::commit).map(str::to_owned);
-    Ok((Subject { path, base: reference.map(|reference| (reference.to_owned(), commit)) }, forecast))
+    Ok((Subject { path, is_live: false, base: reference.map(|reference| (reference.to_owned(), commit)) }, forecast))
 }

@@ -18,8 +18,7 @@ pub(super) fn render(forecast: &Forecast, subject: &Subject) -> String {
         unit(&mut text, changes);
     }
     doubts(&mut text, "Needs a look:", forecast, true);
-    let against =
-        subject.base.as_ref().map(|(reference, _)| format!(" against {}", printable(reference))).unwrap_or_default();
+    let against = subject.against(printable);
     let _ =
         writeln!(text, "{}\n{BOLD}Plan{against}: {}{BOLD:#}", wording::coverage(forecast), wording::summary(forecast));
     text

@@ -27,7 +27,7 @@ pub(crate) fn world() -> World {
 }
 
 /// An App that passes the folder of its name, on the branch `main`, through ytt. The keys of `spec` replace those.
-fn manifest(world: &World, name: &str, spec: &str) -> String {
+pub(crate) fn manifest(world: &World, name: &str, spec: &str) -> String {
     let mut merged = json!({
         "serviceAccountName": ACCOUNT,
         "syncPeriod": "1h",

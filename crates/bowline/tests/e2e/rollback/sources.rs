@@ -99,3 +99,30 @@ fn each_fetch_of_an_app_goes_back_though_the_spec_names_newer_ones() {
     world.bowline(&["reconcile", "app", "app"]).success();
     assert_says(&world.bowline(&["rollback", "app/app"]).failure(1), &["an http download keeps no earlier revision"]);
 }
+
+#[test]
+fn a_release_and_a_kluctl_deployment_get_an_earlier_digest_of_their_tag() {
+    let (world, registry) = (world(), Registry::start());
+    let release = "chart: null\nchartRef: {kind: OCIRepository, name: app}";
+    let project = json!({"source": {"oci": {"url": registry.url("project")}}}).to_string();
+    let root = format!("overrideNamespace: {}\ndeployments: [{{path: app}}]\n", world.namespace);
+    for colour in ["red", "blue"] {
+        let chart = "apiVersion: v2\nname: demo\nversion: 1.0.0\n";
+        registry.push("app:latest", &[("Chart.yaml", chart), ("templates/a.yaml", &config_map("chart", colour))], &[]);
+        registry.push(
+            "project:latest",
+            &[("deployment.yaml", &root), ("app/a.yaml", &config_map("project", colour))],
+            &[],
+        );
+        oci::declare(&world, &registry, json!({}));
+        world.apply(&crate::helm::manifest(&world, "app", "", release));
+        world.apply(&world.kluctl_manifest(KLUCTL_DEPLOYMENT, "project", &project));
+        world.bowline(&["reconcile", "hr", "app", "--with-source"]).success();
+        world.bowline(&["reconcile", "kd", "project"]).success();
+    }
+    assert_eq!([value_of(&world, "chart"), value_of(&world, "project")], ["blue"; 2]);
+    for unit in ["hr/app", "kd/project"] {
+        world.bowline(&["rollback", unit]).success();
+    }
+    assert_eq!([value_of(&world, "chart"), value_of(&world, "project")], ["red"; 2]);
+}

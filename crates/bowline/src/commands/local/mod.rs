@@ -1,0 +1,242 @@
+//! What `build` and `diff` share: one unit, and the local files that stand in for its source.
+
+mod files;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail};
+use bowline_api::helm::HelmReleaseSpec;
+use bowline_api::{GIT_REPOSITORY, KustomizationSpec, SERVED_KINDS, ServedKind, Spec};
+use bowline_dialects::{flux, kapp};
+use bowline_manifest::{Object, ObjectId, Tree, TreePath};
+use serde_json::{Value, json};
+
+use self::files::Folder;
+use crate::flags::{Misuse, switch};
+use crate::kinds::{HELM_RELEASES, KUSTOMIZATIONS, Kind};
+use crate::operands::{namespace_name, object_name};
+
+/// The source that `--path` makes for a chart.
+const LOCAL_CHART: &str = "local-chart";
+
+#[derive(clap::Subcommand)]
+pub(super) enum Target {
+    /// A Kustomization, from a local folder
+    #[command(visible_alias = "ks")]
+    Kustomization(KustomizationArgs),
+    /// A HelmRelease, from its own chart or a local one
+    #[command(visible_alias = "hr")]
+    Helmrelease(ReleaseArgs),
+}
+
+#[derive(clap::Args)]
+#[command(mut_arg("strict_substitute", switch), mut_arg("in_memory_build", switch))]
+pub(super) struct KustomizationArgs {
+    #[arg(value_parser = object_name)]
+    name: String,
+    /// The local folder that stands for spec.path
+    #[arg(long, value_name = "DIR")]
+    path: PathBuf,
+    /// A file with the Kustomization, in place of the cluster's
+    #[arg(long, value_name = "FILE")]
+    kustomization_file: Option<PathBuf>,
+    /// Files of that folder to leave out, as in .gitignore
+    #[arg(long, value_name = "PATTERN,...", value_delimiter = ',')]
+    ignore_paths: Vec<String>,
+    /// Fail for every variable without a value, also for one that only the cluster has
+    #[arg(long)]
+    pub(super) strict_substitute: Option<bool>,
+    /// Go on into the Kustomizations that it declares
+    #[arg(short, long)]
+    pub(super) recursive: bool,
+    /// Take the files of sources from folders
+    #[arg(long, value_name = "KIND/NAMESPACE/NAME=DIR,...", value_delimiter = ',')]
+    local_sources: Vec<LocalSource>,
+    /// Every build is made in memory, so this has no other value
+    #[arg(long, hide = true)]
+    in_memory_build: Option<bool>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ReleaseArgs {
+    #[arg(value_parser = object_name)]
+    name: String,
+    /// The folder of a chart to use in place of the source's
+    #[arg(long, value_name = "DIR")]
+    path: Option<PathBuf>,
+    /// A file with the HelmRelease, and perhaps its sources and values, in place of the cluster's
+    #[arg(long, value_name = "FILE")]
+    helmrelease_file: Option<PathBuf>,
+    /// Take the files of sources from folders
+    #[arg(long, value_name = "KIND/NAMESPACE/NAME=DIR,...", value_delimiter = ',')]
+    local_sources: Vec<LocalSource>,
+}
+
+#[derive(Clone)]
+struct LocalSource {
+    source: ObjectId,
+    folder: PathBuf,
+}
+
+impl FromStr for LocalSource {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (source, folder) = text.split_once('=').filter(|(_, folder)| !folder.is_empty()).unwrap_or_default();
+        let [kind, namespace, name] = source.split('/').collect::<Vec<_>>()[..] else {
+            return Err("expected KIND/NAMESPACE/NAME=DIR".into());
+        };
+        const KINDS: [&str; 4] = ["GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"];
+        let kind = SERVED_KINDS.iter().find(|it| KINDS.contains(&it.kind) && it.kind.eq_ignore_ascii_case(kind));
+        let kind = kind.ok_or_else(|| format!("the kind must be one of {}", KINDS.join(", ")))?;
+        Ok(Self { source: kind.id(&namespace_name(namespace)?, &object_name(name)?), folder: folder.into() })
+    }
+}
+
+/// A unit as the command line has it.
+pub(super) struct Local {
+    pub(super) resource: Object,
+    /// The sources, ConfigMaps and Secrets that came with it.
+    pub(super) companions: Vec<Object>,
+    pub(super) files: BTreeMap<ObjectId, Tree>,
+    /// `--path` has replaced the chart.
+    pub(super) has_local_chart: bool,
+}
+
+impl Target {
+    pub(super) fn kind(&self) -> &'static Kind {
+        match self {
+            Self::Kustomization(_) => &KUSTOMIZATIONS,
+            Self::Helmrelease(_) => &HELM_RELEASES,
+        }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        let (Self::Kustomization(KustomizationArgs { name, .. }) | Self::Helmrelease(ReleaseArgs { name, .. })) = self;
+        name
+    }
+
+    pub(super) fn kustomization(&self) -> Option<&KustomizationArgs> {
+        match self {
+            Self::Kustomization(args) => Some(args),
+            Self::Helmrelease(_) => None,
+        }
+    }
+
+    /// Fails for a flag that needs the unit's file, if there is none.
+    pub(super) fn require_file(&self, flag: &str) -> Result<(), Misuse> {
+        let needs = || Misuse(format!("{flag} needs --{}-file", self.kind().word.name));
+        self.file().map(drop).ok_or_else(needs)
+    }
+
+    fn file(&self) -> Option<&Path> {
+        match self {
+            Self::Kustomization(args) => args.kustomization_file.as_deref(),
+            Self::Helmrelease(args) => args.helmrelease_file.as_deref(),
+        }
+    }
+
+    /// Checks what can be without a cluster, and reads the unit's file: the unit, and what goes with it.
+    pub(super) fn read_file(&self, namespace: &str) -> Result<Option<(Object, Vec<Object>)>> {
+        let (path, sources) = match self {
+            Self::Kustomization(args) if args.in_memory_build == Some(false) => {
+                bail!(Misuse("this release of Bowline does not implement --in-memory-build=false".into()))
+            }
+            Self::Kustomization(args) => (Some(&args.path), &args.local_sources),
+            Self::Helmrelease(args) => (args.path.as_ref(), &args.local_sources),
+        };
+        if let Some(folder) = path.into_iter().chain(sources.iter().map(|it| &it.folder)).find(|it| !it.is_dir()) {
+            bail!(Misuse(format!("{} is not a folder", folder.display())));
+        }
+        let Some(file) = self.file() else { return Ok(None) };
+        let content =
+            std::fs::read(file).map_err(|error| Misuse(format!("cannot read {}: {error}", file.display())))?;
+        let mut objects = kapp::read(&file.to_string_lossy(), content)?;
+        for object in objects.iter_mut().filter(|object| object.namespace().is_empty()) {
+            object.set_metadata("namespace", Some(namespace.into()));
+        }
+        let id = self.kind().api.id(namespace, self.name());
+        let unit = objects.iter().find(|object| object.id() == id).cloned();
+        let unit =
+            unit.with_context(|| format!("{} has no {id}; check the name, and the namespace (-n)", file.display()))?;
+        let is_read = |id: &ObjectId| {
+            ServedKind::of(id).is_some_and(ServedKind::is_source) || id.is("", "ConfigMap") || id.is("", "Secret")
+        };
+        objects.retain(|object| {
+            self.kustomization().is_none() && is_read(&object.id()) && object.json()["sops"].is_null()
+        });
+        Ok(Some((unit, objects.into_iter().map(flux::without_string_data).collect())))
+    }
+
+    /// Reads the folders, and points the unit at them.
+    pub(super) fn localise(&self, (resource, companions): (Object, Vec<Object>)) -> Result<Local> {
+        let mut local = Local { resource, companions, files: BTreeMap::new(), has_local_chart: false };
+        let (Self::Kustomization(KustomizationArgs { local_sources, .. })
+        | Self::Helmrelease(ReleaseArgs { local_sources, .. })) = self;
+        let mapped = |source: &ObjectId| local_sources.iter().rfind(|it| it.source == *source).map(|it| &*it.folder);
+        match self {
+            Self::Kustomization(args) => local.take_folder(args, mapped)?,
+            Self::Helmrelease(ReleaseArgs { path: Some(chart), .. }) => local.take_chart(chart, mapped)?,
+            Self::Helmrelease(_) => {}
+        }
+        for LocalSource { source, folder } in local_sources.iter().rev() {
+            if !local.files.contains_key(source) {
+                local.files.insert(source.clone(), files::read(folder)?);
+            }
+        }
+        Ok(local)
+    }
+}
+
+impl Local {
+    fn take_folder<'a>(
+        &mut self,
+        args: &KustomizationArgs,
+        mapped: impl Fn(&ObjectId) -> Option<&'a Path>,
+    ) -> Result<()> {
+        let spec =
+            KustomizationSpec::decode(&self.resource).with_context(|| format!("cannot use {}", self.resource.id()))?;
+        let lineage = flux::lineage(self.resource.namespace(), &spec);
+        let folder = Folder::find(&args.path, &lineage.path, mapped(&lineage.source))?;
+        self.files.insert(lineage.source, folder.read_without(&args.ignore_paths)?);
+        if folder.inner.as_str() != lineage.path {
+            self.edit(|spec| spec["path"] = folder.inner.as_str().into())?;
+        }
+        Ok(())
+    }
+
+    /// A chart from a source's files keeps its place there, since its values files are named from the top.
+    fn take_chart<'a>(&mut self, chart: &Path, mapped: impl Fn(&ObjectId) -> Option<&'a Path>) -> Result<()> {
+        let id = self.resource.id();
+        let spec = HelmReleaseSpec::decode(&self.resource).with_context(|| format!("cannot use {id}"))?;
+        let template = &self.resource.json()["spec"]["chart"]["spec"];
+        let namespace = spec.chart_source(&id).filter(|_| template.is_object()).map_or(id.namespace, |it| it.namespace);
+        let own =
+            SERVED_KINDS.iter().find(|it| template["sourceRef"]["kind"] == it.kind && it.kind != "HelmRepository");
+        let folder = match own.zip(template["sourceRef"]["name"].as_str()) {
+            Some((kind, name)) => {
+                let place = TreePath::parse(template["chart"].as_str().unwrap_or_default()).unwrap_or_default();
+                Folder::find(chart, place.as_str(), mapped(&kind.id(&namespace, name)))?
+            }
+            None => Folder::find(chart, "", None)?,
+        };
+        self.files.insert(GIT_REPOSITORY.id(&namespace, LOCAL_CHART), folder.read_without(&[])?);
+        self.has_local_chart = true;
+        self.edit(|spec| {
+            let source = json!({"kind": GIT_REPOSITORY.kind, "name": LOCAL_CHART, "namespace": namespace});
+            let template = &mut spec["chart"]["spec"];
+            (template["chart"], template["sourceRef"]) = (format!("./{}", folder.inner.as_str()).into(), source);
+            template.as_object_mut().map(|fields| [fields.remove("version"), fields.remove("verify")]);
+            spec.as_object_mut().map(|fields| fields.remove("chartRef"));
+        })
+    }
+
+    fn edit(&mut self, edit: impl FnOnce(&mut Value)) -> Result<()> {
+        let mut json = self.resource.json().clone();
+        edit(&mut json["spec"]);
+        self.resource = Object::new(json)?;
+        Ok(())
+    }
+}
