@@ -19,6 +19,8 @@ pub struct Effect {
     pub object: ObjectId,
     pub role: Role,
     pub prospect: Prospect,
+    /// The file and line that declare it, or last did.
+    pub origin: Option<String>,
     /// `None` if it does not exist, or a watch has vouched that it is unchanged.
     pub live: Option<Object>,
     /// What a write would leave: the server's dry run, or the manifest where that cannot be had yet.

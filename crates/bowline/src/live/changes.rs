@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use bowline_api::ServedKind;
 use bowline_controller::preview::{self, Previewed, Run};
 use bowline_forecast::{
-    Action, Change, Disagreement, FieldChange, Forecast, Notice, NoticeKind, UnitState, UnitSummary, cluster_of, fields,
+    Action, Change, Disagreement, FieldChange, Forecast, Location, Notice, NoticeKind, UnitState, UnitSummary,
+    cluster_of, fields,
 };
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::guards::crd_kind;
@@ -49,6 +50,13 @@ pub(super) fn forecast(found: &[Previewed], written: &Redactor) -> Forecast {
     forecast.conflicts.sort_by(|a, b| (&a.object, &a.rival).cmp(&(&b.object, &b.rival)));
     forecast.conflicts.dedup_by(|a, b| (&a.object, &a.rival) == (&b.object, &b.rival));
     forecast
+}
+
+/// Of `FILE:LINE` or `FILE`, in the unit's source.
+fn location(origin: &str) -> Location {
+    let numbered = origin.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+    let (file, line) = numbered.unwrap_or((origin, 0));
+    Location { file: file.to_owned(), line, is_local: false }
 }
 
 fn is_wanted(effect: &Effect) -> bool {
@@ -158,7 +166,8 @@ impl Sheet<'_> {
     }
 
     fn change_of(&self, effect: &Effect) -> Option<Change> {
-        let plain = |action| self.change(action, &effect.object);
+        let location = effect.origin.as_deref().map(location);
+        let plain = |action| Change { location: location.clone(), ..self.change(action, &effect.object) };
         let because = |action, reason: &dyn ToString| Change {
             reason: Some(self.secrets.redact(&reason.to_string())),
             ..plain(action)

@@ -220,10 +220,10 @@ async fn examine_all(hub: &Arc<Hub>, subjects: Vec<Object>, request: &Request<'_
 async fn examine(seat: Seat, resource: Object, disposal: Option<Disposal>) -> Previewed {
     let id = resource.id();
     let (finding, secrets) = match UnitDriver::for_resource(&id) {
-        _ if resource.is_terminating() => (Ok(Finding::Deleting), Redactor::default()),
         Some(_) if let Some(disposal) = disposal => {
             (removal::foresee(seat, disposal).await.map(|run| Finding::Run(run.into())), Redactor::default())
         }
+        _ if resource.is_terminating() => (Ok(Finding::Deleting), Redactor::default()),
         Some(driver) => {
             let (run, secrets) = (driver.foresee)(seat).await;
             (run.map(|run| Finding::Run(Box::new(redacted(run, &secrets)))), secrets)

@@ -54,6 +54,9 @@ pub(super) async fn load(
     let mut subjects = Vec::new();
     for (id, mut resource) in resources {
         resource.set_metadata("managedFields", None);
+        if request.deleted.contains_key(&id) {
+            resource.set_metadata("deletionTimestamp", Some(jiff::Timestamp::now().to_string().into()));
+        }
         let is_subject = request.units.as_ref().is_none_or(|units| units.contains(&id));
         subjects.extend(is_subject.then(|| resource.clone()));
         match UnitDriver::for_resource(&id) {

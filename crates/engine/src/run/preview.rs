@@ -100,7 +100,7 @@ impl Run<'_> {
             Plan::Rehearsed(..) | Plan::Later => Prospect::Update,
         };
         let result = result.or_else(|| prospect.writes().then(|| step.desired.object.clone()));
-        Effect { object: id.clone(), role: step.role, prospect, live, result }
+        Effect { object: id.clone(), role: step.role, prospect, origin: step.desired.origin(), live, result }
     }
 
     /// A unit that only previews has published no claim, so its standing has not shown that another holds the object.
@@ -156,7 +156,8 @@ impl Run<'_> {
             foresight.gone.lock().insert(object.uid().to_owned());
         }
         let role = self.account.read(|ledger| ledger.entries.get(id).map_or(Role::Managed, |entry| entry.role));
-        Ok(Some(Effect { object: id.clone(), role, prospect, live, result: None }))
+        let origin = self.account.read(|ledger| ledger.entries.get(id)?.origin.clone());
+        Ok(Some(Effect { object: id.clone(), role, prospect, origin, live, result: None }))
     }
 }
 

@@ -8,8 +8,8 @@ use bowline_api::{HELM_CHART, HELM_REPOSITORY, KustomizationSpec, Spec};
 use bowline_cluster::Query;
 use bowline_controller::preview::Supplier;
 use bowline_dialects::flux;
-use bowline_forecast::{Forecast, LocalSources, Options, Root, Survey};
-use bowline_manifest::{Object, ObjectId};
+use bowline_forecast::{Forecast, LocalSources, Location, Options, Revision, Root, Survey, Unit};
+use bowline_manifest::{Object, TreePath};
 use bowline_plan::{Lineage, Sample, UnitId};
 
 use super::Args;
@@ -50,7 +50,7 @@ pub(super) fn forecast(args: &Args, globals: &Globals) -> Result<Forecast> {
         bail!(Misuse(format!("--source is not implemented for {source} with --live, which fetches every chart")));
     }
     walk.warn_of_unused_mappings();
-    add_locations(&mut forecast, &survey);
+    add_locations(&mut forecast, &survey, &revision);
     Ok(forecast)
 }
 
@@ -104,18 +104,18 @@ async fn builder_of(session: &Session, path: &str, local: &LocalSources<'_>) -> 
     }
 }
 
-fn add_locations(forecast: &mut Forecast, survey: &Survey) {
-    let declared_at = |id: &ObjectId| survey.units.get(id)?.declared_at.clone();
+/// A preview names files as their source has them. The walk knows where the repository does.
+fn add_locations(forecast: &mut Forecast, survey: &Survey, revision: &Revision) {
     for change in &mut forecast.changes {
-        let units = survey.units.get(&change.unit).or(survey.root.as_ref().and_then(|root| survey.units.get(root)));
-        // The root's stand-in knows of no target namespace.
-        let is_it = |id: &ObjectId| {
-            *id == change.object
-                || (id.namespace.is_empty() && (&id.kind, &id.name) == (&change.object.kind, &change.object.name))
-        };
-        change.location =
-            units.and_then(|unit| unit.locate_object(&unit.objects().iter().find(|it| is_it(&it.id))?.object));
+        let written =
+            |unit: &Unit| unit.locate_object(&unit.objects().iter().find(|it| it.id == change.object)?.object);
+        let in_source = change.location.take().map(|location| Location {
+            is_local: TreePath::parse(&location.file).is_ok_and(|file| revision.has(&file)),
+            ..location
+        });
+        change.location = survey.units.get(&change.unit).and_then(written).or(in_source);
     }
+    let declared_at = |id: &UnitId| survey.units.get(id)?.declared_at.clone();
     forecast.notices.iter_mut().for_each(|notice| notice.location = declared_at(&notice.subject));
     forecast.units.iter_mut().for_each(|unit| unit.location = declared_at(&unit.id));
 }
