@@ -69,7 +69,9 @@ impl Settings {
     /// With what an adoption has carried over. The flags given now come last, and so prevail.
     pub(crate) fn inheriting(&self, adoption: &Adoption) -> Self {
         let carried = adoption.flags.iter().filter(|flag| !self.controller_args.contains(flag));
-        let controller_args = carried.chain(&self.controller_args).cloned().collect();
+        // The last one counts.
+        let widened = (self.watch_all_namespaces == Some(true)).then(|| "--watch-all-namespaces=true".to_owned());
+        let controller_args = carried.cloned().chain(widened).chain(self.controller_args.iter().cloned()).collect();
         Self { controller_args, variables: adoption.variables.clone(), ..self.clone() }
     }
 

@@ -112,7 +112,7 @@ pub(super) async fn refuse_lost_lockdown(session: &Session, objects: &[Object]) 
             );
         }
     }
-    Ok(())
+    super::adopt::refuse_lost_settings(session, &deployments).await
 }
 
 pub(super) async fn apply(session: &Session, crds: &[Object], objects: &[Object]) -> anyhow::Result<()> {

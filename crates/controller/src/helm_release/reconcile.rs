@@ -1,7 +1,11 @@
 //! A pass over a HelmRelease that is not being deleted: decide, claim and act, until nothing more is called for.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use bowline_api::names::condition::{HEALTHY, READY};
+use bowline_api::{Condition, ConditionStatus};
+use bowline_dialects::Conditions;
 use bowline_dialects::flux::{Problem, Refusal};
 use bowline_dialects::helm::{
     self, Contents, Decision, Facts, Goal, Lowering, Offered, Progress, Record, Release, Rest, Settings, Status,
@@ -22,6 +26,8 @@ use crate::unit::{self, Rollout, dependencies};
 
 /// An unlock, a release, its tests and a remedy, with room to spare.
 const ACTIONS_IN_A_PASS: usize = 8;
+/// A mark gives a Deployment a new generation, and it is not ready until its controller has seen that.
+const GRACE_AFTER_MARKING: Duration = Duration::from_secs(30);
 
 /// What a pass works towards.
 #[derive(Clone, Copy)]
@@ -263,6 +269,9 @@ impl Worker {
         progress: &mut Progress,
     ) -> Result<Verdict, Verdict> {
         let settings = aim.context.settings;
+        if rest == Rest::InSync && self.settled.is_none() && is_health_untold(&progress.status.conditions) {
+            self.task.pacing.start_health_wait(GRACE_AFTER_MARKING);
+        }
         match (rest, &history.newest) {
             (Rest::InSync, Some(newest)) => {
                 progress.observe(settings, newest);
@@ -290,6 +299,13 @@ impl Worker {
         outcome.unhealthy.iter_mut().for_each(|all| all.retain(|it| !dependencies::is_busy_child(it)));
         let timeout = settings.spec.timeout(None);
         self.task.follow_up(&outcome, timeout);
+        match outcome.unhealthy.iter().flatten().next() {
+            Some((id, _)) if outcome.completed && self.task.pacing.is_waiting_for_health() => {
+                progress.events.extend(helm::change_events(&outcome, &self.task.secrets));
+                return Err(Verdict::Progressing(format!("Waiting for {id} to be healthy")));
+            }
+            _ => self.task.pacing.end_health_wait(),
+        }
         Ok(Verdict::Rested(
             rest,
             Some(Box::new(Upkeep { outcome, drift_mode: settings.spec.drift_detection.mode, timeout })),
@@ -300,4 +316,10 @@ impl Worker {
         let hub = &self.task.hub;
         lower(&Lowering { settings, ledger: &self.task.unit.ledger(), is_watched: &|id| hub.serves(id) })
     }
+}
+
+/// As in a status that helm-controller has left, which does not follow health.
+fn is_health_untold(conditions: &[Condition]) -> bool {
+    Conditions::find(conditions, READY).is_none_or(|ready| ready.status != ConditionStatus::False)
+        && Conditions::find(conditions, HEALTHY).is_none()
 }

@@ -1,15 +1,17 @@
 //! What the take-over would do to each resource and its objects.
 
 use bowline_api::names::reason::UNSUPPORTED;
-use bowline_api::{ServedKind, defined_kinds};
+use bowline_api::{HELM_RELEASE, ServedKind, defined_kinds};
 use bowline_controller::preview::{Action, Finding, Previewed, Run, Trouble};
 use bowline_manifest::{Object, ObjectId};
+use bowline_plan::health::{Health, HealthRules};
 use bowline_plan::registry::Dispute;
 use bowline_plan::{Conflict, Effect, Override, Overrides, Prospect, Role, Sample, changed_fields};
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::findings::Findings;
-use super::findings::Severity::Risk;
+use super::findings::Severity::{Note, Risk};
 use super::findings::Topic;
 use super::{items, text};
 use crate::deploy::without_bookkeeping;
@@ -34,6 +36,9 @@ pub(super) struct Outlook {
     pub(super) changes: Vec<Change>,
     pub(super) conflicts: Vec<String>,
     pub(super) errors: Vec<String>,
+    /// The objects of a Helm release that stands, and that are not healthy now.
+    #[serde(skip)]
+    unhealthy: Vec<ObjectId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -86,6 +91,7 @@ impl Outlook {
             unchanged: 0,
             changes: Vec::new(),
             conflicts: Vec::new(),
+            unhealthy: Vec::new(),
             errors: previewed.finding.as_ref().err().map(|trouble| trouble.message().to_owned()).into_iter().collect(),
         };
         match &previewed.finding {
@@ -109,6 +115,11 @@ impl Outlook {
                 None => self.unchanged += 1,
             }
         }
+        if run.action == Action::Keep && self.resource.kind == HELM_RELEASE.kind {
+            let (rules, now) = (HealthRules::default(), Timestamp::now());
+            let live = run.preview.effects.iter().filter_map(|it| it.live.as_ref()).filter(|it| it.kind() != "Job");
+            self.unhealthy = live.filter(|it| rules.assess(it, now) != Health::Current).map(Object::id).collect();
+        }
         let reason = Some(bowline_plan::OrphanReason::Predecessor.to_string());
         let orphan = |id: &ObjectId| Change { reason: reason.clone(), ..Change::new(id, Sort::Orphan) };
         self.changes.extend(run.leftovers.iter().map(orphan));
@@ -126,6 +137,11 @@ impl Outlook {
 
     /// Adds the ways in which the take-over would be noticed. `resource` has the old controller's status.
     pub(super) fn weigh(&self, resource: &Object, findings: &mut Findings) {
+        if let Some(objects) = Sample::of(&self.unhealthy).non_empty().filter(|_| !self.suspended) {
+            let message =
+                format!("unless it has disableWait, it will not be Ready while these are unhealthy: {objects}");
+            findings.add(Note, Topic::Resource, self.resource.clone(), message);
+        }
         let mut risk = |message: String| findings.add(Risk, Topic::Resource, self.resource.clone(), message);
         match (self.state, self.errors.first()) {
             (State::Deleting, _) => {

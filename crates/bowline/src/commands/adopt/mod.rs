@@ -16,8 +16,10 @@ mod take_over;
 
 use std::fmt::Display;
 
+use anyhow::ensure;
 use bowline_cluster::{Error, Query};
 use bowline_controller::adoption::Adoption;
+use bowline_controller::rivals::words;
 use bowline_manifest::{GroupKind, Object};
 use serde_json::Value;
 
@@ -99,6 +101,27 @@ impl Args {
 /// The record of the adoption in the session's namespace.
 pub(super) async fn record(session: &Session) -> anyhow::Result<Option<Adoption>> {
     session.request("read the adoption's record", Adoption::read(&session.cluster, &session.namespace)).await
+}
+
+/// Fails unless each of Bowline's Deployments has the flags and variables that an adoption has carried.
+pub(super) async fn refuse_lost_settings(session: &Session, deployments: &[&Object]) -> anyhow::Result<()> {
+    let adoption = if deployments.is_empty() { None } else { record(session).await? };
+    let Some(Adoption { flags, variables, .. }) = adoption else { return Ok(()) };
+    for deployment in deployments {
+        let containers = items(&deployment.json()["spec"]["template"]["spec"]["containers"]);
+        let arguments: Vec<_> = containers.clone().flat_map(words).collect();
+        let names: Vec<_> = containers.flat_map(|it| items(&it["env"])).map(|it| text(&it["name"])).collect();
+        let flags = flags.iter().filter(|it| !arguments.contains(it)).map(|it| format!("give --controller-arg={it}"));
+        let variables = variables.keys().filter(|it| !names.contains(&it.as_str()));
+        let remedies: Vec<_> = flags.chain(variables.map(|it| format!("set {it} with a patch"))).collect();
+        ensure!(
+            remedies.is_empty(),
+            "{} would lose what `adopt` has carried over, so nothing has changed; {}",
+            deployment.id(),
+            remedies.join(", ")
+        );
+    }
+    Ok(())
 }
 
 /// A kind that the cluster does not serve has no objects.

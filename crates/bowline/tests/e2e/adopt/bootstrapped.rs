@@ -27,10 +27,6 @@ spec: {podSelector: {matchLabels: {app: notification-controller}}, policyTypes: 
 ---
 ";
 
-fn settings(name: &str, keys: &str) -> String {
-    format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}, data: {{{keys}}}}}\n---\n")
-}
-
 fn released(keys: &str) -> String {
     let hook = with_metadata(&config_map("on-upgrade", "x"), "annotations: {helm.sh/hook: pre-upgrade}");
     settings("released", keys) + &deployment("api", "api:1") + &hook
@@ -96,6 +92,9 @@ fn flux_is_replaced_unnoticed_stays_stopped_and_can_come_back() {
     is_taken_over(&world, &world.repo.head());
     world.reconcile(HELM_RELEASE, "api");
     assert_eq!(workloads(&world), before);
+    // Each would be an alert.
+    let warnings = world.kubectl(&["get", "events", "--field-selector=type=Warning,involvedObject.kind=HelmRelease"]);
+    assert_eq!(warnings.success(), "");
     assert_gone(&world, CONFIG_MAP, "on-upgrade");
     assert_gone(&world, SECRET, "sh.helm.release.v1.api.v2");
     world.bowline(&["check"]).success();

@@ -42,6 +42,21 @@ fn the_stricter_of_two_controllers_counts_and_an_upgrade_keeps_it() {
     world.bowline(&["install", "--image=registry.test/bowline:2"]).success();
     assert!(installed_arguments(&world).ends_with(&carried.map(str::to_owned)));
     assert_eq!(container(&world).text("/env/2/name"), "HTTPS_PROXY");
+    let widened = dry_run(&world, &["--force", "--watch-all-namespaces=true"], 1);
+    assert!(findings(&widened, "obstacle").iter().any(|it| it.contains("Bowline would serve all namespaces")));
+
+    world.repo.write("README", "x").commit("Begin");
+    let url = format!("--url={}", world.repo.url());
+    let lockdown: Vec<_> = carried[..4].iter().map(|flag| format!("--controller-arg={flag}")).collect();
+    let bootstrap = ["bootstrap", "git", &url, "--token-auth", "--allow-insecure-http", "--path=cluster"];
+    let mut command = world.command();
+    command.env("PATH", std::env::var_os("PATH").unwrap()).args(bootstrap).args(lockdown);
+    let refusal = Output::of(command.args(["-n", &world.namespace])).failure(1);
+    assert!(
+        ["=--feature-gates=UseHelm3Defaults", "set HTTPS_PROXY"].iter().all(|it| refusal.contains(it)),
+        "{refusal}"
+    );
+    assert!(!refusal.contains("hunter2"));
 }
 
 #[test]

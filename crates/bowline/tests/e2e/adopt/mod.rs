@@ -36,6 +36,10 @@ fn documents(objects: impl IntoIterator<Item = Value>) -> String {
     objects.into_iter().map(|object| format!("{object}\n---\n")).collect()
 }
 
+fn settings(name: &str, keys: &str) -> String {
+    format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata: {{{keys}}}\n---\n")
+}
+
 /// A Deployment as Flux's manifests have it. A shard's name begins with its program's.
 fn controller(name: &str, args: &[&str]) -> Value {
     let program = FLUX.iter().find(|program| name.starts_with(*program)).unwrap_or(&name);

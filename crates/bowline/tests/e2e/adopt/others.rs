@@ -12,10 +12,6 @@ const API_SERVICE: Kind = Kind("apiregistration.k8s.io/v1", "APIService");
 const PACKAGING: &str = "v1alpha1.data.packaging.carvel.dev";
 const LABEL: &str = "1700000000123456789";
 
-fn settings(name: &str, keys: &str) -> String {
-    format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata: {{{keys}}}\n---\n")
-}
-
 fn running(name: &str, containers: Value) -> Value {
     let mut deployment = controller(name, &[]);
     deployment["metadata"]["labels"] = json!({});

@@ -107,6 +107,19 @@ fn a_source_that_cannot_be_fetched_is_a_risk_unless_flux_fails_at_it_too() {
 }
 
 #[test]
+fn a_release_that_would_stop_being_ready_is_noted() {
+    let world = with_chart(flux_world());
+    flux_release(&world, "api", &deployment("web", "web:1"), &deployment("web", "web:1"));
+    let await_pods = |ready: Value| world.wait(DEPLOYMENT, "web", |it| it["status"]["availableReplicas"] == ready);
+    await_pods(1.into());
+    let is_noted = || findings(&dry_run(&world, &[], 0), "note").iter().any(|it| it.contains("unhealthy: Deployment"));
+    assert!(!is_noted());
+    world.set_pod_behaviour("unready");
+    await_pods(Value::Null);
+    assert!(is_noted());
+}
+
+#[test]
 fn without_an_old_controller_it_says_where_it_looked() {
     let complaint = adopt(&world(), &["--dry-run"]).failure(1);
     assert!(complaint.contains("found no Deployment of Flux, Kluctl or kapp-controller"), "{complaint}");
