@@ -34,6 +34,7 @@ pub(super) enum Target {
 #[derive(clap::Args)]
 #[command(mut_arg("strict_substitute", switch), mut_arg("in_memory_build", switch))]
 pub(super) struct KustomizationArgs {
+    /// The resource's name
     #[arg(value_parser = object_name)]
     name: String,
     /// The local folder that stands for spec.path
@@ -61,6 +62,7 @@ pub(super) struct KustomizationArgs {
 
 #[derive(clap::Args)]
 pub(super) struct ReleaseArgs {
+    /// The resource's name
     #[arg(value_parser = object_name)]
     name: String,
     /// The folder of a chart to use in place of the source's
@@ -167,7 +169,21 @@ impl Target {
         objects.retain(|object| {
             self.kustomization().is_none() && is_read(&object.id()) && object.json()["sops"].is_null()
         });
-        Ok(Some((unit, objects.into_iter().map(flux::without_string_data).collect())))
+        Ok(Some((self.completed(unit)?, objects.into_iter().map(flux::without_string_data).collect())))
+    }
+
+    /// A file may leave to its parent's patches what the API requires, and `flux` does without that.
+    fn completed(&self, unit: Object) -> Result<Object> {
+        let mut defaults = vec![("interval", json!("10m"))];
+        if self.kustomization().is_some() {
+            let source = json!({"kind": GIT_REPOSITORY.kind, "name": "flux-system"});
+            defaults.extend([("prune", json!(false)), ("sourceRef", source)]);
+        }
+        let mut json = unit.into_json();
+        if let Some(spec) = json.get_mut("spec").and_then(Value::as_object_mut) {
+            defaults.into_iter().for_each(|(field, value)| _ = spec.entry(field).or_insert(value));
+        }
+        Ok(Object::new(json)?)
     }
 
     /// Reads the folders, and points the unit at them.

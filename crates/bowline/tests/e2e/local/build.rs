@@ -78,6 +78,10 @@ fn a_dry_run_needs_no_cluster_and_follows_nested_kustomizations() {
     assert_says(&build("apps --path apps --strict-substitute").failure(1), &["value has no value"]);
     world.repo.remove("apps/b.yaml").remove("apps/more").remove("apps/kustomization.yaml");
     assert_eq!(names(&build("apps --path elsewhere").success()), ["d"], "any folder can stand for spec.path");
+    let sparse = world.kustomization_manifest("sparse", "{interval: null, prune: null, sourceRef: null}");
+    world.repo.write("sparse.yaml", sparse);
+    let built = run(&world, "build ks sparse --path elsewhere --kustomization-file sparse.yaml --dry-run");
+    assert_eq!(names(&built.success()), ["d"], "a parent's patches may add what the API requires");
 
     assert_says(&build("root --path root -r").failure(1), &["--local-sources OCIRepository/"]);
     let all = build(&format!("root --path root -r --local-sources OCIRepository/{}/other=elsewhere", world.namespace));

@@ -2,11 +2,11 @@
 
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::{config_map, deployment, job, with_metadata};
-use bowline_testbed::{AgeKey, Expect, Sops};
+use bowline_testbed::{AgeKey, Expect, Sops, manifests, unique_name};
 
 use super::*;
 use crate::promises::support::{claim, id, ledger_secret, value_of, wait_until_bound};
-use crate::{helm, world};
+use crate::{app, helm, world};
 
 /// What a diff that finds differences prints.
 #[track_caller]
@@ -105,4 +105,19 @@ fn a_release_shows_what_new_values_or_a_local_chart_would_change() {
     assert_says(&differences(&world, "diff hr app --path chart"), &["more created"]);
     assert_eq!(world.get(HELM_RELEASE, "app")["status"]["history"][0]["version"], 1);
     assert!(world.find(JOB, "migrate").is_none());
+}
+
+#[test]
+fn a_unit_is_compared_as_its_own_account_with_what_its_source_includes() {
+    let world = app::world();
+    let base = world.git.repository("base");
+    base.write("base.yaml", config_map("base", "red")).commit("Add");
+    world.source("base", &format!("url: {}", base.url()));
+    world.repo.write("main.yaml", config_map("main", "red")).commit("Add");
+    world.source(World::SOURCE, "include: [{repository: {name: base}}]");
+    world.deploy("app", "serviceAccountName: deployer");
+    assert_eq!(run(&world, "diff ks app --path .").success(), "");
+
+    world.repo.write("more.yaml", manifests::widget_definition(&format!("{}.example", unique_name("denied"))));
+    assert_says(&run(&world, "diff ks app --path .").failure(2), &["deployer", "forbidden"]);
 }

@@ -2,11 +2,11 @@
 
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::config_map;
-use bowline_testbed::{Expect, Fields};
+use bowline_testbed::{Expect, Fields, manifests, unique_name};
 use serde_json::Value;
 
 use super::*;
-use crate::promises::support::{assert_gone, claim, uid, value_of, wait_until_bound};
+use crate::promises::support::{assert_gone, claim, in_namespace, uid, value_of, wait_until_bound};
 use crate::{app, helm, kluctl_deployment};
 
 #[track_caller]
@@ -84,7 +84,7 @@ fn every_dialect_below_a_root_is_compared_with_the_cluster_and_then_does_just_th
 #[test]
 fn what_only_the_server_rejects_fails_the_plan() {
     let world = crate::world();
-    let folder = bowline_testbed::unique_name("cluster");
+    let folder = unique_name("cluster");
     let frozen = |value| config_map("frozen", value).replace("\ndata:", "\nimmutable: true\ndata:");
     world.repo.write(&format!("{folder}/all.yaml"), frozen("red"));
     world.deploy("root", &format!("path: ./{folder}"));
@@ -100,4 +100,37 @@ fn what_only_the_server_rejects_fails_the_plan() {
     for flag in ["--base HEAD", "--offline", "--var a=b"] {
         run(&world, &format!("plan {folder} --live {flag}")).failure(2);
     }
+}
+
+#[test]
+fn a_root_that_declares_itself_may_add_units_in_a_namespace_and_of_a_kind_that_are_new() {
+    let world = crate::world();
+    let (namespace, group) = (unique_name("new"), format!("{}.example", unique_name("new")));
+    let own = |path: &str| format!("path: ./{path}\ntargetNamespace: null");
+    let source = json!({
+        "apiVersion": GIT_REPOSITORY.0,
+        "kind": GIT_REPOSITORY.1,
+        "metadata": {"name": World::SOURCE, "namespace": world.namespace},
+        "spec": {"interval": "10m", "url": world.repo.url(), "ref": {"branch": "main"}},
+    });
+    world.repo.write("root/own.yaml", world.kustomization_manifest("root", &own("root")) + &source.to_string());
+    world.deploy("root", &own("root"));
+    assert_eq!(plan(&world).0, [""; 0]);
+
+    let units = ["base", "apps"].map(|name| world.kustomization_manifest(name, &own(name)));
+    world.repo.write("root/units.yaml", units.concat());
+    world.repo.write("base/all.yaml", manifests::namespace(&namespace) + &manifests::widget_definition(&group));
+    let widget =
+        format!("{{apiVersion: {group}/v1, kind: Widget, metadata: {{name: w, namespace: {}}}}}", world.namespace);
+    world.repo.write("apps/a.yaml", in_namespace(&config_map("a", "red"), &namespace)).write("apps/w.yaml", widget);
+    let (lines, data) = plan(&world);
+    let expected = [
+        "create a in apps".to_owned(),
+        "create apps in root".to_owned(),
+        "create base in root".to_owned(),
+        format!("create {namespace} in base"),
+        "create w in apps".to_owned(),
+        format!("create widgets.{group} in base"),
+    ];
+    assert_eq!(lines, expected, "{data:#}");
 }
