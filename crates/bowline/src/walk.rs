@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::Result;
-use bowline_forecast::{Checkout, CheckoutError, Mapping, Options, Revision, Root, Survey, Walker};
+use anyhow::{Result, ensure};
+use bowline_forecast::{Checkout, CheckoutError, Location, Mapping, Options, Revision, Root, Survey, Walker};
 use bowline_manifest::yaml;
+use serde_json::{Value, json};
 
 use crate::flags::Misuse;
 use crate::globals::Globals;
@@ -38,6 +39,7 @@ pub(crate) struct Walk {
     pub(crate) checkout: Checkout,
     pub(crate) walker: Walker,
     pub(crate) root: Root,
+    path: String,
 }
 
 impl Flags {
@@ -84,11 +86,28 @@ impl Walk {
     pub(crate) fn open(path: &Path, options: Options) -> Result<Self> {
         let checkout = Checkout::find(path, &options).map_err(explain)?;
         let root = checkout.root(path).map_err(explain)?;
-        Ok(Self { walker: Walker::new(&checkout, options).map_err(explain)?, checkout, root })
+        Ok(Self {
+            walker: Walker::new(&checkout, options).map_err(explain)?,
+            checkout,
+            root,
+            path: path.display().to_string(),
+        })
     }
 
     pub(crate) fn survey(&self, revision: &Revision, earlier: Option<&Survey>) -> Survey {
         self.walker.survey(revision, &self.root, earlier)
+    }
+
+    /// It fails if there is nothing to follow.
+    pub(crate) fn survey_working_tree(&self, earlier: Option<&Survey>) -> Result<Survey> {
+        let (path, revision) = (&self.path, self.checkout.working_tree().map_err(explain)?);
+        let is_empty = matches!(&self.root, Root::Folder(folder) if !revision.has(folder));
+        ensure!(!is_empty, "{path} has no files that a commit would take; give a cluster's root folder");
+        let survey = self.survey(&revision, earlier);
+        self.warn_of_unused_mappings();
+        let kinds = "Kustomization, HelmRelease, KluctlDeployment or App";
+        ensure!(!survey.units.is_empty(), "{path} declares no {kinds}; give a cluster's root folder");
+        Ok(survey)
     }
 
     pub(crate) fn warn_of_unused_mappings(&self) {
@@ -106,6 +125,10 @@ pub(crate) fn explain(error: CheckoutError) -> anyhow::Error {
         CheckoutError::NoGit(_) | CheckoutError::Git(_) | CheckoutError::Resources(_) => error.into(),
         _ => Misuse(error.to_string()).into(),
     }
+}
+
+pub(crate) fn source_json(location: Option<&Location>) -> Value {
+    location.map(|it| json!({"file": it.file, "line": (it.line > 0).then_some(it.line), "local": it.is_local})).into()
 }
 
 const NAME_RULE: &str = "a name has ASCII letters, digits and _, and does not start with a digit";

@@ -7,6 +7,7 @@ mod checkout;
 mod compare;
 mod fetch;
 mod kinds;
+mod lint;
 mod locate;
 mod lower;
 mod once;
@@ -21,6 +22,7 @@ pub use checkout::{Checkout, CheckoutError, Revision};
 pub use compare::{
     Action, Change, Disagreement, FieldChange, Forecast, Notice, NoticeKind, UnitState, UnitSummary, compare, fields,
 };
+pub use lint::{Finding, Report, Rule, Severity, Unchecked, lint};
 pub use locate::Location;
 pub use lower::LiveObjects;
 pub use options::{Mapping, Nesting, Options, Outside};

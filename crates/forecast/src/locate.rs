@@ -46,14 +46,37 @@ impl Unit {
         Some(if self.is_release() { Location { line: 0, ..location } } else { location })
     }
 
-    /// `metadata.namespace` as the object's file has it, unless that is a template.
-    pub fn written_namespace(&self, object: &Object) -> Option<String> {
+    /// The line of a field, as far as the object's file has it. In a list, a step is the name of an item.
+    pub(crate) fn locate_field(&self, object: &Object, path: &[&str]) -> Option<Location> {
+        let (mut location, written) = (self.locate_object(object)?, self.as_written(object));
+        let mut node = written.as_ref();
+        for step in path {
+            let field = node.and_then(|node| node.fields().iter().find(|field| field.key == *step));
+            let item = || node?.items().iter().find(|item| item.text_of("name") == *step).map(|item| (item, item.line));
+            let Some((next, line)) = field.map(|field| (&field.value, field.line)).or_else(item) else { break };
+            (node, location.line) = (Some(next), line);
+        }
+        Some(location)
+    }
+
+    /// A message about a file often names others beside it, by their paths in the source.
+    pub(crate) fn relocated(&self, message: &str, about: Option<&Position>) -> String {
+        let folder = |file: &str| file.rfind('/').map(|end| file[..=end].to_owned());
+        let both = about.and_then(|position| folder(&position.file).zip(folder(&self.locate(position).file)));
+        both.map_or_else(|| message.to_owned(), |(from, to)| message.replace(&from, &to))
+    }
+
+    pub(crate) fn written_name(&self, object: &Object) -> Option<String> {
+        Some(self.as_written(object)?.get("metadata")?.get("name")?.text().to_owned())
+    }
+
+    /// `None` for a template.
+    fn as_written(&self, object: &Object) -> Option<Node> {
         let origin = object.origin().filter(|_| !self.is_release())?;
         let documents = yaml::parse(&origin.file, &self.source_file(&origin.file)?.1, Rules::V3).ok()?;
         let listed = documents.iter().flat_map(|document| document.get("items").map(Node::items).unwrap_or_default());
         let mut nodes = documents.iter().chain(listed);
-        let written = nodes.find(|node| node.line == origin.line && node.text_of("kind") == object.kind())?;
-        Some(written.get("metadata")?.text_of("namespace").to_owned()).filter(|it| !it.is_empty() && !it.contains('{'))
+        nodes.find(|node| node.line == origin.line && node.text_of("kind") == object.kind()).cloned()
     }
 
     fn is_release(&self) -> bool {

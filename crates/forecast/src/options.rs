@@ -32,6 +32,12 @@ pub struct Options {
     pub nested: Nesting,
 }
 
+impl Options {
+    pub(crate) fn kube_version(&self) -> &str {
+        self.kube_version.as_deref().unwrap_or(crate::kinds::KUBE_VERSION)
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {

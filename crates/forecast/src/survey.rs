@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bowline_api::{KustomizationSpec, Spec as _};
 use bowline_dialects::flux::Refusal;
 use bowline_dialects::{app, flux, helm, kapp, kluctl, kluctl_deployment};
-use bowline_manifest::{Diagnostic, Digest, Object, ObjectId, Tree, TreePath};
+use bowline_manifest::{Diagnostic, Digest, Object, ObjectId, Position, Tree, TreePath};
 use bowline_plan::registry::Sightings;
 use bowline_plan::{Conflict, Desired, Lineage, Redactor, UnitId};
 
@@ -18,6 +18,7 @@ pub struct Survey {
     /// `None` unless the walk began at a folder that exists.
     pub root: Option<UnitId>,
     pub(crate) namespace: String,
+    pub(crate) kube_version: String,
     pub(crate) world: World,
     pub(crate) home: Home,
     /// The resources that the walk began with.
@@ -38,7 +39,7 @@ impl Survey {
     }
 
     /// The objects that units would contend for on a new cluster.
-    pub fn conflicts(&self) -> Vec<Conflict> {
+    pub(crate) fn conflicts(&self) -> Vec<Conflict> {
         crate::compare::conflicts(self)
     }
 
@@ -102,7 +103,7 @@ impl Unit {
     }
 
     /// The field of the spec that says where the objects go, and its value.
-    pub fn target_namespace(&self) -> Option<(&'static str, &str)> {
+    pub(crate) fn target_namespace(&self) -> Option<(&'static str, &str)> {
         let spec = &self.resource.json()["spec"];
         let fields = [
             ("spec.targetNamespace", &spec["targetNamespace"]),
@@ -131,12 +132,15 @@ pub struct Rendering {
     pub(crate) gaps: BTreeSet<Gap>,
     /// The fields that differed in a second render. It is made only of a unit that has changed.
     pub(crate) volatile: BTreeSet<(ObjectId, String)>,
+    /// Kluctl items whose kustomization overrides `overrideNamespace`: the setting, and the namespace that counts.
+    pub(crate) ignored_namespaces: Vec<(Position, [String; 2])>,
 }
 
 impl Rendering {
     pub(crate) fn new(objects: Vec<Arc<Desired>>, warnings: Vec<Diagnostic>, product: Product) -> Self {
         let digest = Digest::of_parts(objects.iter().map(|desired| desired.digest));
-        Self { objects, warnings, product, digest, gaps: BTreeSet::new(), volatile: BTreeSet::new() }
+        let (gaps, volatile, ignored_namespaces) = Default::default();
+        Self { objects, warnings, product, digest, gaps, volatile, ignored_namespaces }
     }
 
     /// With a chart's hooks and CRDs.

@@ -50,6 +50,8 @@ pub struct Item {
     /// Those of the nearest project come first.
     pub ignore_for_diff: Vec<FieldRule>,
     pub conflict_resolution: Vec<ConflictRule>,
+    /// `overrideNamespace`, and the other namespace in the item's kustomization that wins over it.
+    pub ignored_namespace: Option<[String; 2]>,
 }
 
 impl Item {
@@ -66,6 +68,7 @@ impl Item {
             barrier: None,
             ignore_for_diff: Vec::new(),
             conflict_resolution: Vec::new(),
+            ignored_namespace: None,
         }
     }
 }

@@ -17,6 +17,7 @@ mod history;
 mod install;
 mod kapp;
 mod kluctl;
+mod lint;
 mod list;
 mod local;
 mod logs;
@@ -73,6 +74,8 @@ pub(crate) enum Command {
     Build(build::Args),
     /// Compare that with the cluster; the exit status is 1 for differences, and 2 for trouble
     Diff(diff::Args),
+    /// Find the faults in a cluster's configuration, without the cluster
+    Lint(Box<lint::Args>),
     /// Print the objects that local files render to
     Render(render::Args),
     /// Deploy, inspect and delete apps as kapp does, with no controller
@@ -128,6 +131,7 @@ impl Command {
             Self::Plan(args) => plan::run(&args, globals),
             Self::Build(args) => build::run(&args, globals),
             Self::Diff(args) => diff::run(&args, globals),
+            Self::Lint(args) => lint::run(&args, globals),
             Self::Render(args) => render::run(&args, globals),
             Self::Kapp(args) => kapp::run(&args, globals),
             Self::Kluctl(args) => kluctl::run(&args, globals),

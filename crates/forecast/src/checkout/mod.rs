@@ -154,16 +154,18 @@ pub(crate) fn read_folder(folder: &Path) -> Result<Tree, CheckoutError> {
 }
 
 /// Without Git: a mapped folder above `folder`, the parent of `clusters`, or the nearest in which its paths exist.
+/// Ignore rules further up show that the top is there.
 fn presumed_top(folder: &Path, options: &Options) -> PathBuf {
     let mut mapped = options.mappings.iter().filter_map(|mapping| real(mapping.folder()).ok());
     let by_paths = || {
         let paths = paths_named_in(folder);
         folder.ancestors().find(|top| top.parent().is_some() && paths.iter().any(|path| top.join(path).is_dir()))
     };
-    mapped.find(|top| folder.starts_with(top)).unwrap_or_else(|| {
+    let top = mapped.find(|top| folder.starts_with(top)).unwrap_or_else(|| {
         let by_name = folder.ancestors().find(|it| it.ends_with("clusters")).and_then(Path::parent);
         by_name.or_else(by_paths).unwrap_or(folder).to_owned()
-    })
+    });
+    top.ancestors().find(|it| it.join(".sourceignore").exists()).unwrap_or(&top).to_owned()
 }
 
 fn paths_named_in(folder: &Path) -> Vec<String> {

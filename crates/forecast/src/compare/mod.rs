@@ -2,6 +2,7 @@
 
 mod fields;
 mod forecast;
+mod immutable;
 mod model;
 mod notices;
 mod prune;
@@ -139,6 +140,7 @@ impl<'a> Comparison<'a> {
             None if fields.iter().any(|field| field.is_certain) => (Action::Update, None),
             None => (Action::Unknown, Some("it differs only in values that are not known".to_owned())),
         };
+        let reason = reason.or_else(|| immutable::warning(step, &old, &fields));
         Some(Change { from, fields, reason, ..self.change(action, unit, &step.desired.object) })
     }
 

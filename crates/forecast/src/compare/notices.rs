@@ -88,10 +88,7 @@ impl Comparison<'_> {
         };
         let is_in_files = !matches!(problem, Problem::Broken(Broken::MissingPath(_)));
         let position = problem.position().filter(|_| is_in_files).map(|position| unit.locate(position));
-        let message = problem
-            .position()
-            .zip(position.as_ref())
-            .map_or(message.clone(), |(from, to)| relocated(&message, &from.file, &to.file));
+        let message = unit.relocated(&message, problem.position().filter(|_| is_in_files));
         let found = notice(kind, unit, message, is_touched || kind == NoticeKind::Breaks);
         Some(Notice { location: position.or(found.location.clone()), ..found })
     }
@@ -146,10 +143,4 @@ impl Comparison<'_> {
 
 fn notice(kind: NoticeKind, unit: &Unit, message: String, is_touched: bool) -> Notice {
     Notice { kind, subject: unit.id.clone(), location: unit.declared_at.clone(), message, is_touched }
-}
-
-/// A message about a file often names others beside it, by their paths in the source.
-fn relocated(message: &str, from: &str, to: &str) -> String {
-    let folder = |file: &str| file.rfind('/').map(|end| file[..=end].to_owned());
-    folder(from).zip(folder(to)).map_or_else(|| message.to_owned(), |(from, to)| message.replace(&from, &to))
 }

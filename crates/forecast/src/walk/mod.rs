@@ -202,6 +202,7 @@ impl Walk<'_> {
             units,
             root: self.home.unit.clone(),
             namespace: self.walker.options.namespace.clone(),
+            kube_version: self.walker.options.kube_version().to_owned(),
             world,
             home: self.home,
             given,

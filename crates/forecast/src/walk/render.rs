@@ -160,7 +160,7 @@ fn capabilities(
     let defined = if host.is_at_home { host.visit.view.api_versions(groups, &unit.id) } else { Vec::new() };
     let served: BTreeSet<_> =
         kinds::api_versions().chain(defined).chain(options.api_versions.iter().cloned()).collect();
-    let kube_version = KubeVersion::parse(options.kube_version.as_deref().unwrap_or(kinds::KUBE_VERSION))?;
+    let kube_version = KubeVersion::parse(options.kube_version())?;
     Ok(Capabilities { kube_version, api_versions: served.into_iter().collect() })
 }
 
@@ -225,7 +225,7 @@ fn release(
 
 fn app(host: &OfflineHost<'_>, unit: &Unit, settings: &app::Settings) -> Result<Rendering, Diagnostic> {
     let facts = settings.needs_cluster_facts().then(|| capabilities(host, unit, None)).transpose()?;
-    let version = host.visit.walk.walker.options.kube_version.as_deref().unwrap_or(kinds::KUBE_VERSION);
+    let version = host.visit.walk.walker.options.kube_version();
     let facts = facts.map(|it| app::ClusterFacts::new(version, it.api_versions)).unwrap_or_default();
     let decrypt = |_: &app::Keys, files: &[Encrypted<'_>]| files.iter().map(|file| host.decrypt(file)).collect();
     let documents = app::render(settings, &app::Surroundings::new(&unit.resource, settings, facts), &decrypt, host)?;
@@ -250,8 +250,10 @@ fn project(
     }
     let mut scopes = scopes(host, rendered.objects().chain(&rendered.hidden.objects), by_name);
     scopes.extend(kinds::built_in());
+    let ignored = rendered.items.iter().filter_map(|it| Some((it.position.clone(), it.ignored_namespace.clone()?)));
+    let ignored_namespaces = ignored.collect();
     let deployment = kluctl::Deployment::new(rendered, settings.filter(), scopes)?;
     let all = Rendering::new(deployment.objects().cloned().collect(), deployment.warnings().to_vec(), Product::Objects);
     let objects = deployment.ordinary_objects().cloned().collect();
-    Ok(Rendering { objects, product: Product::Project(deployment.into()), ..all })
+    Ok(Rendering { objects, ignored_namespaces, product: Product::Project(deployment.into()), ..all })
 }

@@ -8,7 +8,7 @@ use bowline_api::{
 };
 use bowline_dialects::{flux, kapp};
 use bowline_manifest::{Files as _, Object, ObjectId, TreePath};
-use bowline_plan::{Desired, Nested, UnitId};
+use bowline_plan::{Desired, Lineage, Nested, UnitId};
 use serde_json::{Value, json};
 
 use super::world::{Placement, World, is_unit};
@@ -27,6 +27,9 @@ pub(crate) struct Home {
     /// The root's source, whose files are those of `top`.
     pub(super) source: Option<ObjectId>,
     pub(super) top: TreePath,
+    /// For a root that is declared elsewhere: the source that it is taken to have, and the folder with its files.
+    presumed: Option<ObjectId>,
+    presumed_top: TreePath,
     /// The address and branch of that source, if it is a GitRepository.
     url: Option<String>,
     branch: Option<String>,
@@ -138,6 +141,9 @@ impl Walk<'_> {
             };
             return Given::of(earlier.given.iter().filter(is_root).cloned());
         }
+        if let Some((source, top)) = self.presumed_source(unit.objects(), path) {
+            (self.home.presumed, self.home.presumed_top) = (Some(source), top);
+        }
         Given { units: vec![(id, self.with_variables(resource))], ..Given::default() }
     }
 
@@ -179,15 +185,38 @@ impl Walk<'_> {
                 top,
                 url: git.map(|it| it.url),
                 branch,
+                ..Home::default()
             };
             (is_exact || is_named_so).then_some((!is_named_so, !is_exact, own, home))
         });
         candidates.min_by_key(|it| (it.0, it.1)).map(|(.., own, home)| (own, home))
     }
 
-    /// Whether a source that Git does not declare is the one that a bootstrap would have made.
-    pub(super) fn is_presumed_home(&self, source: &ObjectId) -> bool {
-        source.kind == GIT_REPOSITORY.kind && source.name == BOOTSTRAPPED && self.home.source.is_none()
+    /// An installation makes a source `flux-system`. Its top is the folder above the root in which most of the paths
+    /// exist that the root's Kustomizations have in it.
+    fn presumed_source(&self, objects: &[Arc<Desired>], path: &TreePath) -> Option<(ObjectId, TreePath)> {
+        let units = objects.iter().filter(|it| ServedKind::of(&it.id) == Some(&KUSTOMIZATION));
+        let lineages =
+            units.filter_map(|it| Some(flux::lineage(&it.id.namespace, &KustomizationSpec::decode(&it.object).ok()?)));
+        let is_installed = |it: &Lineage| {
+            it.source.name == BOOTSTRAPPED && it.source.kind != "ExternalArtifact" && !it.path.is_empty()
+        };
+        let lineages: Vec<_> = lineages.filter(is_installed).collect();
+        let found = |top: &TreePath| {
+            lineages.iter().filter(|it| top.join(&it.path).is_ok_and(|it| self.revision.has(&it))).count()
+        };
+        let top = std::iter::successors(Some(path.clone()), TreePath::parent).max_by_key(found)?;
+        Some((lineages.first()?.source.clone(), top.clone())).filter(|_| found(&top) > 0)
+    }
+
+    /// The folder with the files of a source that Git does not declare, if it is the root's.
+    pub(super) fn presumed_folder(&self, source: &ObjectId) -> Option<TreePath> {
+        let homes = [Some(&self.home), self.earlier.map(|earlier| &earlier.home)].into_iter().flatten();
+        let found =
+            homes.filter(|home| home.presumed.as_ref() == Some(source)).map(|home| home.presumed_top.clone()).next();
+        let is_bootstrapped =
+            source.kind == GIT_REPOSITORY.kind && source.name == BOOTSTRAPPED && self.home.source.is_none();
+        found.or_else(|| is_bootstrapped.then(|| self.home.top.clone()))
     }
 
     /// The folder whose files are those at `url`. `branch` is `None` for the default one.

@@ -111,9 +111,10 @@ impl Visit<'_> {
     pub(super) fn folder_for(&self, id: &ObjectId, resource: Option<&Object>) -> Option<Arc<Supply>> {
         let walk = self.walk;
         let url = resource.and_then(|it| it.json()["spec"]["url"].as_str());
-        let is_home = walk.home.source.as_ref() == Some(id) || (resource.is_none() && walk.is_presumed_home(id));
+        let home = (walk.home.source.as_ref() == Some(id)).then(|| walk.home.top.clone());
+        let home = home.or_else(|| walk.presumed_folder(id).filter(|_| resource.is_none()));
         let folder = walk.walker.mapped(Some(id), url).map(|place| self.place(place));
-        folder.or_else(|| is_home.then(|| self.folder(&walk.home.top)))
+        folder.or_else(|| home.map(|top| self.folder(&top)))
     }
 
     /// The repository, if the spec follows it.

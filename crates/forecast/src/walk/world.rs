@@ -121,8 +121,12 @@ impl World {
         self.objects.get(id)
     }
 
+    pub(crate) fn definition(&self, kind: &GroupKind) -> Option<&bowline_manifest::Object> {
+        self.definitions.get(kind).map(|(definition, _)| &definition.object)
+    }
+
     pub(crate) fn is_namespaced(&self, kind: &GroupKind) -> Option<bool> {
-        let defined = || Some(self.definitions.get(kind)?.0.object.json()["spec"]["scope"] != "Cluster");
+        let defined = || Some(self.definition(kind)?.json()["spec"]["scope"] != "Cluster");
         kinds::is_namespaced(kind).or_else(defined)
     }
 

@@ -19,6 +19,8 @@ impl Renderer<'_> {
         let Some(directory) = planned.directory.as_ref().filter(|_| !planned.only_renders) else { return Ok(item) };
         let overlay = Overlay { host: self.host, source: &planned.scope.source, layers };
         let root = self.kustomization(planned, directory, &overlay)?;
+        let own = root.get("namespace").as_str().map(str::to_owned);
+        item.ignored_namespace = planned.namespace.clone().zip(own).filter(|(set, own)| set != own).map(Into::into);
         let annotations = &root.get("metadata")["annotations"];
         let is_set = |key: &str| annotations[key] == true || marks::is_true(annotations[key].as_str());
         item.wait_readiness |= is_set(marks::WAIT_READINESS);

@@ -1,20 +1,21 @@
 //! A plan for programs. Fields are only ever added.
 
-use bowline_forecast::{Change, FieldChange, Forecast, Location, UnitState};
+use bowline_forecast::{Change, FieldChange, Forecast, UnitState};
 use serde_json::{Value, json};
 
 use super::{Subject, wording};
+use crate::walk::source_json;
 
 pub(super) fn render(forecast: &Forecast, subject: &Subject) -> Value {
     let conflicts = forecast.conflicts.iter().map(|it| {
         json!({
-            "object": it.object, "holder": it.holder, "rival": it.rival, "source": source(it.location.as_ref()),
+            "object": it.object, "holder": it.holder, "rival": it.rival, "source": source_json(it.location.as_ref()),
             "message": it.message, "new": it.is_new,
         })
     });
     let notices = forecast.notices.iter().map(|it| {
         json!({
-            "kind": wording::label(it.kind), "subject": it.subject, "source": source(it.location.as_ref()),
+            "kind": wording::label(it.kind), "subject": it.subject, "source": source_json(it.location.as_ref()),
             "message": it.message, "touched": it.is_touched,
         })
     });
@@ -24,7 +25,7 @@ pub(super) fn render(forecast: &Forecast, subject: &Subject) -> Value {
             UnitState::Broken => "broken",
             UnitState::Unknown => "unknown",
         };
-        json!({"unit": it.id, "parent": it.parent, "source": source(it.location.as_ref()), "state": state, "objects": it.objects})
+        json!({"unit": it.id, "parent": it.parent, "source": source_json(it.location.as_ref()), "state": state, "objects": it.objects})
     });
     json!({
         "path": subject.path,
@@ -39,10 +40,6 @@ pub(super) fn render(forecast: &Forecast, subject: &Subject) -> Value {
     })
 }
 
-fn source(location: Option<&Location>) -> Value {
-    location.map(|it| json!({"file": it.file, "line": (it.line > 0).then_some(it.line), "local": it.is_local})).into()
-}
-
 fn change(change: &Change) -> Value {
     let field = |FieldChange { path, before, after, is_certain }: &FieldChange| {
         let sides =
@@ -55,7 +52,7 @@ fn change(change: &Change) -> Value {
         "cluster": change.cluster,
         "unit": change.unit,
         "from": change.from,
-        "source": source(change.location.as_ref()),
+        "source": source_json(change.location.as_ref()),
         "fields": Value::from_iter(change.fields.iter().map(field)),
         "reason": change.reason,
         "postponed": change.postponed,

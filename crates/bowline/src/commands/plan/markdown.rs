@@ -2,9 +2,8 @@
 
 use bowline_forecast::{Action, Change, Forecast, Location, Notice};
 
-use super::Subject;
-use super::wording::{self, flat, printable};
-use crate::output::count;
+use super::{Subject, wording};
+use crate::output::{count, flat, printable};
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is room for a job's own lines.
 const MOST_BYTES: usize = 60_000;

@@ -90,12 +90,6 @@ fn from_git(args: &Args, globals: &Globals) -> Result<(Subject, Forecast)> {
     let walk = Walk::open(&args.path, Options { base: args.base.clone(), ..args.walk.options(globals)? })?;
     let reference = args.base.as_deref().or(walk.checkout.is_repository().then_some("HEAD"));
     let older = reference.map(|it| walk.checkout.at(it)).transpose().map_err(walk::explain)?;
-    let newer = walk.checkout.working_tree().map_err(walk::explain)?;
-    if matches!(&walk.root, Root::Folder(folder) if !newer.has(folder)) {
-        bail!(
-            "{path} has no files that a commit would take; give the folder that the cluster's first Kustomization builds"
-        );
-    }
     match (&args.base, &older) {
         (_, None) => output::warning(format_args!("{path} is not under Git's control, so all of it is shown as new")),
         (Some(base), Some(older)) if let Some(count @ 1..) = walk.checkout.commits_missing_from_head(older) => {
@@ -110,11 +104,7 @@ fn from_git(args: &Args, globals: &Globals) -> Result<(Subject, Forecast)> {
         Some(older) => walk.survey(older, None),
         None => walk.walker.survey(&Revision::empty(), &Root::Resources(Vec::new()), None),
     };
-    let head = walk.survey(&newer, Some(&base));
-    walk.warn_of_unused_mappings();
-    if head.units.is_empty() {
-        bail!("{path} declares no Kustomization, HelmRelease, KluctlDeployment or App; give a cluster's root folder");
-    }
+    let head = walk.survey_working_tree(Some(&base))?;
     let mut forecast = compare(&base, &head);
     // With nothing to compare with, no change is to blame.
     let blamed = forecast.notices.iter_mut().filter(|notice| older.is_none() && notice.kind == NoticeKind::Breaks);

@@ -5,8 +5,8 @@ use std::fmt::Write as _;
 use anstyle::{AnsiColor, Style};
 use bowline_forecast::{Action, Change, Forecast, Location, Notice, NoticeKind};
 
-use super::Subject;
-use super::wording::{self, flat, printable};
+use super::{Subject, wording};
+use crate::output::{flat, printable};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();

@@ -143,15 +143,3 @@ fn inline(value: &Value) -> Option<String> {
     };
     (text.len() <= LONGEST_INLINE && !text.contains('\n')).then_some(text)
 }
-
-/// A file from a pull request must not move the cursor, start a line or turn the text round.
-pub(super) fn printable(text: &str) -> String {
-    let is_unsafe =
-        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
-/// A message on one line.
-pub(super) fn flat(text: &str) -> String {
-    printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
-}

@@ -159,3 +159,14 @@ fn a_suspended_unit_says_so_and_a_remote_cluster_has_objects_of_its_own() {
     assert_eq!(plan.json["changes"][0]["cluster"], "flux-system/edge");
     assert!(plan.json.text("/changes/1/postponed").ends_with("web is suspended"));
 }
+
+#[test]
+fn a_field_that_cannot_change_is_pointed_out() {
+    let fleet = Fleet::new();
+    let (before, after) = (deployment("web", "web:1"), deployment("web", "web:1").replace("app: web", "app: shop"));
+    fleet.unit("web", "", &before).commit();
+    let reason =
+        |spec| fleet.unit("web", spec, &after).plan(&[]).change("Deployment", "web").text("/reason").to_owned();
+    assert!(reason("").starts_with(".spec.selector cannot change, so the server will reject"));
+    assert!(reason("force: true").contains("deleted and made anew"));
+}

@@ -1,9 +1,10 @@
-//! `bowline plan` on repositories of the tests' own. Only `prediction` needs a cluster.
+//! `bowline plan` and `bowline lint` on repositories of the tests' own. Only `prediction` needs a cluster.
 
 mod checkouts;
 mod deletions;
 mod dialects;
 mod formats;
+mod lint;
 mod prediction;
 mod releases;
 mod sources;
@@ -55,9 +56,13 @@ impl Fleet {
     }
 
     fn command(&self) -> Command {
+        self.bowline("plan")
+    }
+
+    fn bowline(&self, verb: &str) -> Command {
         let mut command = Command::new(crate::binary());
         command.current_dir(self.repo.path()).env_clear().env("HOME", self.home.path());
-        command.env("PATH", std::env::var_os("PATH").unwrap()).arg("plan");
+        command.env("PATH", std::env::var_os("PATH").unwrap()).arg(verb);
         command
     }
 

@@ -1,10 +1,10 @@
 //! Where the files come from.
 
 use bowline_testbed::manifests::config_map;
-use bowline_testbed::{Fields, Registry};
+use bowline_testbed::{Fields, Output, Registry};
 use serde_json::json;
 
-use super::{Fleet, NOTHING, ROOT, field, kustomization, maps, resource, source};
+use super::{Fleet, NOTHING, Plan, ROOT, field, kustomization, maps, resource, source};
 
 #[test]
 fn this_repository_is_recognised_on_its_own_branch_only() {
@@ -127,4 +127,15 @@ fn sources_that_include_each_other_are_broken() {
     fleet.commit().declare("sources", &(including("a", "b") + &including("b", "a")));
     let plan = fleet.unit("web", "sourceRef: {kind: GitRepository, name: a}", &maps("web")).plan(&[]);
     assert!(plan.notice("breaks", "web", "made from itself"));
+}
+
+#[test]
+fn the_source_that_an_operator_makes_is_found_by_its_paths() {
+    let fleet = Fleet::new();
+    let spec = "sourceRef: {kind: OCIRepository, name: flux-system}\npath: ./apps/web\ntargetNamespace: shop";
+    fleet.repo.write("kubernetes/clusters/prod/web.yaml", kustomization("web", spec));
+    fleet.repo.write("kubernetes/apps/web/all.yaml", maps("web"));
+    fleet.commit().repo.write("kubernetes/apps/web/all.yaml", maps("web new"));
+    let plan = Plan::of(&Output::of(fleet.command().args(["kubernetes/clusters/prod", "-o", "json"])));
+    assert_eq!(plan.changes(), ["create ConfigMap/new"]);
 }
