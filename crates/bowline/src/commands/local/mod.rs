@@ -14,7 +14,7 @@ use bowline_manifest::{Object, ObjectId, Tree, TreePath};
 use serde_json::{Value, json};
 
 use self::files::Folder;
-use crate::flags::{Misuse, switch};
+use crate::flags::{self, Misuse};
 use crate::kinds::{HELM_RELEASES, KUSTOMIZATIONS, Kind};
 use crate::operands::{namespace_name, object_name};
 
@@ -32,7 +32,7 @@ pub(super) enum Target {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("strict_substitute", switch), mut_arg("in_memory_build", switch))]
+#[command(mut_arg("strict_substitute", flags::switch), mut_arg("in_memory_build", flags::switch))]
 pub(super) struct KustomizationArgs {
     /// The resource's name
     #[arg(value_parser = object_name)]
