@@ -18,7 +18,7 @@ pub type LiveObjects<'a> = &'a dyn Fn(&ObjectId) -> Option<Object>;
 impl Unit {
     /// What the unit wants, for its ledger to claim.
     pub fn claims(&self, ledger: &Ledger, live: LiveObjects<'_>) -> Result<Graph, Diagnostic> {
-        let rendering = self.outcome.as_ref().map_err(|problem| Diagnostic::new(problem.to_string()))?;
+        let rendering = self.deployed().ok_or_else(|| Diagnostic::new(format!("{} cannot be rendered", self.id)))?;
         match (self.spec.as_deref(), &rendering.product) {
             (Some(Spec::Kustomization(spec, settings)), _) => {
                 Ok(flux::lower(spec, settings, &rendering.objects, ledger, |_| true))
@@ -36,8 +36,8 @@ impl Unit {
 
     /// What a deploy does once the ledger has `claims`. A release's record is a stand-in, so it is only for previews.
     pub fn graph(&self, claims: Graph, ledger: &Ledger, live: LiveObjects<'_>) -> Graph {
-        match (self.spec.as_deref(), self.outcome.as_ref().map(|rendering| &rendering.product)) {
-            (Some(Spec::Release(settings)), Ok(Product::Release(contents))) => {
+        match (self.spec.as_deref(), self.deployed().map(|rendering| &rendering.product)) {
+            (Some(Spec::Release(settings)), Some(Product::Release(contents))) => {
                 let namespace = &settings.release.namespace;
                 let is_there =
                     *namespace == self.id.namespace || namespace == "default" || namespace.starts_with("kube-");
@@ -55,7 +55,7 @@ impl Unit {
                     is_client_side: false,
                 })
             }
-            (Some(Spec::Project(settings)), Ok(Product::Project(deployment))) => {
+            (Some(Spec::Project(settings)), Some(Product::Project(deployment))) => {
                 lower_project(settings, deployment, ledger, live, |lowering| lowering.graph())
             }
             _ => claims,

@@ -43,6 +43,14 @@ impl Survey {
         crate::compare::conflicts(self)
     }
 
+    /// The units that are broken here with no earlier render, and that `later` mends or drops. What the cluster has
+    /// of them is known only from an older revision.
+    pub fn units_in_need_of_history<'a>(&'a self, later: &'a Self) -> impl Iterator<Item = &'a UnitId> {
+        let broken =
+            self.units.values().filter(|it| matches!(it.outcome, Err(Problem::Broken(_))) && it.standing.is_none());
+        broken.map(|unit| &unit.id).filter(|id| later.units.get(id).is_none_or(|unit| unit.outcome.is_ok()))
+    }
+
     /// Removes the secret values that any render has met, and names what placeholders stand for.
     pub fn redact(&self, text: &str) -> String {
         self.name_placeholders(&self.secrets.redact(text))
@@ -117,6 +125,11 @@ impl Unit {
         Some(deployment.target())
     }
 
+    /// What the cluster has of the unit at this revision, if that is known. A broken unit has what it last rendered.
+    pub(crate) fn deployed(&self) -> Option<&Arc<Rendering>> {
+        self.in_force().filter(|_| !matches!(self.outcome, Err(Problem::Unknown(_))))
+    }
+
     pub(crate) fn in_force(&self) -> Option<&Arc<Rendering>> {
         self.outcome.as_ref().ok().or(self.standing.as_ref())
     }
@@ -147,6 +160,14 @@ impl Rendering {
     pub fn everything(&self) -> impl Iterator<Item = &Arc<Desired>> {
         let contents = if let Product::Release(contents) = &self.product { Some(contents) } else { None };
         self.objects.iter().chain(contents.into_iter().flat_map(|it| it.all().skip(self.objects.len())))
+    }
+
+    pub(crate) fn hook(&self, id: &ObjectId) -> Option<&Arc<Desired>> {
+        match &self.product {
+            Product::Release(contents) => contents.all().find(|desired| desired.id == *id),
+            Product::Project(deployment) => deployment.objects().find(|desired| desired.id == *id),
+            Product::Objects | Product::App(_) => None,
+        }
     }
 
     /// With a chart's CRDs.

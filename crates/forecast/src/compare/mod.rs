@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use bowline_api::ServedKind;
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::apply::without_pointers;
-use bowline_plan::{Apply, Conflict, Redactor, Role, UnitId, When};
+use bowline_plan::{Apply, Conflict, Desired, Redactor, Role, UnitId, When};
 
 pub use self::fields::fields;
 pub(crate) use self::fields::{changed_paths, masked, rewrite};
@@ -20,7 +20,7 @@ pub use self::forecast::{
     Action, Change, Disagreement, FieldChange, Forecast, Notice, NoticeKind, UnitState, UnitSummary,
 };
 use self::model::{Live, Model, Written};
-use crate::{Problem, Survey, Unit, placeholder};
+use crate::{Gap, Problem, Survey, Unit, placeholder};
 
 struct Comparison<'a> {
     base: &'a Survey,
@@ -47,8 +47,7 @@ pub fn compare(base: &Survey, head: &Survey) -> Forecast {
     for verdict in &verdicts {
         let Some((action, reason)) = comparison.conclude(verdict) else { continue };
         let declarer = base.units.get(&verdict.unit.id).unwrap_or(verdict.unit);
-        let written = declarer.objects().iter().find(|it| it.id == verdict.key.1);
-        let location = written.and_then(|desired| declarer.locate_object(&desired.object));
+        let location = declarer.locate_object(&verdict.live);
         comparison.forecast.changes.push(Change {
             location,
             reason,
@@ -78,11 +77,10 @@ impl<'a> Comparison<'a> {
     fn apply(&mut self) -> Vec<Conflict> {
         let mut writes = Vec::new();
         let conflicts = self.model.apply(self.head, |unit, written| writes.push((unit.id.clone(), written)));
+        let mut hooks = BTreeSet::new();
         for (unit, written) in writes.iter().filter_map(|(id, written)| Some((self.head.units.get(id)?, written))) {
             let change = match written {
-                Written::Hook(hook) => {
-                    self.is_deployed_anew(unit).then(|| self.change(Action::Hook, unit, &hook.object))
-                }
+                Written::Hook(hook) => hooks.insert((&unit.id, &hook.id)).then(|| self.hook(unit, hook)).flatten(),
                 Written::Object { step, before: None } => Some(self.creation(unit, step)),
                 Written::Object { step, before: Some(before) } => self.update(unit, step, before),
             };
@@ -91,9 +89,13 @@ impl<'a> Comparison<'a> {
         conflicts
     }
 
-    fn is_deployed_anew(&self, unit: &Unit) -> bool {
-        let digest = |unit: &Unit| Some(unit.outcome.as_ref().ok()?.digest);
-        self.base.units.get(&unit.id).and_then(digest) != digest(unit)
+    /// `None` unless the unit is deployed anew.
+    fn hook(&self, unit: &Unit, hook: &Desired) -> Option<Change> {
+        let (earlier, rendering) = (self.base.units.get(&unit.id).and_then(Unit::deployed), unit.deployed()?);
+        let before = earlier.and_then(|earlier| earlier.hook(&hook.id)).filter(|_| !unit.gaps.contains(&Gap::Volatile));
+        let fields = before.map(|before| fields(&before.object, &hook.object, &self.secrets_near([&unit.id; 3])));
+        (earlier.map(|earlier| earlier.digest) != Some(rendering.digest))
+            .then(|| Change { fields: fields.unwrap_or_default(), ..self.change(Action::Hook, unit, &hook.object) })
     }
 
     fn change(&self, action: Action, unit: &Unit, object: &Object) -> Change {
@@ -114,8 +116,10 @@ impl<'a> Comparison<'a> {
     fn creation(&self, unit: &Unit, step: &Apply) -> Change {
         let mut line = std::iter::successors(Some(unit), |unit| self.head.units.get(unit.parent.as_ref()?))
             .take(self.head.units.len());
-        let known = line.find_map(|unit| self.base.units.get(&unit.id));
-        let (action, reason) = match known.filter(|earlier| earlier.outcome.is_err()) {
+        let known = line
+            .find_map(|unit| self.base.units.get(&unit.id))
+            .or_else(|| self.base.units.get(self.base.root.as_ref()?));
+        let (action, reason) = match known.filter(|earlier| earlier.deployed().is_none()) {
             Some(_) => (Action::Unknown, Some("it is applied, and what was there before is not known")),
             None if step.when == When::IfAbsent || step.role == Role::Hook => {
                 (Action::Create, Some("unless it exists"))

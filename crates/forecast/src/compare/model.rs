@@ -39,6 +39,8 @@ pub(super) struct Model {
     pub(super) installation: Installation,
     /// Units whose claims the dialect refuses, given what exists.
     pub(super) refused: BTreeMap<UnitId, String>,
+    /// What units have left in a cluster that they no longer deploy to.
+    pub(super) left: Vec<(UnitId, Key)>,
     /// Stands for the revision, and moves on with each.
     now: Timestamp,
 }
@@ -53,6 +55,7 @@ impl Model {
             graphs: BTreeMap::new(),
             installation: Installation::new(namespace, &account, SERVED_KINDS.iter().map(|kind| kind.crd_id())),
             refused: BTreeMap::new(),
+            left: Vec::new(),
             now: Timestamp::UNIX_EPOCH,
         }
     }
@@ -67,10 +70,13 @@ impl Model {
         for unit in survey.units.values() {
             let mut ledger =
                 self.ledgers.remove(&unit.id).unwrap_or_else(|| Ledger::new(unit.id.clone(), String::new()));
-            ledger.relocate(bowline_plan::Place { cluster: "", server: unit.cluster.as_deref() });
+            let (is_first, former) = (ledger.claims.revision.is_empty(), ledger.server.clone());
+            let left = ledger.relocate(bowline_plan::Place { cluster: "", server: unit.cluster.as_deref() });
+            self.left.extend(left.into_iter().map(|id| (unit.id.clone(), (former.clone(), id))));
             ledger.access = access_of(unit);
             let edition = Edition { origin: Digest::of(""), revision: self.now.to_string(), content: Digest::of("") };
-            let graph = unit.outcome.is_ok().then(|| self.lower(unit, &mut ledger, &edition)).transpose();
+            let acts = unit.outcome.is_ok() || (is_first && unit.deployed().is_some());
+            let graph = acts.then(|| self.lower(unit, &mut ledger, &edition)).transpose();
             let succeeded = matches!(graph, Ok(Some(_)));
             match graph {
                 Ok(graph) => self.graphs.extend(graph.map(|graph| (unit.id.clone(), graph))),
@@ -184,7 +190,7 @@ impl Model {
         } else if desired.id.is("batch", "Job") {
             json["status"] = json!({"conditions": [{"type": "Complete", "status": "True"}]});
         }
-        let mut object = marked(Object::new(json).ok()?, holder);
+        let mut object = marked(Object::new(json).ok()?.with_origin(desired.object.origin().cloned()), holder);
         conventions.owner_labels.iter().for_each(|(key, value)| object.set_label(key, value));
         Some(object)
     }

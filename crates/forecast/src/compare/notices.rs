@@ -71,7 +71,7 @@ impl Comparison<'_> {
         let is_touched = self.is_touched(unit);
         let problem = match (&unit.outcome, earlier) {
             (Err(problem), _) => problem,
-            (Ok(_), Some(Err(problem))) => {
+            (Ok(_), Some(Err(problem))) if self.base.units.get(&unit.id).and_then(Unit::deployed).is_none() => {
                 let message =
                     format!("what it had before is not known, nor what of that it deletes: {}", problem.cause());
                 return Some(notice(NoticeKind::Unknown, unit, message, true));
@@ -130,6 +130,10 @@ impl Comparison<'_> {
         let message = match &unit.outcome {
             _ if !self.is_retired(&unit.id) => {
                 "it has left Git and stays in the cluster, where it goes on following its source".to_owned()
+            }
+            _ if unit.deployed().is_some() => return None,
+            Err(problem) if self.base.root.as_ref() == Some(&unit.id) => {
+                format!("what the root had before is not known, nor what of that is deleted: {}", problem.cause())
             }
             Err(problem) if unit.disposal() == bowline_plan::Disposal::Delete => {
                 format!("it is deleted together with its objects, which are not known: {}", problem.cause())

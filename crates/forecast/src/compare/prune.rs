@@ -26,7 +26,7 @@ impl<'a> Comparison<'a> {
         former_root.filter_map(|root| base.units.get(root)).for_each(|root| self.model.retire(root));
         loop {
             let units = self.model.graphs.keys().filter_map(|id| head.units.get(id).or(base.units.get(id)));
-            let verdicts: Vec<_> = units.flat_map(|unit| self.judge(unit)).collect();
+            let verdicts: Vec<_> = units.flat_map(|unit| self.judge(unit)).chain(self.left_behind()).collect();
             let deleted = verdicts.iter().filter(|it| it.key.0.is_none() && matches!(it.fate, Fate::Delete(_)));
             let going = deleted.filter_map(|it| base.units.get(&it.key.1)).filter(|it| !self.is_retired(&it.id));
             let going: Vec<_> = going.filter(|unit| !head.units.contains_key(&unit.id)).collect();
@@ -35,6 +35,16 @@ impl<'a> Comparison<'a> {
             }
             going.into_iter().for_each(|unit| self.model.retire(unit));
         }
+    }
+
+    fn left_behind(&self) -> impl Iterator<Item = Verdict<'a>> {
+        let base = self.base;
+        self.model.left.iter().filter_map(move |(unit, key)| {
+            let (unit, live) = (base.units.get(unit)?, self.model.read(key, &Conventions::default())?);
+            let wants_it = |it: &bowline_plan::Ledger| it.server == key.0 && it.claims.objects.contains_key(&key.1);
+            let verdict = Verdict { unit, key: key.clone(), live, fate: Fate::Orphan(OrphanReason::OtherCluster) };
+            (!self.model.ledgers.values().any(wants_it)).then_some(verdict)
+        })
     }
 
     pub(super) fn is_retired(&self, unit: &UnitId) -> bool {
@@ -188,7 +198,7 @@ impl<'a> Comparison<'a> {
         let is_hashed = id.kind == "Secret" && placeholder::is_in_object(live);
         let stem =
             |id: &ObjectId| id.name.rsplit_once('-').filter(|(_, hash)| hash.len() == 10).map(|it| it.0.to_owned());
-        let is_vague = |id: &ObjectId| placeholder::is_in_text(&id.to_string());
+        let is_vague = |id: &ObjectId| placeholder::is_in_text(&id.name) || placeholder::is_in_text(&id.namespace);
         let may_be_it = |other: &ObjectId| {
             (is_vague(id) || is_vague(other))
                 || (!is_scope_known && other.name == id.name)
@@ -196,7 +206,7 @@ impl<'a> Comparison<'a> {
         };
         let mut created =
             self.forecast.changes.iter().filter(|it| it.action == Action::Create && it.cluster == unit.cluster);
-        let twin = created.find(|it| it.object.group_kind() == id.group_kind() && may_be_it(&it.object))?;
+        let twin = created.find(|it| it.object.is(&id.group, &id.kind) && may_be_it(&it.object))?;
         Some(format!("it is one object with {}, which cannot be told without the cluster or a key", twin.object))
     }
 }

@@ -1,5 +1,6 @@
 //! `bowline plan`: what a change to the repository would do to the cluster.
 
+mod commit;
 mod json;
 mod live;
 mod markdown;
@@ -9,12 +10,11 @@ mod wording;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use bowline_forecast::{Forecast, NoticeKind, Options, Revision, Root, compare};
+use bowline_forecast::NoticeKind;
 
 use crate::flags::ExitWith;
 use crate::globals::Globals;
-use crate::output;
-use crate::walk::{self, Walk};
+use crate::{output, walk};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -65,7 +65,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
             Subject { path: args.path.display().to_string(), is_live: true, base: None },
             live::forecast(args, globals)?,
         ),
-        false => from_git(args, globals)?,
+        false => commit::forecast(args, globals)?,
     };
     match args.output {
         Format::Text => output::print_styled(&text::render(&forecast, &subject))?,
@@ -83,32 +83,4 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
         return Err(ExitWith(1).into());
     }
     Ok(())
-}
-
-fn from_git(args: &Args, globals: &Globals) -> Result<(Subject, Forecast)> {
-    let path = args.path.display().to_string();
-    let walk = Walk::open(&args.path, Options { base: args.base.clone(), ..args.walk.options(globals)? })?;
-    let reference = args.base.as_deref().or(walk.checkout.is_repository().then_some("HEAD"));
-    let older = reference.map(|it| walk.checkout.at(it)).transpose().map_err(walk::explain)?;
-    match (&args.base, &older) {
-        (_, None) => output::warning(format_args!("{path} is not under Git's control, so all of it is shown as new")),
-        (Some(base), Some(older)) if let Some(count @ 1..) = walk.checkout.commits_missing_from_head(older) => {
-            let commits = output::count(count, "commit");
-            output::warning(format_args!(
-                "{base} has {commits} that HEAD lacks, which the plan shows as undone; merge it first"
-            ));
-        }
-        _ => {}
-    }
-    let base = match &older {
-        Some(older) => walk.survey(older, None),
-        None => walk.walker.survey(&Revision::empty(), &Root::Resources(Vec::new()), None),
-    };
-    let head = walk.survey_working_tree(Some(&base))?;
-    let mut forecast = compare(&base, &head);
-    // With nothing to compare with, no change is to blame.
-    let blamed = forecast.notices.iter_mut().filter(|notice| older.is_none() && notice.kind == NoticeKind::Breaks);
-    blamed.for_each(|notice| notice.kind = NoticeKind::Broken);
-    let commit = older.as_ref().and_then(Revision::commit).map(str::to_owned);
-    Ok((Subject { path, is_live: false, base: reference.map(|reference| (reference.to_owned(), commit)) }, forecast))
 }

@@ -52,8 +52,10 @@ pub(super) fn summary(forecast: &Forecast) -> String {
     };
     let broken = touched(|kind| matches!(kind, NoticeKind::Breaks | NoticeKind::Broken));
     parts.extend((broken > 0).then(|| count(broken, "broken unit")));
-    let unknown = touched(|kind| matches!(kind, NoticeKind::Unknown | NoticeKind::Assumed));
+    let unknown = touched(|kind| kind == NoticeKind::Unknown);
     parts.extend((unknown > 0).then(|| format!("{} with unknown effects", count(unknown, "resource"))));
+    let partial = touched(|kind| kind == NoticeKind::Assumed);
+    parts.extend((partial > 0).then(|| format!("{} rendered in part", count(partial, "unit"))));
     match (parts.is_empty(), forecast.notices.is_empty()) {
         (true, true) => "No changes.".to_owned(),
         (true, false) => "Nothing changes in what could be rendered.".to_owned(),

@@ -123,7 +123,26 @@ fn a_unit_that_breaks_fails_the_plan_and_holds_deletions() {
     assert!(!plan.notice("broken", "db", ""));
 
     fleet.commit().repo.remove("apps/db/bad.yaml");
-    assert_eq!(fleet.plan(&[]).changes(), ["unknown ConfigMap/db"]);
+    assert_eq!(
+        fleet.unit("db", "", &maps("other")).plan(&[]).changes(),
+        ["create ConfigMap/other", "delete ConfigMap/db"]
+    );
+}
+
+#[test]
+fn a_mended_root_is_compared_with_its_last_sound_commit_if_there_is_one() {
+    let fleet = Fleet::new();
+    fleet.unit("web", "", &maps("web")).declare("bad", "kind: [").commit();
+    let plan = fleet.declare("bad", "").plan(&[]);
+    assert!(plan.changes().iter().all(|change| change.starts_with("unknown ")) && plan.changes().len() == 4);
+    assert!(plan.notice("unknown", ROOT, "what the root had before is not known"));
+
+    fleet.commit().declare("bad", "kind: [").unit("db", "", &maps("db")).commit().commit();
+    let plan = fleet.declare("bad", "").plan(&[]);
+    assert_eq!(
+        (plan.changes(), &plan.json["notices"]),
+        (vec!["create ConfigMap/db".into(), "create Kustomization/db".into()], &json!([]))
+    );
 }
 
 #[test]
@@ -158,6 +177,12 @@ fn a_suspended_unit_says_so_and_a_remote_cluster_has_objects_of_its_own() {
     assert_eq!(plan.changes(), ["create ConfigMap/old", "delete ConfigMap/old"]);
     assert_eq!(plan.json["changes"][0]["cluster"], "flux-system/edge");
     assert!(plan.json.text("/changes/1/postponed").ends_with("web is suspended"));
+
+    let plan = fleet.commit().unit("edge", "", &maps("edge")).plan(&[]);
+    assert_eq!(
+        plan.changes(),
+        ["create ConfigMap/edge", "orphan ConfigMap/edge", "orphan ConfigMap/old", "update Kustomization/edge"]
+    );
 }
 
 #[test]

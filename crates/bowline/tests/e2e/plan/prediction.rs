@@ -57,7 +57,7 @@ fn foreseen(plan: &Plan, done: &Effects) -> BTreeMap<String, Effect> {
         let effect = match change.text("/action") {
             "create" => Effect::Created,
             // Another version is another view of the same object.
-            "update" if change.items("/fields").iter().all(|field| field["path"] == ".apiVersion") => return None,
+            "update" if change.items("/fields").iter().all(names_the_version) => return None,
             "update" => Effect::Updated,
             "move" => Effect::Moved,
             "delete" => Effect::Deleted,
@@ -70,6 +70,10 @@ fn foreseen(plan: &Plan, done: &Effects) -> BTreeMap<String, Effect> {
         Some((name.to_owned(), effect))
     };
     due(plan).filter_map(effect).collect()
+}
+
+fn names_the_version(field: &Value) -> bool {
+    [".apiVersion", ".metadata.annotations.kapp.k14s.io/identity"].contains(&field.text("/path"))
 }
 
 fn assert_values(plan: &Plan, done: &Effects, context: &str) {

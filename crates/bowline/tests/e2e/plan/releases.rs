@@ -24,8 +24,7 @@ fn remote_release(server: &ChartServer, version: &str, rest: &str) -> String {
 #[test]
 fn a_changed_value_shows_as_the_field_of_the_deployment() {
     let fleet = Fleet::new();
-    let hook =
-        "apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}\n---\n";
+    let hook = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate, annotations: {helm.sh/hook: 'pre-upgrade,post-upgrade'}}\nspec: {backoffLimit: {{ .Values.tag }}}\n---\n";
     let optional = format!("{{{{ if .Values.extra }}}}\n{}{{{{ end }}}}\n", maps("extra"));
     chart(&fleet, "1.0.0", &(deployment("web", "web:{{ .Values.tag }}") + hook + &optional));
     fleet.declare("web", &local_release("values: {tag: 1, extra: true}")).commit();
@@ -39,6 +38,7 @@ fn a_changed_value_shows_as_the_field_of_the_deployment() {
         plan.changes(),
         ["delete ConfigMap/extra", "hook Job/migrate", "update Deployment/web", "update HelmRelease/web"]
     );
+    assert_eq!(plan.change("Job", "migrate")["fields"], json!([field(".spec.backoffLimit", 1, 2)]));
     let change = plan.change("Deployment", "web");
     assert_eq!(change["fields"], json!([field(".spec.template.spec.containers[name=main].image", "web:1", "web:2")]));
     assert_eq!(change["source"], json!({"file": "charts/web/templates/all.yaml", "line": null, "local": true}));
