@@ -32,7 +32,7 @@ pub(super) enum Target {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("strict_substitute", flags::switch), mut_arg("in_memory_build", flags::switch))]
+#[command(mut_args = with_switches)]
 pub(super) struct KustomizationArgs {
     /// The resource's name
     #[arg(value_parser = object_name)]
@@ -58,6 +58,10 @@ pub(super) struct KustomizationArgs {
     /// Every build is made in memory, so this has no other value
     #[arg(long, hide = true)]
     in_memory_build: Option<bool>,
+}
+
+fn with_switches(arg: clap::Arg) -> clap::Arg {
+    if ["strict_substitute", "in_memory_build"].contains(&arg.get_id().as_str()) { flags::switch(arg) } else { arg }
 }
 
 #[derive(clap::Args)]
