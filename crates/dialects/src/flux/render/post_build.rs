@@ -25,7 +25,7 @@ pub(super) fn apply(
     host: &dyn Host,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Object>, RenderError> {
-    let variables = variables::load(post_build, namespace, host)?;
+    let (variables, secret_names) = variables::load(post_build, namespace, host)?;
     let mut candidates = objects.iter_mut().filter(|object| takes_part(object));
     if variables.is_empty() && post_build.substitute_strategy != Some(SubstituteStrategy::Always) {
         warnings.extend(candidates.find(|object| contains(object.json(), "${")).map(|object| left_as_written(object)));
@@ -50,6 +50,7 @@ pub(super) fn apply(
                         Diagnostic::new(format!("substitution adds more than {} MiB", MAX_GROWTH_BYTES >> 20)).into()
                     );
                 }
+                secret_names.mark_reshaped(&text, &variables, host);
                 read_back(object, output, &variables).map(|substituted| *object = substituted)
             }
             Err(SubstituteError::Unset(names)) => {
@@ -180,7 +181,12 @@ impl Unset {
 }
 
 fn cannot_substitute(error: &SubstituteError, object: &Object, origins: &mut Origins<'_>) -> Diagnostic {
-    let diagnostic = Diagnostic::new(format!("{}: {error}", object.id()));
+    let diagnostic = Diagnostic::new(match error {
+        SubstituteError::Malformed { cause, .. } if object.id().is("", "Secret") => {
+            format!("{}: cannot substitute a ${{...}} in it: {cause}", object.id())
+        }
+        _ => format!("{}: {error}", object.id()),
+    });
     match error {
         SubstituteError::Malformed { excerpt, .. } => diagnostic
             .at(origins.find(object, &|text| text.contains(excerpt.as_str())))
