@@ -16,6 +16,7 @@ mod placeholder;
 mod problem;
 mod readable;
 mod survey;
+mod texts;
 mod walk;
 
 pub use checkout::{Checkout, CheckoutError, Revision};

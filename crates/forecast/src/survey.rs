@@ -1,7 +1,7 @@
 //! All the units of one revision.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bowline_api::{KustomizationSpec, Spec as _};
 use bowline_dialects::flux::Refusal;
@@ -19,12 +19,15 @@ pub struct Survey {
     pub root: Option<UnitId>,
     pub(crate) namespace: String,
     pub(crate) kube_version: String,
+    pub(crate) revision: Revision,
     pub(crate) world: World,
     pub(crate) home: Home,
     /// The resources that the walk began with.
     pub(crate) given: Vec<Arc<Desired>>,
     pub(crate) supplies: HashMap<ObjectId, Arc<Supply>>,
     pub(crate) secrets: Redactor,
+    /// Each with what to show in its place.
+    pub(crate) secret_names: OnceLock<BTreeMap<String, String>>,
 }
 
 impl Survey {
@@ -53,7 +56,22 @@ impl Survey {
 
     /// Removes the secret values that any render has met, and names what placeholders stand for.
     pub fn redact(&self, text: &str) -> String {
-        self.name_placeholders(&self.secrets.redact(text))
+        self.name_placeholders(&self.secrets.redact(&self.without_secret_names(text)))
+    }
+
+    /// Names are public, but for those into which a variable puts a secret value. They are shown as Git has them.
+    pub(crate) fn secret_names(&self) -> &BTreeMap<String, String> {
+        self.secret_names.get_or_init(|| {
+            let substituting = self.units.values().filter(|unit| unit.resource.json()["spec"]["postBuild"].is_object());
+            let objects = substituting.flat_map(|unit| unit.objects().iter().map(move |desired| (unit, desired)));
+            let suspects = objects.filter(|(unit, desired)| unit.secrets.redact(&desired.id.name) != desired.id.name);
+            let written = suspects.filter_map(|(unit, it)| Some((it.id.name.clone(), unit.written_name(&it.object)?)));
+            written.filter(|(_, written)| written.contains("${")).collect()
+        })
+    }
+
+    pub(crate) fn without_secret_names(&self, text: &str) -> String {
+        self.secret_names().iter().rev().fold(text.to_owned(), |text, (name, written)| text.replace(name, written))
     }
 
     pub(crate) fn name_placeholders(&self, text: &str) -> String {

@@ -162,7 +162,7 @@ impl Sheet<'_> {
     fn change(&self, action: Action, object: &ObjectId) -> Change {
         let (object, cluster, unit) = (object.clone(), cluster_of(self.resource), self.unit.clone());
         let (from, location, fields, reason, postponed) = Default::default();
-        Change { action, object, cluster, unit, from, location, fields, reason, postponed }
+        Change { action, object, cluster, unit, from, location, fields, reason, may_be_deleted: false, postponed }
     }
 
     fn change_of(&self, effect: &Effect) -> Option<Change> {

@@ -1,14 +1,16 @@
 //! The flags of the commands that follow a repository's units without a cluster.
 
+mod var_file;
+
 use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use bowline_forecast::{Checkout, CheckoutError, Location, Mapping, Options, Revision, Root, Survey, Walker};
-use bowline_manifest::yaml;
 use serde_json::{Value, json};
 
+use self::var_file::NAME_RULE;
 use crate::flags::Misuse;
 use crate::globals::Globals;
 use crate::{output, sops};
@@ -59,7 +61,7 @@ impl Flags {
         let mut variables = BTreeMap::new();
         for file in &self.var_file {
             variables.extend(
-                read_variables(file).map_err(|cause| Misuse(format!("--var-file {}: {cause}", file.display())))?,
+                var_file::read(file).map_err(|cause| Misuse(format!("--var-file {}: {cause}", file.display())))?,
             );
         }
         for assignment in &self.var {
@@ -107,6 +109,9 @@ impl Walk {
         self.warn_of_unused_mappings();
         let kinds = "Kustomization, HelmRelease, KluctlDeployment or App";
         ensure!(!survey.units.is_empty(), "{path} declares no {kinds}; give a cluster's root folder");
+        if survey.units.values().all(|unit| unit.id.kind == "Folder" && unit.outcome.is_ok()) {
+            output::warning(format_args!("{path} declares no {kinds}; is it a cluster's root folder?"));
+        }
         Ok(survey)
     }
 
@@ -131,8 +136,6 @@ pub(crate) fn source_json(location: Option<&Location>) -> Value {
     location.map(|it| json!({"file": it.file, "line": (it.line > 0).then_some(it.line), "local": it.is_local})).into()
 }
 
-const NAME_RULE: &str = "a name has ASCII letters, digits and _, and does not start with a digit";
-
 fn kube_version(text: &str) -> Result<String, String> {
     bowline_helm::KubeVersion::parse(text).map(|_| text.to_owned()).map_err(|error| error.to_string())
 }
@@ -141,58 +144,4 @@ pub(crate) fn cache_folder() -> Option<PathBuf> {
     let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let usual = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
     Some(variable("BOWLINE_CACHE_DIR").or_else(|| Some(usual()?.join("bowline")))?.join("sources"))
-}
-
-/// No error quotes the file.
-fn read_variables(file: &Path) -> Result<Vec<(String, String)>, String> {
-    let content = fs::read(file).map_err(|error| error.to_string())?;
-    if bowline_manifest::SopsFormat::detect(&content).is_some() {
-        return Err("it is encrypted; give what `sops --decrypt` prints".into());
-    }
-    let text = yaml::decode("", &content).map_err(|_| "it is not text")?;
-    let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
-    let lines: Vec<_> = lines.map(|(line, number)| (assignment(line), number)).collect();
-    if lines.first().is_none_or(|(first, _)| first.is_some()) {
-        let faulty = |number| format!("line {number} is not NAME=VALUE; {NAME_RULE}");
-        return lines.into_iter().map(|(pair, number)| pair.ok_or_else(|| faulty(number))).collect();
-    }
-    let neither = |line| format!("line {line} is neither NAME=VALUE nor part of a YAML mapping");
-    let documents =
-        yaml::parse("", &content, yaml::Rules::V3).map_err(|error| neither(error.position.map_or(1, |it| it.line)))?;
-    let mut variables = Vec::new();
-    for document in documents.iter().filter(|document| !document.is_null()) {
-        let sections = match document.text_of("kind") {
-            _ if !document.is_mapping() => return Err(neither(document.line)),
-            "ConfigMap" => vec![(document.get("data"), false)],
-            "Secret" => vec![(document.get("data"), true), (document.get("stringData"), false)],
-            _ => vec![(Some(document), false)],
-        };
-        for (section, is_base64) in sections {
-            let fields = section.map(yaml::Node::fields).unwrap_or_default();
-            variables.extend(fields.iter().map(|field| variable(field, is_base64)).collect::<Result<Vec<_>, _>>()?);
-        }
-    }
-    Ok(variables)
-}
-
-fn assignment(line: &str) -> Option<(String, String)> {
-    let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
-    let (name, value) = (name.trim(), value.trim());
-    let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
-    bowline_expr::is_variable_name(name).then(|| (name.to_owned(), unquoted.unwrap_or(value).to_owned()))
-}
-
-fn variable(field: &yaml::Field, is_base64: bool) -> Result<(String, String), String> {
-    use base64::Engine as _;
-    let faulty = |cause: &str| format!("line {}: {cause}", field.line);
-    if !bowline_expr::is_variable_name(&field.key) {
-        return Err(faulty(NAME_RULE));
-    } else if !field.value.is_scalar() {
-        return Err(faulty("a value must be text, not a list or a mapping"));
-    }
-    let text = field.value.text();
-    let decoded = || String::from_utf8(base64::engine::general_purpose::STANDARD.decode(text).ok()?).ok();
-    let value =
-        if is_base64 { decoded().ok_or_else(|| faulty("the value is not text in base64"))? } else { text.to_owned() };
-    Ok((field.key.to_string(), value))
 }

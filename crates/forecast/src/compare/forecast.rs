@@ -55,6 +55,8 @@ pub struct Change {
     pub fields: Vec<FieldChange>,
     /// Why it is held, orphaned or unknown, or on what condition it happens.
     pub reason: Option<String>,
+    /// For `Unknown`: it has left its unit, and goes unless something else wants it.
+    pub may_be_deleted: bool,
     /// What keeps the unit from doing it right after the merge.
     pub postponed: Option<String>,
 }

@@ -1,16 +1,18 @@
 //! Playing a change through the controller's own rules: the older revision is deployed to a model, then the newer.
 
 mod fields;
+mod finish;
 mod forecast;
 mod immutable;
 mod model;
 mod notices;
+mod postponement;
 mod prune;
+mod reach;
 
 use std::collections::BTreeSet;
 
-use bowline_api::ServedKind;
-use bowline_manifest::{Object, ObjectId};
+use bowline_manifest::Object;
 use bowline_plan::apply::without_pointers;
 use bowline_plan::{Apply, Conflict, Desired, Redactor, Role, UnitId, When};
 
@@ -19,15 +21,17 @@ pub(crate) use self::fields::{changed_paths, masked, rewrite};
 pub use self::forecast::{
     Action, Change, Disagreement, FieldChange, Forecast, Notice, NoticeKind, UnitState, UnitSummary,
 };
-use self::model::{Live, Model, Written};
-use crate::{Gap, Problem, Survey, Unit, placeholder};
+use self::model::{Key, Live, Model, Written};
+use self::reach::Reach;
+use crate::{Gap, Survey, Unit, placeholder};
 
 struct Comparison<'a> {
     base: &'a Survey,
     head: &'a Survey,
     model: Model,
-    /// The units of `head` that may have taken over any object.
-    opaque: Vec<&'a Unit>,
+    reach: Reach<'a>,
+    /// The units and other controllers' resources of `head` that may have taken over any object.
+    opaque: Vec<Key>,
     /// What any render of either revision has marked.
     secrets: Redactor,
     forecast: Forecast,
@@ -38,11 +42,12 @@ pub fn compare(base: &Survey, head: &Survey) -> Forecast {
     let (model, earlier_conflicts) = deployed(base);
     let mut secrets = base.secrets.clone();
     secrets.merge(&head.secrets);
-    let mut comparison = Comparison { base, head, model, opaque: Vec::new(), secrets, forecast: Forecast::default() };
-    comparison.opaque = head.units.values().filter(|unit| comparison.is_opaque(unit)).collect();
+    let (reach, opaque, forecast) = (Reach::new(base, head), Vec::new(), Forecast::default());
+    let mut comparison = Comparison { base, head, model, reach, opaque, secrets, forecast };
     comparison.model.claim(head);
     let mut verdicts = comparison.judge_unwanted();
     let conflicts = comparison.apply();
+    comparison.opaque = comparison.find_opaque();
     comparison.scrutinize(&mut verdicts);
     for verdict in &verdicts {
         let Some((action, reason)) = comparison.conclude(verdict) else { continue };
@@ -51,6 +56,7 @@ pub fn compare(base: &Survey, head: &Survey) -> Forecast {
         comparison.forecast.changes.push(Change {
             location,
             reason,
+            may_be_deleted: action == Action::Unknown,
             ..comparison.change(action, verdict.unit, &verdict.live)
         });
     }
@@ -108,6 +114,7 @@ impl<'a> Comparison<'a> {
             location: unit.locate_object(object),
             fields: Vec::new(),
             reason: None,
+            may_be_deleted: false,
             postponed: self.postponement(unit),
         }
     }
@@ -158,74 +165,6 @@ impl<'a> Comparison<'a> {
         own.for_each(|secret| secrets.merge(&Redactor::for_object(&secret.object)));
         secrets
     }
-
-    /// Why the unit does not act on the merge. One that comes or goes waits for its parent.
-    fn postponement(&self, unit: &Unit) -> Option<String> {
-        let mut current = unit;
-        for _ in 0..self.head.units.len() + self.base.units.len() {
-            let is_staying = self.head.units.contains_key(&current.id);
-            if let Some(reason) = is_staying.then(|| self.standstill(current)).flatten() {
-                return Some(reason);
-            }
-            let parent =
-                current.parent.as_ref().filter(|_| !is_staying || !self.base.units.contains_key(&current.id))?;
-            current = self.head.units.get(parent).or(self.base.units.get(parent))?;
-        }
-        None
-    }
-
-    fn standstill(&self, unit: &Unit) -> Option<String> {
-        let (id, spec) = (&unit.id, &unit.resource.json()["spec"]);
-        let is_dry = spec["dryRun"] == true
-            || matches!(unit.spec.as_deref(), Some(crate::survey::Spec::App(it)) if it.options.diff.run);
-        if ServedKind::of(id).is_some_and(|kind| kind.is_suspended(&unit.resource)) {
-            return Some(format!("{id} is suspended"));
-        } else if is_dry {
-            return Some(format!("{id} only makes dry runs"));
-        } else if spec["manual"] == true {
-            return Some(format!("{id} waits for approval"));
-        }
-        let (mut pending, mut seen) = (unit.depends_on.clone(), BTreeSet::new());
-        while let Some(next) = pending.pop() {
-            let Some(dependency) = self.head.units.get(&next).filter(|_| seen.insert(next.clone())) else { continue };
-            if matches!(dependency.outcome, Err(Problem::Broken(_))) {
-                return Some(format!("{id} waits for {next}, which is broken"));
-            }
-            pending.extend(dependency.depends_on.iter().cloned());
-        }
-        None
-    }
-
-    /// The one exit for text: secret values go, and placeholders get their names.
-    fn finish(self) -> Forecast {
-        let Self { base, head, secrets, mut forecast, .. } = self;
-        let name = |text: &str| {
-            let variable = |word: &str| head.variable_behind(word).or_else(|| base.variable_behind(word));
-            placeholder::replace(text, |word| variable(word).unwrap_or_else(|| "(unknown)".to_owned()))
-        };
-        let clean = |text: &mut String| *text = name(&secrets.redact(text));
-        let rename = |id: &mut ObjectId| (id.namespace, id.name) = (name(&id.namespace), name(&id.name));
-        forecast.changes.sort_by(|a, b| (&a.unit, a.action, &a.object).cmp(&(&b.unit, b.action, &b.object)));
-        forecast.units = head.units.values().map(summary).collect();
-        for change in &mut forecast.changes {
-            [&mut change.object, &mut change.unit].into_iter().chain(&mut change.from).for_each(rename);
-            change.reason.iter_mut().chain(&mut change.postponed).for_each(clean);
-            for field in &mut change.fields {
-                field.path = name(&field.path);
-                field.before.iter_mut().chain(&mut field.after).for_each(|value| fields::rewrite(value, &name));
-            }
-        }
-        for conflict in &mut forecast.conflicts {
-            [&mut conflict.object, &mut conflict.rival].into_iter().chain(&mut conflict.holder).for_each(rename);
-            clean(&mut conflict.message);
-        }
-        for notice in &mut forecast.notices {
-            rename(&mut notice.subject);
-            clean(&mut notice.message);
-        }
-        forecast.units.iter_mut().flat_map(|unit| unit.parent.iter_mut().chain([&mut unit.id])).for_each(rename);
-        forecast
-    }
 }
 
 fn disagreement(mut conflict: Conflict, head: &Survey, earlier: &[Conflict]) -> Disagreement {
@@ -245,20 +184,5 @@ fn disagreement(mut conflict: Conflict, head: &Survey, earlier: &[Conflict]) -> 
         holder: conflict.holder.0,
         rival: conflict.rival.0,
         location,
-    }
-}
-
-fn summary(unit: &Unit) -> UnitSummary {
-    let state = match &unit.outcome {
-        Ok(_) => UnitState::Rendered,
-        Err(Problem::Broken(_)) => UnitState::Broken,
-        Err(Problem::Unknown(_)) => UnitState::Unknown,
-    };
-    UnitSummary {
-        id: unit.id.clone(),
-        parent: unit.parent.clone(),
-        location: unit.declared_at.clone(),
-        state,
-        objects: unit.objects().len(),
     }
 }

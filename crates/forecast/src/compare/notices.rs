@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use bowline_api::ServedKind;
 use bowline_manifest::ObjectId;
-use bowline_plan::Sample;
+use bowline_plan::{Desired, Sample};
 
+use super::model::Key;
 use super::{Action, Comparison, Notice, NoticeKind};
 use crate::{Broken, Gap, Problem, Unit, Unknown, kinds};
 
@@ -16,8 +17,24 @@ impl Comparison<'_> {
         self.base.units.get(&unit.id).is_none_or(|earlier| inputs(earlier) != inputs(unit))
     }
 
+    /// It needs the changes that are applied.
+    pub(super) fn find_opaque(&self) -> Vec<Key> {
+        let mut found = Vec::new();
+        for unit in self.head.units.values() {
+            let makers = expanded_elsewhere(unit).filter(|it| self.is_expansion_touched(unit, it)).map(|it| &it.id);
+            let ids = self.is_opaque(unit).then_some(&unit.id).into_iter().chain(makers);
+            found.extend(ids.map(|id| (unit.cluster.clone(), id.clone())));
+        }
+        found
+    }
+
+    fn is_expansion_touched(&self, unit: &Unit, desired: &Desired) -> bool {
+        self.forecast.changes.iter().any(|it| it.object == desired.id && it.cluster == unit.cluster)
+            || self.reach.has_edits_below_resource(&desired.object)
+    }
+
     /// Whether the change may give the unit objects that its render does not show.
-    pub(super) fn is_opaque(&self, unit: &Unit) -> bool {
+    fn is_opaque(&self, unit: &Unit) -> bool {
         // A Kustomization's files say which objects there are, whatever its variables and secrets are.
         let may_add_objects = |gap: &Gap| match gap {
             Gap::Source(_) => true,
@@ -25,7 +42,7 @@ impl Comparison<'_> {
             _ => unit.id.kind != "Kustomization" && unit.id.kind != "Folder",
         };
         match &unit.outcome {
-            Err(Problem::Unknown(_)) => self.is_touched(unit),
+            Err(Problem::Unknown(_)) => self.is_touched(unit) || self.reach.has_edits_below(unit),
             Err(Problem::Broken(_)) => false,
             Ok(_) => self.moved_source(unit).is_some() || self.new_gaps(unit).any(may_add_objects),
         }
@@ -68,7 +85,6 @@ impl Comparison<'_> {
         if let Some(cause) = self.model.refused.get(&unit.id) {
             return Some(notice(NoticeKind::Breaks, unit, cause.clone(), true));
         }
-        let is_touched = self.is_touched(unit);
         let problem = match (&unit.outcome, earlier) {
             (Err(problem), _) => problem,
             (Ok(_), Some(Err(problem))) if self.base.units.get(&unit.id).and_then(Unit::deployed).is_none() => {
@@ -89,7 +105,8 @@ impl Comparison<'_> {
         let is_in_files = !matches!(problem, Problem::Broken(Broken::MissingPath(_)));
         let position = problem.position().filter(|_| is_in_files).map(|position| unit.locate(position));
         let message = unit.relocated(&message, problem.position().filter(|_| is_in_files));
-        let found = notice(kind, unit, message, is_touched || kind == NoticeKind::Breaks);
+        let is_touched = kind == NoticeKind::Breaks || self.is_touched(unit) || self.reach.has_edits_below(unit);
+        let found = notice(kind, unit, message, is_touched);
         Some(Notice { location: position.or(found.location.clone()), ..found })
     }
 
@@ -113,16 +130,12 @@ impl Comparison<'_> {
     }
 
     fn of_expanded<'b>(&'b self, unit: &'b Unit) -> impl Iterator<Item = Notice> {
-        let is_abroad =
-            |id: &ObjectId| unit.cluster.is_some() && ServedKind::of(id).is_some_and(|kind| !kind.is_source());
-        let expanded =
-            unit.objects().iter().filter(move |it| kinds::is_expanded_elsewhere(&it.id) || is_abroad(&it.id));
-        expanded.map(|desired| Notice {
+        expanded_elsewhere(unit).map(|desired| Notice {
             kind: NoticeKind::Unknown,
             subject: desired.id.clone(),
             location: unit.locate_object(&desired.object),
             message: "another controller makes objects of it".to_owned(),
-            is_touched: self.forecast.changes.iter().any(|it| it.object == desired.id && it.cluster == unit.cluster),
+            is_touched: self.opaque.contains(&(unit.cluster.clone(), desired.id.clone())),
         })
     }
 
@@ -143,6 +156,12 @@ impl Comparison<'_> {
         };
         Some(notice(NoticeKind::Unknown, unit, message, true))
     }
+}
+
+/// The resources of which another controller makes objects. In another cluster, that goes for units too.
+fn expanded_elsewhere(unit: &Unit) -> impl Iterator<Item = &Desired> {
+    let is_abroad = |id: &ObjectId| unit.cluster.is_some() && ServedKind::of(id).is_some_and(|kind| !kind.is_source());
+    unit.objects().iter().map(|it| &**it).filter(move |it| kinds::is_expanded_elsewhere(&it.id) || is_abroad(&it.id))
 }
 
 fn notice(kind: NoticeKind, unit: &Unit, message: String, is_touched: bool) -> Notice {

@@ -190,7 +190,7 @@ impl<'a> Comparison<'a> {
 
     /// How the object may be wanted after all.
     fn doubt(&self, Verdict { unit, key: (cluster, id), live, .. }: &Verdict<'_>) -> Option<String> {
-        let opaque = self.opaque.iter().filter(|other| other.cluster == *cluster).map(|other| &other.id);
+        let opaque = self.opaque.iter().filter(|(other, _)| other == cluster).map(|(_, id)| id);
         if let Some(units) = Sample::of(opaque).non_empty() {
             return Some(format!("it is now among the unknown objects of {units}"));
         }

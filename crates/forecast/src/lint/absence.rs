@@ -44,7 +44,7 @@ impl Linter<'_> {
 
     pub(super) fn written(&self) -> &[(ObjectId, Location)] {
         self.written.get_or_init(|| {
-            let files = self.survey.units.values().take(1).flat_map(|unit| unit.revision.files().iter());
+            let files = self.survey.revision.files().iter();
             let manifests = files.filter(|(path, _)| [".yaml", ".yml"].iter().any(|end| path.as_str().ends_with(end)));
             let documents =
                 manifests.flat_map(|(path, content)| yaml::parse_json(path.as_str(), content).unwrap_or_default());

@@ -90,11 +90,18 @@ impl<'a> Linter<'a> {
         None
     }
 
+    /// Whoever applied the root's own resource has applied the rest of that file.
+    fn comes_with_root(&self, unit: &Unit) -> bool {
+        let root = self.survey.root.as_ref().and_then(|id| self.survey.units.get(id)?.declared_at.as_ref());
+        root.zip(unit.declared_at.as_ref()).is_some_and(|(root, own)| root.file == own.file)
+    }
+
     fn needs(&self, goal: Goal<'a>) -> Vec<Goal<'a>> {
         let (Goal::Applied(id) | Goal::Ready(id)) = goal;
         let Some(unit) = self.survey.units.get(id) else { return Vec::new() };
         if goal == Goal::Applied(id) {
-            return unit.depends_on.iter().map(Goal::Ready).chain(unit.parent.as_ref().map(Goal::Applied)).collect();
+            let parent = unit.parent.as_ref().filter(|_| !self.comes_with_root(unit));
+            return unit.depends_on.iter().map(Goal::Ready).chain(parent.map(Goal::Applied)).collect();
         }
         let spec = &unit.resource.json()["spec"];
         let is_checked = |other: &ObjectId| {

@@ -34,13 +34,18 @@ pub fn lint(survey: &Survey) -> Report {
     report.findings.extend(linter.conflicts());
     report.findings.extend(linter.shared_releases());
     report.findings.extend(linter.omitted_installation());
+    let hide_name =
+        |id: &mut ObjectId| id.name = survey.name_placeholders(survey.secret_names().get(&id.name).unwrap_or(&id.name));
     for finding in &mut report.findings {
-        finding.subject.name = survey.name_placeholders(&finding.subject.name);
+        hide_name(&mut finding.subject);
         for text in [&mut finding.problem, &mut finding.consequence, &mut finding.fix] {
             *text = survey.redact(text);
         }
     }
-    report.unchecked.iter_mut().for_each(|unchecked| unchecked.reason = survey.redact(&unchecked.reason));
+    for unchecked in &mut report.unchecked {
+        hide_name(&mut unchecked.subject);
+        unchecked.reason = survey.redact(&unchecked.reason);
+    }
     report.findings.sort();
     // Units that build the same file have the same fault.
     report.findings.dedup_by(|a, b| (&a.location, a.rule, &a.problem) == (&b.location, b.rule, &b.problem));

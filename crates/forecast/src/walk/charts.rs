@@ -9,7 +9,8 @@ use bowline_source::{ChartDraft, Limits};
 use serde_json::json;
 
 use super::Visit;
-use super::sources::{Supplied, Supply, decode, fails};
+use super::sources::{decode, fails};
+use super::supply::{Supplied, Supply};
 use crate::fetch::{ChartRequest, Login, Request};
 use crate::{Problem, Unknown};
 

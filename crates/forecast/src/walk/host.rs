@@ -18,7 +18,7 @@ use bytes::Bytes;
 use serde_json::{Map, Value, json};
 
 use super::Visit;
-use super::sources::{Supplied, Supply};
+use super::supply::{Supplied, Supply};
 use crate::fetch::{ChartRequest, Login, Request};
 use crate::{Broken, Gap, Problem, Unknown, placeholder};
 

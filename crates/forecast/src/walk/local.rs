@@ -7,7 +7,7 @@ use bowline_dialects::feed::{Feed, Remote};
 use bowline_manifest::{Object, Tree, TreePath};
 use parking_lot::Mutex;
 
-use super::sources::Supply;
+use super::supply::Supply;
 use super::world::View;
 use super::{Visit, Walk, Walker, World};
 use crate::{Revision, Survey};

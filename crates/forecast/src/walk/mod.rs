@@ -1,18 +1,21 @@
 //! Following the units from a root, in rounds: what one declares may be the source or the values of another.
 
 mod charts;
+mod feeds;
+mod generated;
 mod host;
 mod local;
 mod memo;
 mod render;
 mod root;
 mod sources;
+mod supply;
 mod visit;
 mod world;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use bowline_api::ArtifactGeneratorSpec;
@@ -23,7 +26,7 @@ use parking_lot::Mutex;
 pub use self::local::LocalSources;
 use self::memo::Memos;
 pub(crate) use self::root::Home;
-pub(crate) use self::sources::Supply;
+pub(crate) use self::supply::Supply;
 pub use self::visit::cluster_of;
 pub(crate) use self::world::World;
 use self::world::{Asked, Placement, View};
@@ -59,7 +62,7 @@ pub struct Walker {
     downloads: Downloads,
     supplies: OnceMap<Result<Arc<Supply>, Problem>>,
     generators: OnceMap<Result<Arc<ArtifactGeneratorSpec>, String>>,
-    harvests: OnceMap<Result<sources::Harvest, String>>,
+    harvests: OnceMap<Result<generated::Harvest, String>>,
     memos: Memos,
 }
 
@@ -203,11 +206,13 @@ impl Walk<'_> {
             root: self.home.unit.clone(),
             namespace: self.walker.options.namespace.clone(),
             kube_version: self.walker.options.kube_version().to_owned(),
+            revision: self.revision.clone(),
             world,
             home: self.home,
             given,
             supplies: self.supplies.into_inner(),
             secrets,
+            secret_names: OnceLock::new(),
         }
     }
 }

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::host::{OfflineHost, Presumption};
 use super::root::is_folder;
-use super::sources::Supply;
+use super::supply::Supply;
 use crate::survey::{Product, Spec};
 use crate::{Broken, Gap, Problem, Rendering, Unit, Unknown, kinds, placeholder};
 

@@ -1,22 +1,18 @@
-//! The files of a source: this repository's, a mapped folder's, fetched ones, or those made from other sources.
+//! The files of a source: this repository's, a mapped folder's, or fetched ones.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use bowline_api::{
-    ArtifactGeneratorSpec, BucketSpec, GIT_REPOSITORY, GitRepositorySpec, HelmChartSpec, LayerOperation,
-    OciRepositorySpec, ServedKind, Spec,
+    BucketSpec, GIT_REPOSITORY, GitRepositorySpec, HelmChartSpec, LayerOperation, OciRepositorySpec, ServedKind, Spec,
 };
-use bowline_dialects::feed::{Feed, GitPointer, Remote};
 use bowline_manifest::{Digest, Object, ObjectId, Tree, TreePath};
-use bowline_plan::Desired;
-use bowline_source::{Artifact, Generator, Limits};
-use bytes::Bytes;
+use bowline_source::{Artifact, Limits};
 use serde_json::json;
 
 use super::root::branch_of;
+use super::supply::{Supplied, Supply};
 use super::{Place, Visit};
 use crate::checkout::moved;
 use crate::fetch::{FetchError, Login, Request};
@@ -26,52 +22,6 @@ use crate::{Broken, Gap, Problem, Unknown, placeholder};
 const MAX_DEPTH: usize = 16;
 /// In place of the hash of a commit that has not been made.
 const UNCOMMITTED: &str = "uncommitted";
-
-#[derive(Clone)]
-pub(crate) struct Supply {
-    /// Equal only if the files are.
-    pub(super) key: Digest,
-    pub(crate) tree: Arc<Tree>,
-    /// `None` for a generated artifact, whose revision is its digest.
-    pub(super) revision: Option<String>,
-    pub(super) archive: Option<Bytes>,
-    /// Whether any of the files come from the repository.
-    pub(crate) is_local: bool,
-    pub(super) gaps: Vec<Gap>,
-    /// What the sources ask for that a folder stands in for. If that changes, the folder does not.
-    pub(crate) stands_for: Vec<String>,
-    /// For a chart from a folder: the controller packs it again only when this changes.
-    pub(super) recipe: Option<Digest>,
-}
-
-pub(super) type Supplied = Result<Arc<Supply>, Problem>;
-/// A generator's artifacts by name.
-pub(super) type Harvest = Arc<BTreeMap<String, Result<Arc<Supply>, String>>>;
-
-impl Supply {
-    pub(super) fn new(key: Digest, tree: Arc<Tree>, revision: Option<String>) -> Self {
-        Self {
-            key,
-            tree,
-            revision,
-            archive: None,
-            is_local: false,
-            gaps: Vec::new(),
-            stands_for: Vec::new(),
-            recipe: None,
-        }
-    }
-
-    /// It rests on whatever these do.
-    pub(super) fn made_from<'a>(mut self, inputs: impl IntoIterator<Item = &'a Arc<Supply>>) -> Self {
-        for input in inputs {
-            self.is_local |= input.is_local;
-            self.gaps.extend(input.gaps.iter().cloned());
-            self.stands_for.extend(input.stands_for.iter().cloned());
-        }
-        self
-    }
-}
 
 pub(super) fn fails(source: &ObjectId, cause: impl ToString) -> Problem {
     Broken::Source(source.clone(), cause.to_string()).into()
@@ -182,7 +132,7 @@ impl Visit<'_> {
         self.walk.walker.supplies.get(key, || make().map(|supply| Supply { key, ..supply }.into()))
     }
 
-    fn standing_for(&self, folder: &Arc<Supply>, request: &Request<'_>) -> Supplied {
+    pub(super) fn standing_for(&self, folder: &Arc<Supply>, request: &Request<'_>) -> Supplied {
         let asked = request.to_string();
         self.derived(folder, &json!(["for", asked]), || {
             Ok(Supply { stands_for: vec![asked.clone()], ..Supply::clone(folder) })
@@ -268,103 +218,5 @@ impl Visit<'_> {
         };
         let is_copied = spec.layer_selector.as_ref().is_some_and(|it| it.operation == Some(LayerOperation::Copy));
         if is_copied { Ok(files) } else { self.without_ignored(id, &files, spec.ignore.as_deref()) }
-    }
-
-    fn generated(&self, id: &ObjectId, depth: usize) -> Supplied {
-        let mut problem = Unknown::Undeclared(id.clone()).into();
-        for generator in self.view.generators_in(&id.namespace) {
-            let read = || ArtifactGeneratorSpec::decode(&generator.object).map(Arc::new).map_err(|it| it.to_string());
-            let spec = self.walk.walker.generators.get(generator.digest, read);
-            let is_named = super::world::names_artifact(&generator, &id.name);
-            let is_input =
-                |spec: &ArtifactGeneratorSpec| spec.sources.iter().any(|it| it.id(&generator.id.namespace) == *id);
-            if !is_named && !spec.as_ref().is_ok_and(|spec| spec.path_pattern.is_some() && !is_input(spec)) {
-                continue;
-            }
-            match spec
-                .map_err(|cause| fails(&generator.id, cause))
-                .and_then(|spec| self.harvest(&generator, &spec, depth))
-            {
-                Ok(harvest) => {
-                    if let Some(made) = harvest.get(&id.name) {
-                        return made.clone().map_err(|cause| fails(id, cause));
-                    }
-                }
-                Err(error) => problem = error,
-            }
-        }
-        Err(problem)
-    }
-
-    fn harvest(&self, generator: &Desired, spec: &ArtifactGeneratorSpec, depth: usize) -> Result<Harvest, Problem> {
-        let input = |it: &bowline_api::GeneratorSource| self.source(&it.id(&generator.id.namespace), depth + 1);
-        let inputs = spec.sources.iter().map(|it| Ok((it.alias.as_str(), input(it)?)));
-        let inputs = inputs.collect::<Result<BTreeMap<_, _>, Problem>>()?;
-        let key = Digest::of_parts(inputs.values().map(|input| input.key).chain([generator.digest]));
-        let harvest = self.walk.walker.harvests.get(key, || {
-            let trees = inputs.iter().map(|(alias, input)| (*alias, &*input.tree)).collect();
-            let made = Generator::new(spec.clone()).and_then(|it| it.build(&trees, &Limits::default()));
-            let describe = |made: bowline_source::Generated| {
-                let revision =
-                    made.spec.revision.and_then(|alias| inputs.get(alias.trim_start_matches('@'))?.revision.clone());
-                let key = Digest::of_parts([key.as_ref(), made.spec.name.as_bytes()]);
-                let supply =
-                    made.artifact.map(|it| Supply::new(key, it.tree, revision).made_from(inputs.values()).into());
-                (made.spec.name, supply.map_err(|error| error.to_string()))
-            };
-            Ok(Arc::new(made.map_err(|error| error.to_string())?.into_iter().map(describe).collect()))
-        });
-        harvest.map_err(|cause| fails(&generator.id, cause))
-    }
-
-    /// The files of a lone feed, or else those of each under its index.
-    pub(super) fn feeds(&self, namespace: &str, feeds: &[Feed]) -> Supplied {
-        let inputs = feeds.iter().map(|feed| self.feed(namespace, feed)).collect::<Result<Vec<_>, _>>()?;
-        if let [only] = &inputs[..] {
-            return Ok(only.clone());
-        }
-        let key = Digest::of_parts(inputs.iter().map(|input| input.key));
-        self.walk.walker.supplies.get(key, || {
-            let place = |(index, input): (usize, &Arc<Supply>)| {
-                moved(&input.tree, |it| TreePath::parse(&format!("{index}/{it}")).ok())
-            };
-            let parts: Vec<_> = inputs.iter().enumerate().map(place).collect();
-            let files = parts.iter().flat_map(Tree::iter).map(|(path, content)| (path.clone(), content.clone()));
-            let links = parts.iter().flat_map(Tree::links).map(|(path, link)| (path.clone(), link.clone()));
-            Ok(Supply::new(key, Tree::from_iter(files).with_links(links).into(), None).made_from(&inputs).into())
-        })
-    }
-
-    fn feed(&self, namespace: &str, feed: &Feed) -> Supplied {
-        let (id, request) = (feed.id(namespace), Request::Feed(&feed.remote));
-        let login = || self.login(namespace, feed.login.iter().map(|it| &*it.secret));
-        if let Remote::Chart { repository, name, version } = &feed.remote {
-            let wanted = crate::fetch::ChartRequest::new(repository, name, version.as_deref().unwrap_or_default());
-            let chart = self.chart_in_repository(&id, None, wanted, &login())?;
-            return self.derived(&chart, &json!("unpacked"), || super::charts::unpacked(&id, &chart));
-        }
-        match self.feed_folder(feed) {
-            Some(folder) => self.standing_for(&folder, &request),
-            None => self.download(&id, &request, &login()),
-        }
-    }
-
-    pub(super) fn feed_folder(&self, feed: &Feed) -> Option<Arc<Supply>> {
-        let own = match &feed.remote {
-            Remote::Git { url, reference: GitPointer::Head } => self.walk.own_folder(url, None),
-            Remote::Git { url, reference: GitPointer::Branch(name) | GitPointer::Name(name) } => {
-                self.walk.own_folder(url, Some(name.trim_start_matches("refs/heads/")))
-            }
-            _ => None,
-        };
-        let mapped = self.walk.walker.mapped(None, Some(Request::Feed(&feed.remote).url()));
-        mapped.map(|place| self.place(place)).or_else(|| own.map(|top| self.folder(&top)))
-    }
-}
-
-impl Supply {
-    pub(super) fn with_doubt(&self, doubt: String) -> Arc<Self> {
-        let key = Digest::of_parts([self.key.as_ref(), doubt.as_bytes()]);
-        Arc::new(Self { key, gaps: self.gaps.iter().cloned().chain([Gap::Source(doubt)]).collect(), ..self.clone() })
     }
 }

@@ -12,10 +12,12 @@ use serde_json::json;
 use super::host::OfflineHost;
 use super::memo::Memo;
 use super::root::is_folder;
-use super::sources::{Supplied, Supply, fails};
+use super::sources::fails;
+use super::supply::{Supplied, Supply};
 use super::world::{Placement, View};
 use super::{Visit, Walk, render};
 use crate::survey::{Evidence, Spec};
+use crate::texts::texts;
 use crate::{Broken, Gap, Problem, Rendering, Unit, Unknown, placeholder};
 
 impl Walk<'_> {
@@ -149,22 +151,11 @@ impl Visit<'_> {
         if !matches!(unit.outcome, Err(Problem::Broken(_))) {
             return Evidence { inputs, sightings: Sightings::default() };
         }
-        let mut texts = Vec::new();
-        texts_in(&spec, &mut texts);
+        // Values and inline files may hold manifests.
         let sightings = Sightings::in_files(
-            files.iter().map(|(_, content)| &content[..]).chain(texts.iter().map(|it| it.as_bytes())),
+            files.iter().map(|(_, content)| &content[..]).chain(texts(&spec).into_iter().map(str::as_bytes)),
         );
         Evidence { inputs, sightings }
-    }
-}
-
-/// Values and inline files may hold manifests.
-fn texts_in<'a>(value: &'a serde_json::Value, texts: &mut Vec<&'a str>) {
-    match value {
-        serde_json::Value::String(text) => texts.push(text),
-        serde_json::Value::Array(items) => items.iter().for_each(|item| texts_in(item, texts)),
-        serde_json::Value::Object(fields) => fields.values().for_each(|field| texts_in(field, texts)),
-        _ => {}
     }
 }
 

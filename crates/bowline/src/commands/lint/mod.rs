@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use bowline_forecast::{Finding, Problem, Report, Rule, Severity, Survey, Unchecked};
+use bowline_forecast::{Finding, Report, Rule, Severity, Survey, Unchecked};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 
@@ -55,8 +55,12 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
         Format::Json => output::print(format!("{:#}\n", to_json(&report)))?,
         Format::Sarif => output::print(format!("{:#}\n", sarif::render(&report)))?,
     }
-    let is_blind = survey.units.values().all(|unit| matches!(unit.outcome, Err(Problem::Unknown(_))));
-    anyhow::ensure!(!is_blind || !report.findings.is_empty(), "no unit could be rendered, so nothing was checked");
+    let is_blind = survey.units.values().all(|unit| unit.objects().is_empty());
+    anyhow::ensure!(
+        !is_blind || !report.findings.is_empty(),
+        "no object could be rendered from {}, so nothing was checked",
+        args.path.display()
+    );
     match report.findings.iter().any(|finding| args.strict || finding.rule.severity() == Severity::Error) {
         true => Err(ExitWith(1).into()),
         false => Ok(()),

@@ -1,25 +1,22 @@
 //! What `build` and `diff` share: one unit, and the local files that stand in for its source.
 
 mod files;
+mod unit;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
-use bowline_api::helm::HelmReleaseSpec;
-use bowline_api::{GIT_REPOSITORY, KustomizationSpec, SERVED_KINDS, ServedKind, Spec};
+use bowline_api::{GIT_REPOSITORY, SERVED_KINDS, ServedKind};
 use bowline_dialects::{flux, kapp};
-use bowline_manifest::{Object, ObjectId, Tree, TreePath};
+use bowline_manifest::{Object, ObjectId};
 use serde_json::{Value, json};
 
-use self::files::Folder;
+pub(super) use self::unit::Local;
 use crate::flags::{self, Misuse};
 use crate::kinds::{HELM_RELEASES, KUSTOMIZATIONS, Kind};
 use crate::operands::{namespace_name, object_name};
-
-/// The source that `--path` makes for a chart.
-const LOCAL_CHART: &str = "local-chart";
 
 #[derive(clap::Subcommand)]
 pub(super) enum Target {
@@ -99,16 +96,6 @@ impl FromStr for LocalSource {
         let kind = kind.ok_or_else(|| format!("the kind must be one of {}", KINDS.join(", ")))?;
         Ok(Self { source: kind.id(&namespace_name(namespace)?, &object_name(name)?), folder: folder.into() })
     }
-}
-
-/// A unit as the command line has it.
-pub(super) struct Local {
-    pub(super) resource: Object,
-    /// The sources, ConfigMaps and Secrets that came with it.
-    pub(super) companions: Vec<Object>,
-    pub(super) files: BTreeMap<ObjectId, Tree>,
-    /// `--path` has replaced the chart.
-    pub(super) has_local_chart: bool,
 }
 
 impl Target {
@@ -207,56 +194,5 @@ impl Target {
             }
         }
         Ok(local)
-    }
-}
-
-impl Local {
-    fn take_folder<'a>(
-        &mut self,
-        args: &KustomizationArgs,
-        mapped: impl Fn(&ObjectId) -> Option<&'a Path>,
-    ) -> Result<()> {
-        let spec =
-            KustomizationSpec::decode(&self.resource).with_context(|| format!("cannot use {}", self.resource.id()))?;
-        let lineage = flux::lineage(self.resource.namespace(), &spec);
-        let folder = Folder::find(&args.path, &lineage.path, mapped(&lineage.source))?;
-        self.files.insert(lineage.source, folder.read_without(&args.ignore_paths)?);
-        if folder.inner.as_str() != lineage.path {
-            self.edit(|spec| spec["path"] = folder.inner.as_str().into())?;
-        }
-        Ok(())
-    }
-
-    /// A chart from a source's files keeps its place there, since its values files are named from the top.
-    fn take_chart<'a>(&mut self, chart: &Path, mapped: impl Fn(&ObjectId) -> Option<&'a Path>) -> Result<()> {
-        let id = self.resource.id();
-        let spec = HelmReleaseSpec::decode(&self.resource).with_context(|| format!("cannot use {id}"))?;
-        let template = &self.resource.json()["spec"]["chart"]["spec"];
-        let namespace = spec.chart_source(&id).filter(|_| template.is_object()).map_or(id.namespace, |it| it.namespace);
-        let own =
-            SERVED_KINDS.iter().find(|it| template["sourceRef"]["kind"] == it.kind && it.kind != "HelmRepository");
-        let folder = match own.zip(template["sourceRef"]["name"].as_str()) {
-            Some((kind, name)) => {
-                let place = TreePath::parse(template["chart"].as_str().unwrap_or_default()).unwrap_or_default();
-                Folder::find(chart, place.as_str(), mapped(&kind.id(&namespace, name)))?
-            }
-            None => Folder::find(chart, "", None)?,
-        };
-        self.files.insert(GIT_REPOSITORY.id(&namespace, LOCAL_CHART), folder.read_without(&[])?);
-        self.has_local_chart = true;
-        self.edit(|spec| {
-            let source = json!({"kind": GIT_REPOSITORY.kind, "name": LOCAL_CHART, "namespace": namespace});
-            let template = &mut spec["chart"]["spec"];
-            (template["chart"], template["sourceRef"]) = (format!("./{}", folder.inner.as_str()).into(), source);
-            template.as_object_mut().map(|fields| [fields.remove("version"), fields.remove("verify")]);
-            spec.as_object_mut().map(|fields| fields.remove("chartRef"));
-        })
-    }
-
-    fn edit(&mut self, edit: impl FnOnce(&mut Value)) -> Result<()> {
-        let mut json = self.resource.json().clone();
-        edit(&mut json["spec"]);
-        self.resource = Object::new(json)?;
-        Ok(())
     }
 }

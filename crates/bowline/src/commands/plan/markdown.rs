@@ -1,6 +1,6 @@
 //! A plan as a comment on a pull request. All that comes from the repository is set as code, so none of it is markup.
 
-use bowline_forecast::{Action, Change, Forecast, Location, Notice};
+use bowline_forecast::{Change, Forecast, Location, Notice, NoticeKind};
 
 use super::{Subject, wording};
 use crate::output::{count, flat, printable};
@@ -47,16 +47,16 @@ pub(super) fn render(forecast: &Forecast, subject: &Subject) -> String {
     let (summary, coverage) = (wording::summary(forecast), wording::coverage(forecast));
     let text = format!("### Bowline plan for {}{against}\n\n**{summary}** {coverage}\n", code(&subject.path));
     let mut page = Page { text, left_out: 0 };
-    let is_loss = |change: &&Change| matches!(change.action, Action::Delete | Action::Hold | Action::Orphan);
-    let (grave, others): (Vec<_>, Vec<_>) =
-        doubts(forecast, true).into_iter().partition(|it| !it.starts_with("**partial"));
+    let is_loss = |change: &&Change| wording::is_loss(change);
+    let grave = [conflicts(forecast, true), notices(forecast, true, |kind| kind <= NoticeKind::Broken)].concat();
     page.list("\n#### Needs a look\n\n", grave, "");
     page.list("\n#### Leaves the cluster, or Git\n\n", forecast.changes.iter().filter(is_loss).map(loss).collect(), "");
+    page.list("\n#### Effects not known\n\n", notices(forecast, true, |kind| kind == NoticeKind::Unknown), "");
     for changes in wording::by_unit(forecast) {
         unit(&mut page, &changes.iter().filter(|change| !is_loss(change)).collect::<Vec<_>>());
     }
-    page.list("\n#### Rendered in part\n\n", others, "");
-    let untouched = doubts(forecast, false);
+    page.list("\n#### Rendered in part\n\n", notices(forecast, true, |kind| kind == NoticeKind::Assumed), "");
+    let untouched = [conflicts(forecast, false), notices(forecast, false, |_| true)].concat();
     let opening = format!(
         "\n<details><summary>{} that this change does not touch</summary>\n\n",
         count(untouched.len(), "doubt")
@@ -90,7 +90,12 @@ fn place(location: Option<&Location>) -> String {
     location.map(|location| format!(" in {}", code(&location.to_string()))).unwrap_or_default()
 }
 
-fn doubts(forecast: &Forecast, is_touched: bool) -> Vec<String> {
+fn conflicts(forecast: &Forecast, is_new: bool) -> Vec<String> {
+    let conflicts = forecast.conflicts.iter().filter(|conflict| conflict.is_new == is_new);
+    conflicts.map(|conflict| format!("**conflict** {}", code(&conflict.message))).collect()
+}
+
+fn notices(forecast: &Forecast, is_touched: bool, is_wanted: fn(NoticeKind) -> bool) -> Vec<String> {
     let notice = |Notice { kind, subject, location, message, .. }: &Notice| {
         format!(
             "**{}** {}{}: {}",
@@ -100,9 +105,7 @@ fn doubts(forecast: &Forecast, is_touched: bool) -> Vec<String> {
             code(message)
         )
     };
-    let conflicts = forecast.conflicts.iter().filter(|conflict| conflict.is_new == is_touched);
-    let conflicts = conflicts.map(|conflict| format!("**conflict** {}", code(&conflict.message)));
-    conflicts.chain(wording::notices(forecast, is_touched).into_iter().map(notice)).collect()
+    wording::notices(forecast, is_touched).into_iter().filter(|it| is_wanted(it.kind)).map(notice).collect()
 }
 
 fn headline(change: &Change) -> String {

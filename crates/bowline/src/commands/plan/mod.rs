@@ -10,7 +10,7 @@ mod wording;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use bowline_forecast::NoticeKind;
+use bowline_forecast::{NoticeKind, UnitState};
 
 use crate::flags::ExitWith;
 use crate::globals::Globals;
@@ -79,6 +79,8 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
             output::count(broken, "unit"),
             if args.live { "deploy" } else { "render" }
         );
+    } else if forecast.changes.is_empty() && forecast.units.iter().all(|unit| unit.state != UnitState::Rendered) {
+        bail!("nothing could be rendered from {}, so nothing was compared", subject.path);
     } else if args.exit_code && forecast.has_effect() {
         return Err(ExitWith(1).into());
     }

@@ -88,6 +88,11 @@ pub(super) fn unit_remarks(first: &Change) -> Vec<String> {
     cluster.into_iter().chain(first.postponed.as_ref().map(|reason| format!("not yet: {reason}"))).collect()
 }
 
+/// Whether the object leaves the cluster or Git, or may.
+pub(super) fn is_loss(change: &Change) -> bool {
+    change.may_be_deleted || matches!(change.action, Action::Delete | Action::Hold | Action::Orphan)
+}
+
 pub(super) fn by_unit(forecast: &Forecast) -> impl Iterator<Item = &[Change]> {
     forecast.changes.chunk_by(|a, b| a.unit == b.unit)
 }

@@ -74,6 +74,16 @@ fn nothing_from_the_repository_becomes_markup_or_an_escape_sequence() {
 }
 
 #[test]
+fn many_unknown_releases_do_not_crowd_out_what_may_be_deleted() {
+    let fleet = Fleet::new();
+    fleet.unit("web", "", &maps("web zebra")).commit().unit("web", "", &maps("web"));
+    let release = |index| super::release(&format!("r{index}"), "chartRef: {kind: OCIRepository, name: by-hand}");
+    let comment = fleet.declare("many", &String::from_iter((0..300).map(release))).run(&["-o", "markdown"]).success();
+    assert!(comment.len() <= 60_000 && comment.contains("items left out"));
+    assert!(comment.contains("**unknown** `ConfigMap/shop/zebra`"));
+}
+
+#[test]
 fn a_long_comment_is_cut_and_keeps_its_deletions() {
     let fleet = Fleet::new();
     let many =

@@ -144,6 +144,15 @@ fn cycles_of_dependencies_and_of_waits() {
         ["child depends on c, which waits for the health of child"]
     );
     assert_eq!(parent("dependsOn: [{name: child}]", ""), ["c depends on child, which is declared by c"]);
+
+    let root = kustomization("flux-system", &format!("path: ./{ROOT}\ndependsOn: [{{name: first}}]"));
+    let first = kustomization("first", "path: ./apps/a");
+    fleet
+        .declare("c", &kustomization("c", "path: ./apps/c"))
+        .declare("flux-system/gotk-sync", &(root.clone() + &first));
+    assert_eq!(problems(), NOTHING);
+    fleet.declare("flux-system/gotk-sync", &root).declare("first", &first);
+    assert_eq!(problems(), ["flux-system depends on first, which is declared by flux-system"]);
 }
 
 #[test]

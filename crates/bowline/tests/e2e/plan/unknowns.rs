@@ -61,9 +61,16 @@ fn a_variable_from_the_cluster_keeps_its_name_unless_it_is_given() {
         std::fs::write(&file, text).unwrap();
         assert_eq!(fields(&flags), masked, "{text}");
     }
-    std::fs::write(&file, "A=1\nhunter2\n").unwrap();
-    let refusal = fleet.run(&flags).failure(2);
-    assert!(refusal.contains("line 2") && !refusal.contains("hunter2"), "{refusal}");
+    let from_map = FROM_SECRET.replace("Secret", "ConfigMap");
+    fleet.unit("web", &from_map, &config_map("web", "a")).commit();
+    fleet.unit("web", &from_map, &config_map("web", "${DOMAIN}|${TAG}|\n"));
+    std::fs::write(&file, "DOMAIN=a#b # the zone\rTAG='c # d' # it's new").unwrap();
+    assert_eq!(fields(&flags)[0]["after"], "a#b|c # d|\n");
+    for text in ["A=1\nhunter2\n", "A=1\nB=\"hunter2\n"] {
+        std::fs::write(&file, text).unwrap();
+        let refusal = fleet.run(&flags).failure(2);
+        assert!(refusal.contains("line 2") && !refusal.contains("hunter2"), "{refusal}");
+    }
 }
 
 #[test]
@@ -146,4 +153,71 @@ fn what_another_controller_expands_is_listed() {
     // Without its CRD, nothing says whether the two are one object.
     let plan = fleet.declare("web", &kustomization("web", "path: apps/web\ntargetNamespace: other")).plan(&[]);
     assert!(plan.changes().contains(&"unknown Thing/one".to_owned()), "{}", plan.json);
+}
+
+#[test]
+fn a_file_that_only_another_controller_reads_is_a_change_and_may_take_an_object() {
+    let fleet = Fleet::new();
+    let made = json!({"kind": "Kustomization", "spec": {"path": "./tenants/<< inputs.name >>", "sourceRef": {}}});
+    fleet.declare("set", &resource("fluxcd.controlplane.io/v1", "ResourceSet", "set", &json!({"resources": [made]})));
+    fleet.repo.write("tenants/a/kustomization.yaml", "resources: [../../base]").write("base/all.yaml", maps("one"));
+    fleet.unit("web", "", &maps("web old")).commit().repo.write("elsewhere/all.yaml", maps("other"));
+    fleet.run(&["--exit-code"]).success();
+    assert_eq!(fleet.unit("web", "", &maps("web")).plan(&[]).changes(), ["delete ConfigMap/old"]);
+
+    fleet.repo.write("base/all.yaml", maps("one old"));
+    let plan = fleet.plan(&[]);
+    assert!(plan.notice("unknown", "set", "another controller"));
+    assert_eq!(plan.changes(), ["unknown ConfigMap/old"]);
+    assert!(fleet.run(&["-o", "markdown"]).success().contains("or Git\n\n- **unknown** `ConfigMap/shop/old`"));
+}
+
+#[test]
+fn a_file_of_a_unit_below_one_that_cannot_be_rendered_is_a_change() {
+    for (resource, kind) in [("https://example.invalid/a.yaml", "unknown"), ("gone.yaml", "broken")] {
+        let fleet = Fleet::new();
+        fleet.unit("parent", "", &kustomization("child", "path: ./child"));
+        fleet.repo.write("apps/parent/kustomization.yaml", format!("resources: [{resource:?}, all.yaml]"));
+        fleet.repo.write("child/all.yaml", maps("one"));
+        fleet.commit().repo.write("other/all.yaml", maps("two"));
+        assert!(!fleet.plan(&["--offline"]).notice(kind, "parent", ""));
+        fleet.repo.write("child/all.yaml", maps("two"));
+        assert!(fleet.plan(&["--offline"]).notice(kind, "parent", ""));
+    }
+}
+
+#[test]
+fn a_secret_value_stays_hidden_when_it_is_reshaped_or_put_in_a_name() {
+    let fleet = Fleet::new();
+    fleet.declare("settings", &settings("Secret", "stringData: {DOMAIN: hidden.example}"));
+    fleet.unit("web", FROM_SECRET, &config_map("web", "a")).commit();
+    let named = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${DOMAIN/./-}-tls\n";
+    fleet.unit("web", FROM_SECRET, &(config_map("web", "a ${DOMAIN^^} ${DOMAIN%.*} ${DOMAIN/./${X:=_}}") + named));
+    let plan = fleet.plan(&[]);
+    assert_eq!(plan.changes(), ["create ConfigMap/${DOMAIN/./-}-tls", "update ConfigMap/web"]);
+    assert_eq!(plan.change("ConfigMap", "web")["fields"], json!([field(".data.value", "a", "a ***** ***** *****")]));
+
+    fleet.unit("twin", FROM_SECRET, &format!("{named}data: {{a: b}}"));
+    fleet.unit("bad", FROM_SECRET, &object("v1", "Secret", "bad", "stringData: {a: 'x${hidden!'}"));
+    for verb in ["plan", "lint"] {
+        let shown = Output::of(fleet.bowline(verb).args([ROOT, "-o", "json"])).stdout;
+        assert!(
+            shown.contains("differently") && shown.contains("Secret/shop/bad") && !shown.contains("hidden"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn a_root_of_which_nothing_is_rendered_passes_no_check() {
+    let fleet = Fleet::new();
+    fleet.repo.write("twins/a.yaml", maps("a a")).write("empty/kustomization.yaml", "resources: []");
+    fleet.commit();
+    let fails = |verb, words: &[&str], cause| {
+        let output = Output::of(fleet.bowline(verb).args(words));
+        assert!(output.code == Some(1) && output.stderr.contains(cause), "{output}");
+    };
+    fails("plan", &["twins"], "nothing was compared");
+    fails("lint", &["twins", "--skip", "duplicate-name"], "nothing was checked");
+    fails("lint", &["empty"], "nothing was checked");
 }
