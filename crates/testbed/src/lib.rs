@@ -35,7 +35,7 @@ mod world;
 
 pub use bucket::{S3Bucket, S3TlsFront};
 pub use chart_server::ChartServer;
-pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster};
+pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster, Wire};
 pub use forward_proxy::ForwardProxy;
 pub use git::{GitAuth, GitRequest, GitServer, Repository, Signer, SshKey, SshServer, ssh_keygen};
 pub use gitea::Gitea;

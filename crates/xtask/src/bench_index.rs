@@ -9,6 +9,7 @@ use bowline_testbed::{ChartServer, Cluster, Expect, Fields, Kind, World, WorldOp
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::bench_fleet::Process;
 use crate::{cargo, setup};
 
 const INDEX_BYTES: usize = 50 << 20;
@@ -102,9 +103,6 @@ fn build_charts(world: &World, server: &ChartServer) -> Result<()> {
 }
 
 fn peak_mib(world: &World) -> Result<u64> {
-    let process = world.controller.id().context("the controller is not running")?;
-    let status = fs::read_to_string(format!("/proc/{process}/status")).context("this measurement needs Linux")?;
-    let kib =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
-    Ok(kib.context("the kernel does not tell the peak memory")? >> 10)
+    let process = Process(world.controller.id().context("the controller is not running")?);
+    Ok(process.peak_mib()? as u64)
 }

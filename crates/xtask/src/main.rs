@@ -1,5 +1,6 @@
 //! Development tasks: set-up, tests, the demo, conformance and benchmarks.
 
+mod bench_fleet;
 mod bench_index;
 mod bench_plan;
 mod bench_render;
@@ -67,6 +68,8 @@ enum Bench {
     Plan(bench_plan::Args),
     /// Measure the controller's memory while it reads a Helm index of 50 MiB for 20 charts.
     Index(bench_index::Args),
+    /// Measure the controller with 1,000 applications, against a bare apply of their objects.
+    Fleet(bench_fleet::Args),
 }
 
 fn main() -> Result<ExitCode> {
@@ -84,6 +87,7 @@ fn main() -> Result<ExitCode> {
         Task::Bench(Bench::Render(args)) => bench_render::run(&args)?,
         Task::Bench(Bench::Plan(args)) => bench_plan::run(&args)?,
         Task::Bench(Bench::Index(args)) => bench_index::run(args)?,
+        Task::Bench(Bench::Fleet(args)) => bench_fleet::run(args)?,
         Task::Setup => {
             setup::run()?;
             for tool in bowline_testbed::Tool::ALL {

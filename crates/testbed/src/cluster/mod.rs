@@ -3,6 +3,7 @@
 mod access;
 mod client;
 mod control_plane;
+mod wire;
 
 use std::ops::Deref;
 use std::path::Path;
@@ -12,6 +13,7 @@ pub(crate) use self::access::Access;
 pub use self::client::{ApiError, Client};
 pub(crate) use self::client::{json_request, send};
 use self::control_plane::ControlPlane;
+pub use self::wire::Wire;
 use crate::node;
 use crate::runtime::Task;
 
