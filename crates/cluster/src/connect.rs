@@ -132,6 +132,11 @@ impl Cluster {
         Self { transport: self.transport.apart(), ..self.clone() }
     }
 
+    /// Whether over a third of the requests that may be in flight are.
+    pub fn is_busy(&self) -> bool {
+        self.transport.is_busy()
+    }
+
     /// For what all who share this client may learn of: the kinds that the server has.
     pub(crate) fn without_account(&self) -> Self {
         Self { transport: self.transport.as_user(None), ..self.clone() }

@@ -96,13 +96,22 @@ impl Cluster {
         }
     }
 
+    /// From the server's cache, which may be behind. With an older etcd, any other listing reads every object of the
+    /// kind in the namespace, whatever its selector.
+    pub async fn list_cached(&self, query: &Query) -> Result<Vec<Object>, Error> {
+        Ok(self.list_with(query, "resourceVersion=0").await?.objects)
+    }
+
     pub(crate) async fn page(&self, query: &Query, token: Option<&str>) -> Result<Page, Error> {
-        let parameters = format!("limit={PAGE_SIZE}&continue={}", escape(token.unwrap_or_default()));
+        self.list_with(query, &format!("limit={PAGE_SIZE}&continue={}", escape(token.unwrap_or_default()))).await
+    }
+
+    async fn list_with(&self, query: &Query, parameters: &str) -> Result<Page, Error> {
         let accept = match query.detail {
             Detail::Whole => "application/json",
             Detail::Metadata => "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json",
         };
-        let call = |resource: &Resource| Ok(Call::get(query.path(resource, &parameters)).accept(accept));
+        let call = |resource: &Resource| Ok(Call::get(query.path(resource, parameters)).accept(accept));
         let (resource, mut list) = self.call(&query.kind, query.version.as_deref(), call).await?;
         let items = match list.get_mut("items").map(Value::take) {
             Some(Value::Array(items)) => items,

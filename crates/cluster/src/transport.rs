@@ -126,6 +126,10 @@ impl Transport {
         }
     }
 
+    pub(crate) fn is_busy(&self) -> bool {
+        self.line.permits.available_permits() <= REQUESTS_IN_FLIGHT * 2 / 3
+    }
+
     /// How large an answer or a watch's event may be.
     pub(crate) fn answer_limit(&self) -> usize {
         if self.line.trust == Trust::Own { usize::MAX } else { FOREIGN_ANSWER_BYTES }

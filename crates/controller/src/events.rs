@@ -24,16 +24,30 @@ pub(crate) struct Subject<'a> {
 }
 
 /// Stores the events, and passes them to the Alerts. Those of another shard's source are that shard's to record.
-pub(crate) async fn record(hub: &Hub, subject: &Subject<'_>, events: Vec<Event>) {
+pub(crate) fn record(hub: &Hub, subject: &Subject<'_>, events: Vec<Event>) {
     let is_ours = !hub.is_preview() && subject.resource.is_none_or(|resource| hub.selects(resource));
     for event in events.into_iter().filter(|_| is_ours) {
         hub.notifier.tell(subject, &event);
-        store(hub.engine.cluster(), subject, &event).await;
+        log(subject, &event).iter().for_each(|object| hub.events.push(object, event.severity, subject.component));
+    }
+}
+
+/// Stores one event at once, and tells no Alert.
+pub(crate) async fn store(cluster: &Cluster, subject: &Subject<'_>, event: &Event) {
+    if let Some(object) = log(subject, event) {
+        write(cluster, &object, subject.component).await;
     }
 }
 
 /// An event that cannot be stored is still in the log, and fails nothing.
-pub(crate) async fn store(cluster: &Cluster, subject: &Subject<'_>, event: &Event) {
+pub(crate) async fn write(cluster: &Cluster, event: &Object, component: &str) {
+    if let Err(error) = cluster.create(event, Write::by(component)).await {
+        tracing::debug!("cannot store {}: {error}", event.id());
+    }
+}
+
+/// Returns the event as the API server takes it.
+fn log(subject: &Subject<'_>, event: &Event) -> Option<Object> {
     let Subject { kind, id, resource, revision, component } = *subject;
     let Event { severity, reason, message } = event;
     let message = &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)];
@@ -64,9 +78,5 @@ pub(crate) async fn store(cluster: &Cluster, subject: &Subject<'_>, event: &Even
         "lastTimestamp": time,
         "count": 1,
     }));
-    if let Ok(event) = event
-        && let Err(error) = cluster.create(&event, Write::by(component)).await
-    {
-        tracing::debug!(kind = kind.kind, namespace, name, "cannot store an event: {error}");
-    }
+    event.ok()
 }

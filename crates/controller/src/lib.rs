@@ -2,6 +2,7 @@
 
 pub mod adoption;
 mod app;
+mod event_queue;
 mod events;
 mod helm_release;
 mod http;
@@ -25,6 +26,7 @@ mod source;
 mod start;
 mod status;
 mod tenancy;
+mod turns;
 mod unit;
 
 pub use lead::{Election, run};

@@ -69,6 +69,7 @@ impl Tallies {
 pub(crate) fn scrape(hub: Option<&Hub>) -> Result<String, fmt::Error> {
     let mut scrape = Scrape { is_leader: hub.is_some(), ..Scrape::default() };
     if let Some(hub) = hub {
+        scrape.renders = Some(hub.engine.renders());
         scrape.tallies = hub.tallies.0.lock().iter().map(|(id, tally)| (id.clone(), tally.clone())).collect();
         for id in hub.served().iter().filter(|id| ServedKind::of(id).is_some()) {
             scrape.resources.extend(hub.resource(id));
@@ -83,6 +84,7 @@ pub(crate) fn scrape(hub: Option<&Hub>) -> Result<String, fmt::Error> {
 #[derive(Default)]
 struct Scrape {
     is_leader: bool,
+    renders: Option<u64>,
     resources: Vec<Arc<Object>>,
     ledgers: Vec<Arc<Ledger>>,
     tallies: Vec<(ObjectId, Tally)>,
@@ -129,6 +131,11 @@ impl Collector for Scrape {
             encoder.encode_descriptor("bowline_drift_repairs", "Repairs of drift", None, MetricType::Counter)?;
         for (id, tally) in of_units() {
             repairs.encode_family(&labels(id))?.encode_counter::<Labels, _, u64>(&tally.repairs, None)?;
+        }
+
+        if let Some(renders) = &self.renders {
+            let counter = encoder.encode_descriptor("bowline_renders", "Renders of units", None, MetricType::Counter);
+            counter?.encode_counter::<Labels, _, u64>(renders, None)?;
         }
 
         let help = "The duration of a pass over a resource";

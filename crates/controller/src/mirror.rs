@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use bowline_api::ServedKind;
 use bowline_cluster::{Cluster, Error, Query, WatchEvent};
 use bowline_manifest::{Object, ObjectId};
+use bowline_plan::PackedObject;
 use futures::future::BoxFuture;
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -78,9 +79,9 @@ pub(crate) fn metadata_of(object: &Object) -> Option<Object> {
 
 struct Mirror<F> {
     events: mpsc::Receiver<WatchEvent>,
-    known: HashMap<ObjectId, Object>,
+    known: HashMap<ObjectId, PackedObject>,
     /// During a listing, what was known before it and has not been named yet.
-    unconfirmed: HashMap<ObjectId, Object>,
+    unconfirmed: HashMap<ObjectId, PackedObject>,
     is_down: bool,
     follower: F,
 }
@@ -101,7 +102,7 @@ impl<F: Follower> Mirror<F> {
                 object.set_metadata("managedFields", None);
                 let id = object.id();
                 self.unconfirmed.remove(&id);
-                self.known.extend(metadata_of(&object).map(|stub| (id.clone(), stub)));
+                self.known.extend(metadata_of(&object).map(|stub| (id.clone(), PackedObject::of(&stub))));
                 self.follower.changed(&id, Change::Present(object));
             }
             WatchEvent::Deleted(last) => {
@@ -118,7 +119,9 @@ impl<F: Follower> Mirror<F> {
     }
 
     fn end_listing(&mut self) -> bool {
-        self.unconfirmed.drain().for_each(|(id, last)| self.follower.changed(&id, Change::Gone(last)));
+        let gone =
+            std::mem::take(&mut self.unconfirmed).into_iter().filter_map(|(id, last)| Some((id, last.unpack()?)));
+        gone.for_each(|(id, last)| self.follower.changed(&id, Change::Gone(last)));
         self.set_down(false);
         true
     }

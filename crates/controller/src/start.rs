@@ -16,9 +16,11 @@ use tokio::task::JoinSet;
 
 use crate::adoption::Adoption;
 use crate::app::packages;
+use crate::event_queue::{self, EventQueue};
 use crate::http::{Role, Stage};
 use crate::hub::Hub;
 use crate::mirror::{self, Change, Follower};
+use crate::turns::Turns;
 use crate::{Election, Shard, Tenancy, notify, peers};
 
 const REMOTE_BASE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -120,6 +122,8 @@ pub(crate) async fn serve(
     for kind in packages::KINDS.iter().filter(|_| is_main && options.serves(bowline_api::APP.group)) {
         tasks.spawn(packages::refuse(cluster.clone(), kind, options.watched_namespace.clone()));
     }
+    tasks.spawn(Turns::keep_calling(hub.clone()));
+    (0..event_queue::WRITERS).for_each(|_| drop(tasks.spawn(EventQueue::keep_writing(hub.clone()))));
     tasks.spawn(find_strays(hub.clone()));
     units.iter().for_each(|unit| hub.wake(unit));
     stage.set(Role::Leader(hub.clone()));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bowline_cluster::{Receipt, StoredLedger};
 use bowline_plan::{FormatError, Ledger, UnitId};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use crate::Engine;
@@ -23,6 +24,8 @@ struct Storage {
     receipt: Option<Receipt>,
     /// What the stored ledger is known to say. `None` when there is none, or it is damaged.
     content: Option<Arc<Ledger>>,
+    /// Its `claims.arrived`, which `content` does not keep to.
+    arrived: Timestamp,
     /// Someone else has written it, so the working copy must not be stored.
     outdated: bool,
 }
@@ -71,11 +74,12 @@ impl Account {
     pub(crate) fn adopt(&mut self, stored: Option<StoredLedger>) -> Stored {
         let storage = self.storage.get_mut();
         let (receipt, ledger) = stored.map(|stored| (stored.receipt, stored.ledger)).unzip();
-        *storage = Storage { receipt, content: None, outdated: false };
+        *storage = Storage { receipt, ..Storage::default() };
         match ledger {
             None => Stored::Nothing,
             Some(Err(error)) => Stored::Unreadable(error),
             Some(Ok(ledger)) => {
+                storage.arrived = ledger.claims.arrived;
                 *self.working.get_mut() = storage.content.insert(Arc::new(ledger)).clone();
                 if self.read(|ledger| ledger.place().is_home() && ledger.cluster != self.engine.0.cluster_id) {
                     self.edit(|ledger| ledger.move_to(&self.engine.0.cluster_id));
@@ -118,19 +122,22 @@ impl Account {
 
     /// Stores the working copy unless the stored one says the same.
     pub(crate) async fn save(&self) -> Result<(), LedgerError> {
-        let is_current = |stored: &Arc<Ledger>, working: &Arc<Ledger>| {
-            let has_outlived = self.engine.read(|registry| registry.has_outlived_breakage(stored, working));
-            Arc::ptr_eq(stored, working) || (stored.is_equivalent(working) && !has_outlived)
+        let is_current = |stored: &Arc<Ledger>, arrived, working: &Arc<Ledger>| {
+            let has_outlived = self.engine.read(|registry| registry.has_outlived_breakage(arrived, working));
+            (Arc::ptr_eq(stored, working) || stored.is_equivalent(working)) && !has_outlived
         };
         self.store(is_current).await
     }
 
     /// Stores the working copy in any case, which fails if another process has written the ledger since we read it.
     pub(crate) async fn swap(&self) -> Result<(), LedgerError> {
-        self.store(|_, _| false).await
+        self.store(|_, _, _| false).await
     }
 
-    async fn store(&self, is_current: impl Fn(&Arc<Ledger>, &Arc<Ledger>) -> bool) -> Result<(), LedgerError> {
+    async fn store(
+        &self,
+        is_current: impl Fn(&Arc<Ledger>, Timestamp, &Arc<Ledger>) -> bool,
+    ) -> Result<(), LedgerError> {
         if self.is_draft {
             return Ok(());
         }
@@ -143,7 +150,8 @@ impl Account {
                 Some(receipt) => store.remove(receipt).await.map(|()| None),
                 None => Ok(None),
             }
-        } else if storage.content.as_ref().is_some_and(|stored| is_current(stored, &ledger)) {
+        } else if storage.content.as_ref().is_some_and(|stored| is_current(stored, storage.arrived, &ledger)) {
+            storage.content = Some(ledger);
             self.publish();
             return Ok(());
         } else {
@@ -151,6 +159,7 @@ impl Account {
         };
         match written {
             Ok(receipt) => {
+                storage.arrived = ledger.claims.arrived;
                 storage.content = receipt.as_ref().map(|_| ledger);
                 storage.receipt = receipt;
                 self.publish();

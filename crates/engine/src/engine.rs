@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::num::NonZero;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -14,8 +15,10 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore, mpsc, watch};
 
+use crate::apis::KnownApis;
 use crate::link::Site;
 use crate::recovery::Marked;
+use crate::rights::Grants;
 use crate::tracker::Tracker;
 use crate::{ConfigWatch, Unit};
 
@@ -72,6 +75,10 @@ pub(crate) struct Shared {
     pub(crate) remote_bases: Option<RemoteBases>,
     pub(crate) stand_ins: HashMap<ObjectId, Object>,
     pub(crate) render_slots: Arc<Semaphore>,
+    pub(crate) renders: AtomicU64,
+    /// Those of `home`.
+    pub(crate) apis: KnownApis,
+    pub(crate) grants: Grants,
     pub(crate) marked: OnceCell<Marked>,
     /// Set if other processes serve other units with the same ledgers.
     pub(crate) peers: OnceLock<Box<CatchUp>>,
@@ -118,6 +125,9 @@ impl Engine {
             stand_ins: options.stand_ins.into_iter().map(|object| (object.id(), object)).collect(),
             // More than the cores, because a render may be waiting for a remote base.
             render_slots: Arc::new(Semaphore::new(cores * 2)),
+            renders: AtomicU64::new(0),
+            apis: KnownApis::default(),
+            grants: Grants::default(),
             marked: OnceCell::new(),
             peers: OnceLock::new(),
             loaded: Mutex::new(loaded.into_iter().map(|stored| (stored.unit.clone(), stored)).collect()),
@@ -135,6 +145,11 @@ impl Engine {
     /// The controller's own cluster and rights. Nothing that a unit declares is read or written through it.
     pub fn cluster(&self) -> &Cluster {
         &self.0.home.cluster
+    }
+
+    /// How often a unit's files have been read and evaluated, and not found unchanged.
+    pub fn renders(&self) -> u64 {
+        self.0.renders.load(Ordering::Relaxed)
     }
 
     pub fn cluster_id(&self) -> &str {

@@ -1,12 +1,41 @@
 //! Which of a unit's claims its identity could carry out.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
 
 use bowline_cluster::Cluster;
 use bowline_manifest::ObjectId;
 use bowline_plan::Graph;
+use parking_lot::Mutex;
 
 use crate::run::in_parallel;
+
+const SHARED_FOR: Duration = Duration::from_secs(2);
+
+/// An account, and a kind in a namespace as an identity without a name.
+type Grant = (ObjectId, ObjectId);
+
+/// What accounts were found to be allowed a moment ago. Units that arrive together need not all ask the same.
+#[derive(Default)]
+pub(crate) struct Grants(Mutex<BTreeMap<Grant, Instant>>);
+
+impl Grants {
+    pub(crate) fn cover(&self, account: &ObjectId, graph: &Graph) -> bool {
+        let mut grants = self.0.lock();
+        grants.retain(|_, found| found.elapsed() < SHARED_FOR);
+        graph.applies().all(|step| grants.contains_key(&(account.clone(), group_of(&step.desired.id))))
+    }
+
+    fn note(&self, account: &ObjectId, group: &ObjectId) {
+        let mut grants = self.0.lock();
+        grants.retain(|_, found| found.elapsed() < SHARED_FOR);
+        grants.insert((account.clone(), group.clone()), Instant::now());
+    }
+}
+
+fn group_of(id: &ObjectId) -> ObjectId {
+    ObjectId { name: if id.is("", "Namespace") { id.name.clone() } else { String::new() }, ..id.clone() }
+}
 
 /// The graph's objects that `cluster`'s identity may not write.
 ///
@@ -15,18 +44,21 @@ use crate::run::in_parallel;
 pub(crate) async fn denied(
     cluster: &Cluster,
     graph: &Graph,
+    shared: Option<(&Grants, &ObjectId)>,
     holds: impl Fn(&ObjectId) -> bool,
     is_in_a_ledger: impl Fn(&ObjectId) -> bool,
 ) -> BTreeSet<ObjectId> {
-    if cluster.may_apply_anything().await == Ok(true) {
-        return BTreeSet::new();
-    }
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for id in graph.applies().map(|step| &step.desired.id) {
-        let name = if id.is("", "Namespace") { id.name.clone() } else { String::new() };
-        groups.entry(ObjectId { name, ..id.clone() }).or_default().push(id);
+        groups.entry(group_of(id)).or_default().push(id);
     }
-    let answers = in_parallel(groups.keys().map(|group| cluster.may_apply(group)).collect()).await;
+    let answers = match cluster.may_apply_anything().await {
+        Ok(true) => vec![Ok(true); groups.len()],
+        _ => in_parallel(groups.keys().map(|group| cluster.may_apply(group)).collect()).await,
+    };
+    for (group, _) in groups.keys().zip(&answers).filter(|(_, answer)| **answer == Ok(true)) {
+        shared.iter().for_each(|(grants, account)| grants.note(account, group));
+    }
     let (mut denied, mut doubtful) = (BTreeSet::new(), Vec::new());
     for (members, answer) in groups.values().zip(answers).filter(|(_, answer)| *answer != Ok(true)) {
         for id in members.iter().copied().filter(|id| answer.is_ok() || !holds(id)) {

@@ -14,6 +14,7 @@ mod ledger;
 pub mod marks;
 mod outcome;
 mod overrides;
+mod packed;
 mod preview;
 mod redact;
 pub mod registry;
@@ -32,6 +33,7 @@ pub use ledger::{
 pub use marks::{Nonce, OwnerMark};
 pub use outcome::{Action, Change, Failure, Held, Outcome, Phase, Progress, Terminating};
 pub use overrides::{Override, Overrides};
+pub use packed::PackedObject;
 pub use preview::{Effect, Preview, Prospect};
 pub use redact::Redactor;
 pub use registry::{Conflict, Obstacle, Registry};

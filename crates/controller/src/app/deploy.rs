@@ -18,6 +18,7 @@ use tokio::time::Instant;
 
 use super::{Context, Worker, stopped};
 use crate::source::Snapshot;
+use crate::turns::Need;
 use crate::unit::{Offered, dependencies};
 
 /// Reading them takes a request for each API group, which is too much for every sync.
@@ -35,6 +36,13 @@ impl Worker {
         self.steer(&mut context).await;
         self.task.pacing.note_revision(context.revision().unwrap_or_default());
         let snapshot = context.delivery.as_ref().and_then(|delivery| delivery.snapshot.clone());
+        let need = match snapshot.as_ref().and_then(|it| self.renders.is_outdated_by(&it.artifact.tree)) {
+            Some(false) => self.task.need_at(context.revision()),
+            _ => Need::Change,
+        };
+        if !self.task.take_turn(context.resource, need) {
+            return;
+        }
         let prepared = match reading.lineage.as_ref().zip(snapshot.as_deref()) {
             Some((lineage, snapshot)) => Some((snapshot, self.prepare(&context, lineage, snapshot, is_paused).await)),
             None => None,
@@ -153,7 +161,7 @@ impl Worker {
 
     /// Fails if the App has no way into its cluster.
     async fn surroundings(&mut self, context: &Context<'_>, settings: &Settings) -> Result<Surroundings, String> {
-        let cluster = self.task.unit.target().map_err(ToString::to_string)?;
+        self.task.unit.target().map_err(ToString::to_string)?;
         let ledger = self.task.unit.ledger();
         let account = ledger.access.account_id(&self.task.id).filter(|_| ledger.access.kubeconfig.is_none());
         // Anyone can be impersonated, so the server would only say that the account has no rights.
@@ -166,9 +174,9 @@ impl Worker {
         self.facts
             .take_if(|(read, _)| is_requested || read.elapsed() > FACTS_TRUSTED || !settings.needs_cluster_facts());
         if self.facts.is_none() && settings.needs_cluster_facts() {
-            let (version, catalogue) = tokio::try_join!(cluster.server_version(), cluster.catalogue())
-                .map_err(|error| format!("cannot read the cluster's version and APIs: {error}"))?;
-            self.facts = Some((Instant::now(), ClusterFacts::new(&version, catalogue.api_versions)));
+            let apis = self.task.unit.apis().await;
+            let apis = apis.map_err(|error| format!("cannot read the cluster's version and APIs: {error}"))?;
+            self.facts = Some((Instant::now(), ClusterFacts::new(&apis.server_version, apis.api_versions.clone())));
         }
         let facts = self.facts.as_ref().map(|(_, facts)| facts.clone()).unwrap_or_default();
         Ok(Surroundings::new(context.resource, settings, facts))

@@ -71,8 +71,9 @@ fn access(tenancy: &Tenancy, spec: &AppSpec) -> Result<Access, Refusal> {
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
     let mut worker = Worker::new(Task::new(&SIGNATURE, hub, id, mailbox));
     while let Some((resource, interrupt)) = worker.task.next_pass().await {
-        worker.pass(resource.as_deref(), interrupt).await;
-        worker.task.end_pass().await;
+        // Boxed, so that a unit at rest does not hold the memory of a pass.
+        Box::pin(worker.pass(resource.as_deref(), interrupt)).await;
+        Box::pin(worker.task.end_pass()).await;
     }
 }
 
@@ -212,6 +213,6 @@ impl Worker {
             self.syncs.conclude(&mut self.task.pacing);
         }
         self.task.write_status(context.resource, &status).await;
-        self.task.record(Some(context.resource), context.revision(), events).await;
+        self.task.record(Some(context.resource), context.revision(), events);
     }
 }

@@ -1,7 +1,6 @@
 //! Keeping an App's status true while its run waits for objects, which change rules can make it do for minutes.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use bowline_api::app::AppStatus;
 use bowline_dialects::app;
@@ -12,9 +11,7 @@ use tokio::time::Instant;
 
 use super::{COMPONENT, Context, Worker};
 use crate::status::write_status;
-
-/// What passes sooner than this is not worth a write.
-const PATIENCE: Duration = Duration::from_millis(500);
+use crate::unit::announce_after;
 
 impl Worker {
     /// Runs a graph. `status` is written if the run waits for something, or if it `is_news` and takes a while.
@@ -32,7 +29,7 @@ impl Worker {
             self.task.execute(context.resource, graph, &options, None::<AppStatus>).await
         };
         let announce = async {
-            let (mut waits, mut due) = (BTreeMap::new(), is_news.then(|| Instant::now() + PATIENCE));
+            let (mut waits, mut due) = (BTreeMap::new(), is_news.then(|| Instant::now() + announce_after(&hub)));
             loop {
                 let received = match due {
                     Some(due) => tokio::time::timeout_at(due, news.recv()).await,
@@ -51,7 +48,7 @@ impl Worker {
                         false
                     }
                 };
-                due = due.or(has_changed.then(|| Instant::now() + PATIENCE));
+                due = due.or(has_changed.then(|| Instant::now() + announce_after(&hub)));
             }
         };
         tokio::join!(run, announce).0

@@ -59,7 +59,7 @@ impl Worker {
         // What is held stays in the ledger and does not keep the resource. What is slow to go does, as with kapp.
         let causes: Vec<_> = outcome.failures.iter().filter(|_| !is_uninstall).map(ToString::to_string).collect();
         let events = flux::removal_events(&self.task.id, &outcome, &self.task.secrets);
-        self.task.record(Some(context.resource), None, events).await;
+        self.task.record(Some(context.resource), None, events);
         if !causes.is_empty() {
             let patience = self.task.unit.access_error().map(|_| {
                 format!("after {}s of trying, its objects are recorded as orphans; ", DEFAULT_TIMEOUT.as_secs())

@@ -4,7 +4,7 @@ use bowline_api::names::reason::HEALTH_CHECK_FAILED;
 use bowline_dialects::app::{self, Ran, Settings, Step, Verdict};
 use bowline_dialects::flux::{self, Problem};
 use bowline_dialects::kapp::Deployment;
-use bowline_engine::RunOptions;
+use bowline_engine::{RunOptions, Sealing};
 use bowline_plan::{Action, Change, Effect, Outcome, Preview, Prospect};
 
 use super::{Context, Worker, stopped};
@@ -43,6 +43,7 @@ impl Worker {
 
         let reported = self.reported_health(context);
         let options = unit::run_options(resource, &context.interrupt, self.task.pacing.depth(), timeout);
+        let options = RunOptions { sealing: Sealing::ByCaller, ..options };
         let mut outcome = match settings.options.diff.run {
             true => as_outcome(self.task.unit.preview(&deployment.graph, None, &options).await),
             false => match self.execute(context, deployment, &options, is_current).await {
@@ -54,11 +55,18 @@ impl Worker {
             self.task.note_interruption(&outcome, timeout);
             self.task.note_outcome(resource, deployment.digest, &outcome, true).await;
             let events = flux::interrupted_events(&outcome, &self.task.secrets);
-            return self.task.record(Some(resource), Some(revision), events).await;
+            return self.task.record(Some(resource), Some(revision), events);
         }
         let may_become_healthy = self.task.note_run((&rollout, &deployment.graph), &mut outcome, reported, timeout);
         if !settings.options.diff.run {
             self.task.note_outcome(resource, deployment.digest, &outcome, may_become_healthy).await;
+            if !self.task.seal(&mut outcome).await {
+                return self.task.record(
+                    Some(resource),
+                    Some(revision),
+                    flux::interrupted_events(&outcome, &self.task.secrets),
+                );
+            }
         }
         let ran = Ran {
             may_become_healthy,

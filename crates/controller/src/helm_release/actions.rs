@@ -6,7 +6,7 @@ use std::time::Duration;
 use bowline_api::helm::CrdPolicy;
 use bowline_dialects::helm::{self, Change, Contents, Done, Operation, Progress, Record, Release, Status, Verdict};
 use bowline_dialects::{Event, flux, rollback};
-use bowline_engine::{Depth, RunOptions};
+use bowline_engine::{Depth, RunOptions, Sealing};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::history::Fitness;
 use bowline_plan::{Graph, Guards, Outcome, Phase};
@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::history::History;
 use super::reconcile::Aim;
+use super::shelf::Since;
 use super::{Context, Worker, stopped};
 use crate::hub::Hub;
 
@@ -196,8 +197,12 @@ impl Worker {
         progress.events.extend(stale.into_iter().map(|message| Event::warning("StaleDefinition", message)));
         progress.end(settings, Done::Change(operation, started.elapsed()), &record, failure);
         self.unwritten = Some(record.clone());
+        let number = record.version;
         self.file(&settings.release, vec![record], &[]).await?;
         self.unwritten = None;
+        if outcome.completed && operation != Operation::Reinstall {
+            self.shelf.since = Since::Released(number);
+        }
         Ok(if outcome.completed { End::Succeeded } else { End::Failed })
     }
 
@@ -325,6 +330,7 @@ impl Worker {
         (action, guards): (&str, Guards),
         progress: &mut Progress,
     ) -> Outcome {
+        self.shelf.since = Since::Anything;
         let running = Verdict::Progressing(format!("Running '{action}' action"));
         // The failures so far must be on record before anything else is done about them.
         if !progress.events.is_empty() {
@@ -332,9 +338,11 @@ impl Worker {
         }
         let announcement = Some(self.derive(context.resource, progress, &running).0);
         let options = context.options(Depth::Everything);
+        // The run that looks after the new release stores the ledger, and nothing is Ready before that.
+        let sealing = if action == Operation::Install.word() { Sealing::ByCaller } else { Sealing::ByRun };
         let options =
             RunOptions { guards: if options.guards == Guards::Off { Guards::Off } else { guards }, ..options };
-        let options = RunOptions { interrupt: CancellationToken::new(), ..options };
+        let options = RunOptions { interrupt: CancellationToken::new(), sealing, ..options };
         let hub = self.task.hub.clone();
         let watch = async {
             outdated(&hub, context).await;

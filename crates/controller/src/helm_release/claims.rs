@@ -75,11 +75,10 @@ impl Worker {
         operation: Operation,
         last: Option<Arc<Record>>,
     ) -> Result<(Arc<Record>, Arc<Contents>), String> {
-        let cluster = self.task.unit.target().map_err(ToString::to_string)?;
-        let (version, catalogue) =
-            tokio::try_join!(cluster.server_version(), cluster.catalogue()).map_err(|it| it.to_string())?;
-        let kube_version = KubeVersion::parse(&version).map_err(|error| error.to_string())?;
-        let capabilities = Capabilities { kube_version, api_versions: catalogue.api_versions.into_iter().collect() };
+        self.task.unit.target().map_err(ToString::to_string)?;
+        let apis = self.task.unit.apis().await.map_err(|error| error.to_string())?;
+        let kube_version = KubeVersion::parse(&apis.server_version).map_err(|error| error.to_string())?;
+        let capabilities = Capabilities { kube_version, api_versions: apis.api_versions.iter().cloned().collect() };
         let (settings, goal) = (aim.context.settings.clone(), aim.goal.clone());
         let rendered = self.task.unit.compute(move |host| {
             helm::render(&settings, &goal, (operation, last.as_deref()), capabilities, Timestamp::now(), host)
@@ -94,7 +93,7 @@ impl Worker {
                 Event::warning("RenderWarning", self.task.secrets.redact(&it.to_string()))
             };
             let events = warnings.iter().take(10).map(warning).collect();
-            self.task.record(Some(aim.context.resource), Some(aim.goal.version()), events).await;
+            self.task.record(Some(aim.context.resource), Some(aim.goal.version()), events);
         }
         Ok((Arc::new(record), Arc::new(placed.map_err(|error| error.to_string())?)))
     }

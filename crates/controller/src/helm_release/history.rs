@@ -8,11 +8,12 @@ use bowline_dialects::Event;
 use bowline_dialects::helm::{
     self, Contents, Progress, Record, Release, Revision, Settings, Status, Unplaced, Verdict,
 };
-use bowline_engine::{RunOptions, Traces};
+use bowline_engine::{RunOptions, Sealing, Traces};
 use bowline_manifest::{Diagnostic, GroupKind, Object, ObjectId};
-use bowline_plan::{Guards, Target};
+use bowline_plan::{Guards, PackedObject, Target};
 use jiff::Timestamp;
 
+use super::shelf::{Shelved, Since};
 use super::{Worker, stopped};
 
 const DEFAULT_MAX_HISTORY: u32 = 5;
@@ -32,35 +33,93 @@ impl History {
     }
 }
 
-/// The newest record and its objects, which cost far more to read than to keep.
-#[derive(Default)]
-pub(super) struct Shelf {
-    record: Option<((ObjectId, Revision), Arc<Record>)>,
-    contents: Option<(Arc<Record>, Arc<Contents>)>,
-}
-
 fn records(release: &Release) -> Query {
     let query = Query::new(GroupKind::new("", "Secret")).namespace(release.storage_namespace.as_str());
     query.labels(release.selector().as_str()).metadata_only()
 }
 
+/// Oldest first.
+fn revisions_in(release: &Release, secrets: &[Object]) -> Vec<Revision> {
+    let revision = |secret: &Object| Revision::of(secret).filter(|it| release.record_id(it.number) == secret.id());
+    let mut revisions: Vec<_> = secrets.iter().filter_map(revision).collect();
+    revisions.sort_by_key(|revision| revision.number);
+    revisions
+}
+
 impl Worker {
     pub(super) async fn history(&mut self, release: &Release) -> Result<History, Verdict> {
-        let secrets = self.task.unit.target().map_err(stopped)?.list(&records(release)).await;
-        let secrets = secrets.map_err(|error| stopped(format!("cannot list the records of the release: {error}")))?;
-        let revision = |secret: &Object| Revision::of(secret).filter(|it| release.record_id(it.number) == secret.id());
-        let mut revisions: Vec<_> = secrets.iter().filter_map(revision).collect();
-        revisions.sort_by_key(|revision| revision.number);
-
-        let key = revisions.last().map(|newest| (release.record_id(newest.number), newest.clone()));
-        if key.as_ref() != self.shelf.record.as_ref().map(|(key, _)| key) {
-            self.shelf.record = match key {
-                Some(key) => Some((key.clone(), self.read_record(release, key.1.number).await?)),
-                None => None,
-            };
-        }
-        let newest = self.shelf.record.as_ref().map(|(_, record)| record.clone());
+        let revisions = match self.revisions_cheaply(release).await {
+            Some(revisions) => revisions,
+            None => {
+                let secrets = self.task.unit.target().map_err(stopped)?.list(&records(release)).await;
+                let unlisted = |error| stopped(format!("cannot list the records of the release: {error}"));
+                revisions_in(release, &secrets.map_err(unlisted)?)
+            }
+        };
+        let newest = match revisions.last() {
+            Some(newest) => Some(self.newest_record(release, newest).await?),
+            None => None,
+        };
+        (self.shelf.listed, self.shelf.since) = (Some((release.record_id(1), revisions.clone())), Since::Nothing);
         Ok(History { release: release.clone(), revisions, newest })
+    }
+
+    /// A listing that is sure to be current can cost the server a read of every Secret in the namespace. So this takes
+    /// one that may be behind, and checks its end against the records themselves. `None` on any doubt.
+    async fn revisions_cheaply(&mut self, release: &Release) -> Option<Vec<Revision>> {
+        let cluster = self.task.unit.target().ok()?.clone();
+        let read = async |number| cluster.get(&release.record_id(number)).await.ok();
+        let known = self.shelf.listed.take().filter(|(first, _)| *first == release.record_id(1));
+        let (revisions, secret) = match (self.shelf.since, known) {
+            (Since::Released(number), Some((_, mut revisions))) => {
+                let secret = read(number).await??;
+                revisions.retain(|revision| revision.number < number);
+                revisions.push(Revision::of(&secret)?);
+                (revisions, Some(secret))
+            }
+            (Since::Nothing, _) => {
+                let revisions = revisions_in(release, &cluster.list_cached(&records(release)).await.ok()?);
+                let newest = revisions.last();
+                read(newest.map_or(1, |it| it.number.saturating_add(1))).await?.is_none().then_some(())?;
+                let secret = match newest.filter(|newest| !self.is_shelved(release, newest)) {
+                    Some(newest) => {
+                        Some(read(newest.number).await?.filter(|it| Revision::of(it).as_ref() == Some(newest))?)
+                    }
+                    None => None,
+                };
+                (revisions, secret)
+            }
+            _ => return None,
+        };
+        secret.iter().zip(revisions.last()).for_each(|(secret, newest)| self.shelve(secret, newest));
+        Some(revisions)
+    }
+
+    fn is_shelved(&self, release: &Release, revision: &Revision) -> bool {
+        self.shelf
+            .record
+            .as_ref()
+            .is_some_and(|it| it.of.0 == release.record_id(revision.number) && it.of.1 == *revision)
+    }
+
+    fn shelve(&mut self, secret: &Object, revision: &Revision) {
+        let of = (secret.id(), revision.clone());
+        self.shelf.record = Some(Shelved { of, secret: PackedObject::of(secret), decoded: Default::default() });
+    }
+
+    async fn newest_record(&mut self, release: &Release, newest: &Revision) -> Result<Arc<Record>, Verdict> {
+        let shelved = self.shelf.record.as_ref().filter(|_| self.is_shelved(release, newest));
+        if let Some(record) = shelved.and_then(|it| it.decoded.upgrade()) {
+            return Ok(record);
+        }
+        let secret = match shelved.and_then(|it| it.secret.unpack()) {
+            Some(secret) => secret,
+            None => self.read_secret(release, newest.number).await?,
+        };
+        self.shelve(&secret, newest);
+        let record = self.decode(secret).await?;
+        self.shelf.record.iter_mut().for_each(|it| it.decoded = self.task.hub.decoded.keep(&record));
+        Ok(record)
     }
 
     /// False if the unit has no client, or has lost the right. The engine then decides what becomes of its objects.
@@ -70,10 +129,17 @@ impl Worker {
     }
 
     pub(super) async fn read_record(&self, release: &Release, number: u32) -> Result<Arc<Record>, Verdict> {
+        self.decode(self.read_secret(release, number).await?).await
+    }
+
+    async fn read_secret(&self, release: &Release, number: u32) -> Result<Object, Verdict> {
         let id = release.record_id(number);
         let secret = self.task.unit.target().map_err(stopped)?.get(&id).await;
         let secret = secret.map_err(|error| stopped(format!("cannot read {id}: {error}")))?;
-        let secret = secret.ok_or_else(|| stopped(format!("{id} was deleted while it was being read")))?;
+        secret.ok_or_else(|| stopped(format!("{id} was deleted while it was being read")))
+    }
+
+    async fn decode(&self, secret: Object) -> Result<Arc<Record>, Verdict> {
         self.aside(move || Record::decode(&secret).map(Arc::new)).await.map_err(stopped)
     }
 
@@ -93,8 +159,9 @@ impl Worker {
     }
 
     pub(super) async fn contents(&mut self, record: &Arc<Record>) -> Result<Arc<Contents>, Verdict> {
-        if let Some((_, contents)) = self.shelf.contents.as_ref().filter(|(of, _)| Arc::ptr_eq(of, record)) {
-            return Ok(contents.clone());
+        let shelved = self.shelf.contents.as_ref().filter(|(of, _)| of.as_ptr() == Arc::as_ptr(record));
+        if let Some(contents) = shelved.and_then(|(_, contents)| contents.upgrade()) {
+            return Ok(contents);
         }
         let unreadable =
             |error| stopped(format!("the manifest of revision {} cannot be used: {error}", record.version));
@@ -102,7 +169,7 @@ impl Worker {
         let unplaced = self.aside(move || Unplaced::of(&stored)).await.map_err(unreadable)?;
         let scopes = self.task.unit.namespaced_kinds(unplaced.all()).await.map_err(stopped)?;
         let contents = Arc::new(unplaced.place(record.namespace(), &scopes).map_err(unreadable)?);
-        self.shelf.contents = Some((record.clone(), contents.clone()));
+        self.shelf.contents = Some((Arc::downgrade(record), self.task.hub.decoded.keep(&contents)));
         Ok(contents)
     }
 
@@ -157,13 +224,15 @@ impl Worker {
         if records.is_empty() && deleted.is_empty() {
             return Ok(());
         }
+        self.shelf.since = Since::Anything;
         let mut written = Vec::new();
         for record in records {
             written.push(self.encode(release, record).await.map_err(stopped)?);
         }
+        let sealing = if deleted.is_empty() { Sealing::ByCaller } else { Sealing::ByRun };
         let deleted = deleted.iter().map(|number| release.record_id(*number)).collect();
         // What has happened must be recorded even if the pass has been superseded, and a record holds no workload.
-        let options = RunOptions { guards: Guards::Off, ..RunOptions::default() };
+        let options = RunOptions { guards: Guards::Off, sealing, ..RunOptions::default() };
         let outcome = self.task.unit.execute(&helm::bookkeeping(&self.task.id, written, deleted), &options).await;
         match outcome.completed {
             true => Ok(()),

@@ -8,6 +8,7 @@ mod preview;
 mod reconcile;
 mod remove;
 mod rollback;
+mod shelf;
 
 use std::sync::Arc;
 
@@ -25,8 +26,9 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use self::claims::Wanted;
-use self::history::Shelf;
 pub(crate) use self::preview::foresee;
+pub(crate) use self::shelf::Decoded;
+use self::shelf::Shelf;
 use crate::Tenancy;
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
@@ -54,8 +56,9 @@ fn access(tenancy: &Tenancy, spec: &HelmReleaseSpec) -> Option<Access> {
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
     let mut worker = Worker::new(Task::new(&SIGNATURE, hub, id, mailbox));
     while let Some((resource, interrupt)) = worker.task.next_pass().await {
-        worker.pass(resource.as_deref(), interrupt).await;
-        worker.task.end_pass().await;
+        // Boxed, so that a unit at rest does not hold the memory of a pass.
+        Box::pin(worker.pass(resource.as_deref(), interrupt)).await;
+        Box::pin(worker.task.end_pass()).await;
     }
 }
 
@@ -170,6 +173,6 @@ impl Worker {
             self.task.write_status(resource, &status).await;
             events.extend(more);
         }
-        self.task.record(Some(resource), progress.status.last_attempted_revision.as_deref(), events).await;
+        self.task.record(Some(resource), progress.status.last_attempted_revision.as_deref(), events);
     }
 }

@@ -19,9 +19,11 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::history::History;
+use super::shelf::Since;
 use super::{Context, Worker, stopped};
 use crate::schedule::instant_of;
 use crate::source::Snapshot;
+use crate::turns::Need;
 use crate::unit::{self, Rollout, dependencies};
 
 /// An unlock, a release, its tests and a remedy, with room to spare.
@@ -45,6 +47,13 @@ impl Worker {
         interrupt: &CancellationToken,
         progress: &mut Progress,
     ) -> Option<Verdict> {
+        if !self.task.take_turn(resource, self.need(settings.as_ref().ok(), progress)) {
+            return None;
+        }
+        if let Since::Released(_) = self.shelf.since {
+            self.shelf.since = Since::Anything;
+        }
+        let had_chart = self.chart.is_some();
         match self.task.add_finalizer(resource).await {
             Ok(()) => self.task.note_request(resource),
             Err(error) if error.is_conflict() => {
@@ -65,6 +74,11 @@ impl Worker {
         }
         match verdict {
             _ if resource.json()["spec"]["suspend"] == true => Some(Verdict::Suspended),
+            // The chart that has just been asked for is likely to come before the next turn does.
+            Verdict::Progressing(_) if !had_chart && self.chart.is_some() && self.task.hub.turns.has_backlog() => {
+                self.task.pacing.retry();
+                None
+            }
             // After a restart, the status stands until the source has had its first chance.
             Verdict::Progressing(_)
                 if self.task.has_reported_on(resource) && progress.status == self.task.status(resource) =>
@@ -72,6 +86,16 @@ impl Worker {
                 None
             }
             verdict => Some(verdict),
+        }
+    }
+
+    fn need(&self, settings: Option<&Arc<Settings>>, progress: &Progress) -> Need {
+        let chart = settings.and_then(|it| self.task.hub.offer(&it.source)?.files());
+        let released = progress.status.last_attempted_revision.as_ref();
+        match chart.map(|chart| self.goals.is_outdated_by(&chart.artifact.tree).ok_or(chart)) {
+            Some(Ok(false)) if self.settled.is_some() => Need::Repair,
+            Some(Err(chart)) if released == Some(&chart.edition.revision) => Need::Routine,
+            _ => Need::Change,
         }
     }
 

@@ -3,6 +3,7 @@
 mod feeds;
 mod offers;
 mod preview;
+mod resources;
 mod sharing;
 mod slots;
 mod supply;
@@ -28,10 +29,13 @@ use tokio::sync::mpsc;
 use self::feeds::Feeds;
 pub(crate) use self::feeds::{Delivery, Errand};
 pub(crate) use self::offers::Conclusion;
+use self::resources::Resources;
 use self::slots::Slots;
 pub(crate) use self::slots::Urgency;
 use self::supply::Supply;
 pub(crate) use self::units::UnitDriver;
+use crate::event_queue::EventQueue;
+use crate::helm_release::Decoded;
 use crate::mailbox::Mailbox;
 use crate::metrics::Tallies;
 use crate::mirror::Change;
@@ -40,6 +44,7 @@ use crate::peers::Bulletin;
 use crate::preview::LocalFiles;
 use crate::schedule::Backoff;
 use crate::source::{Driver, Offer, feed};
+use crate::turns::Turns;
 use crate::{Options, Shard, Tenancy};
 
 type Worker = BoxFuture<'static, ()>;
@@ -47,7 +52,7 @@ type Work = fn(Arc<Hub>, ObjectId, Arc<Mailbox>) -> Worker;
 
 #[derive(Default)]
 struct State {
-    resources: HashMap<ObjectId, Arc<Object>>,
+    resources: Resources,
     mailboxes: HashMap<ObjectId, Arc<Mailbox>>,
     offers: HashMap<ObjectId, Offer>,
     /// For each resource, the units to wake at its next change.
@@ -74,6 +79,9 @@ pub(crate) struct Hub {
     pub(crate) allows_remote_bases: bool,
     pub(crate) notifier: Notifier,
     pub(crate) tallies: Tallies,
+    pub(crate) turns: Turns,
+    pub(crate) events: EventQueue,
+    pub(crate) decoded: Decoded,
     watched_namespace: Option<String>,
     ignored_groups: Vec<String>,
     shard: Option<Shard>,
@@ -105,6 +113,9 @@ impl Hub {
             allows_remote_bases,
             notifier: Notifier::default(),
             tallies: Tallies::default(),
+            turns: Turns::default(),
+            events: EventQueue::default(),
+            decoded: Decoded::default(),
             watched_namespace,
             ignored_groups,
             shard,
@@ -127,7 +138,7 @@ impl Hub {
     }
 
     pub(crate) fn resource(&self, id: &ObjectId) -> Option<Arc<Object>> {
-        self.state.lock().resources.get(id).cloned()
+        self.state.lock().resources.get(id)
     }
 
     /// All that this process reports on: resources, and deleted units whose ledgers remain.
@@ -145,7 +156,7 @@ impl Hub {
     pub(crate) fn resource_for(&self, waiter: &UnitId, id: &ObjectId) -> Option<Arc<Object>> {
         let mut state = self.state.lock();
         state.waiting.entry(id.clone()).or_default().insert(waiter.clone());
-        state.resources.get(id).cloned()
+        state.resources.get(id)
     }
 
     pub(crate) fn stop_waiting(&self, waiter: &UnitId, id: &ObjectId) {
@@ -157,8 +168,9 @@ impl Hub {
     /// Takes in what a watch has reported.
     pub(crate) fn observe(self: &Arc<Self>, id: &ObjectId, change: Change) {
         let mut state = self.state.lock();
+        let known = state.resources.get(id);
         let resource = match change {
-            Change::Present(object) if state.resources.get(id).is_some_and(|known| is_newer(known, &object)) => return,
+            Change::Present(object) if known.as_ref().is_some_and(|known| is_newer(known, &object)) => return,
             Change::Present(object) => Some(Arc::new(object)),
             Change::Gone(_) => None,
         };
@@ -169,7 +181,7 @@ impl Hub {
     pub(crate) fn observe_written(self: &Arc<Self>, mut object: Object) {
         object.set_metadata("managedFields", None);
         let (id, mut state) = (object.id(), self.state.lock());
-        if state.resources.get(&id).is_some_and(|known| is_newer(&object, known)) {
+        if let Some(_known) = state.resources.get(&id).filter(|known| is_newer(&object, known)) {
             self.store(&mut state, &id, Some(Arc::new(object)));
         }
     }
@@ -198,10 +210,11 @@ impl Hub {
 
     /// The registry learns of a change before any task does, so no unit can take its siblings to be up to date.
     fn store(self: &Arc<Self>, state: &mut State, id: &ObjectId, resource: Option<Arc<Object>>) {
-        let previous = match &resource {
-            Some(resource) => state.resources.insert(id.clone(), resource.clone()),
+        let previous = state.resources.get(id);
+        match &resource {
+            Some(resource) => state.resources.insert(id.clone(), resource),
             None => state.resources.remove(id),
-        };
+        }
         let premises =
             |resource: &Arc<Object>| (resource.uid().to_owned(), resource.generation(), resource.is_terminating());
         let is_superseded = previous.as_ref().map(premises) != resource.as_ref().map(premises);

@@ -101,16 +101,16 @@ impl Hub {
     /// The resources that read `source`.
     pub(crate) fn consumers(&self, source: &ObjectId) -> Vec<Arc<Object>> {
         let state = self.state.lock();
-        state.supply.consumers(source).filter_map(|id| state.resources.get(id).cloned()).collect()
+        state.supply.consumers(source).filter_map(|id| state.resources.get(id)).collect()
     }
 
     fn offer_for(&self, state: &State, consumer: &ObjectId, source: &ObjectId) -> Result<Offer, Option<String>> {
-        let problem = match (state.resources.get(source), state.offers.get(source)) {
-            (None, _) if !self.serves(source) => "is in a namespace that this controller does not watch".to_owned(),
-            (None, _) if consumer.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
+        let problem = match (state.resources.contains_key(source), state.offers.get(source)) {
+            (false, _) if !self.serves(source) => "is in a namespace that this controller does not watch".to_owned(),
+            (false, _) if consumer.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) => {
                 "was not found; create it, or correct spec.sourceRef".to_owned()
             }
-            (None, _) => "was not found; create it, or correct the reference to it".to_owned(),
+            (false, _) => "was not found; create it, or correct the reference to it".to_owned(),
             _ if state.supply.is_fed_by(source, consumer) => format!("is itself made from {consumer}; break the cycle"),
             (_, Some(Offer::Nothing { cause })) => format!("has no artifact: {cause}"),
             (_, Some(offer)) => return Ok(offer.clone()),

@@ -26,7 +26,7 @@ impl Hub {
         }
         let result = self.engine.cluster().apply(resource, Write::by(manager).dry_run()).await?;
         let (id, state) = (result.id(), &mut *self.state.lock());
-        if state.resources.get(&id).is_none_or(|known| Incarnation::of(known) != Incarnation::of(&result)) {
+        if state.resources.get(&id).is_none_or(|known| Incarnation::of(&known) != Incarnation::of(&result)) {
             self.store(state, &id, Some(Arc::new(result.clone())));
             self.summon_in(state, &id);
         }
@@ -64,7 +64,7 @@ impl Hub {
     /// Has a source offer these files, and never fetch.
     pub(crate) fn stand_in(&self, resource: Object, files: Arc<Snapshot>) {
         let (id, incarnation, state) = (resource.id(), Incarnation::of(&resource), &mut *self.state.lock());
-        state.resources.insert(id.clone(), Arc::new(resource));
+        state.resources.insert(id.clone(), &Arc::new(resource));
         state.summoned.insert(id.clone());
         self.engine.update(|registry| {
             registry.observe_source(&id, Some(SourceResource::new(incarnation.clone(), Some(files.edition.origin))));
@@ -86,7 +86,7 @@ impl Hub {
     pub(crate) fn bystander(&self, resource: Object) {
         let id = resource.id();
         self.engine.update(|registry| registry.observe_unit(&id, Some(unit::describe(&resource))));
-        self.state.lock().resources.insert(id, Arc::new(resource));
+        self.state.lock().resources.insert(id, &Arc::new(resource));
     }
 
     pub(crate) fn mailbox_of(&self, id: &ObjectId) -> Option<Arc<Mailbox>> {

@@ -92,7 +92,7 @@ impl Hub {
     pub(super) fn after_revocation(&self, id: &ObjectId) {
         if UnitDriver::for_resource(id).is_some() {
             let state = self.state.lock();
-            let is_elsewhere = state.resources.get(id).is_some_and(|resource| !self.selects(resource));
+            let is_elsewhere = state.resources.get(id).is_some_and(|resource| !self.selects(&resource));
             self.engine.update(|registry| registry.set_elsewhere(id, is_elsewhere));
             self.post_bulletin(Bulletin::Reread(id.clone()));
         }
@@ -100,6 +100,6 @@ impl Hub {
 
     fn owns_in(&self, state: &State, id: &ObjectId) -> bool {
         let Some(shard) = &self.shard else { return true };
-        state.resources.get(id).map_or(shard.is_main(), |resource| shard.selects(resource))
+        state.resources.get(id).map_or(shard.is_main(), |resource| shard.selects(&resource))
     }
 }

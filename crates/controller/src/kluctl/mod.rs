@@ -29,6 +29,7 @@ use self::render::Renderer;
 use crate::Tenancy;
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
+use crate::turns::Need;
 use crate::unit::{self, Intent, Signature, Task};
 
 const SIGNATURE: Signature = Signature {
@@ -76,8 +77,9 @@ fn signature(id: &UnitId) -> &'static Signature {
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
     let mut worker = Worker::new(Task::new(signature(&id), hub, id, mailbox));
     while let Some((resource, interrupt)) = worker.task.next_pass().await {
-        worker.pass(resource.as_deref(), interrupt).await;
-        worker.task.end_pass().await;
+        // Boxed, so that a unit at rest does not hold the memory of a pass.
+        Box::pin(worker.pass(resource.as_deref(), interrupt)).await;
+        Box::pin(worker.task.end_pass()).await;
     }
 }
 
@@ -138,6 +140,9 @@ impl Worker {
             }
             return;
         };
+        if !resource.is_terminating() && !self.task.take_turn(resource, Need::Change) {
+            return;
+        }
         let home = self.task.hub.engine.cluster_id().to_owned();
         let mut report = Report::new(resource, &self.task.status(resource), home, new_id());
         let verdict = match opened {
@@ -152,7 +157,7 @@ impl Worker {
         self.task.write_status(resource, &report.status(&verdict, &self.task.secrets)).await;
         let revision = report.revision().map(str::to_owned);
         let events = report.into_events(&verdict, &self.task.secrets, self.task.pacing.is_scheduled());
-        self.task.record(Some(resource), revision.as_deref(), events).await;
+        self.task.record(Some(resource), revision.as_deref(), events);
     }
 
     async fn sweep(&mut self, interrupt: CancellationToken) {

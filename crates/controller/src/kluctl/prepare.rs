@@ -187,7 +187,7 @@ impl Worker {
         for predecessor in bowline_kluctl_deploy::take_over(&mut self.task.unit, &identity, aim.deployment).await? {
             let message = format!("The objects that the command line deployed as {predecessor} are taken over");
             let event = bowline_dialects::Event::normal("OwnershipTransferred", message);
-            self.task.record(Some(aim.context.resource), Some(&aim.snapshot.edition.revision), vec![event]).await;
+            self.task.record(Some(aim.context.resource), Some(&aim.snapshot.edition.revision), vec![event]);
         }
         self.succession = Some(aim.deployment.digest());
         Ok(())

@@ -68,7 +68,7 @@ impl Worker {
         let options = unit::run_options(resource, interrupt, Depth::Changes, timeout);
         let outcome = self.task.unit.execute(&graph, &options).await;
         self.task.retry_if_unsettled(&outcome);
-        self.task.record(Some(resource), None, flux::removal_events(&self.task.id, &outcome, &self.task.secrets)).await;
+        self.task.record(Some(resource), None, flux::removal_events(&self.task.id, &outcome, &self.task.secrets));
         // What is held, or slow to go, stays in the ledger and does not keep the resource.
         if !is_uninstall && outcome.failures.iter().any(|failure| failure.phase != Phase::Await) {
             return Verdict::Removed(Box::new(outcome));

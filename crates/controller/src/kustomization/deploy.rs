@@ -19,7 +19,6 @@ use crate::unit::{Offered, decryption, dependencies};
 
 impl Worker {
     pub(super) async fn deploy(&mut self, context: &Context<'_>, decision: Decision) {
-        let finalizer = self.task.add_finalizer(context.resource).await;
         self.task.note_request(context.resource);
 
         let lineage = context
@@ -43,6 +42,11 @@ impl Worker {
 
         let revision = snapshot.as_ref().map(|snapshot| snapshot.edition.revision.as_str());
         self.task.pacing.note_revision(revision.unwrap_or_default());
+        // The claims are out, so no sibling waits for this turn.
+        if !self.task.take_turn(context.resource, self.task.need_at(revision)) {
+            return;
+        }
+        let finalizer = self.task.add_finalizer(context.resource).await;
         let verdict = match (&context.reading.settings, source, prepared) {
             _ if decision == Decision::Rest => Verdict::Suspended,
             (Err(refusal), ..) => Verdict::Refused(refusal.clone()),
@@ -126,7 +130,7 @@ impl Worker {
         self.task.secrets = render.secrets.clone();
         let previous = self.last_inputs.replace(render.inputs);
         if decision == Decision::Deploy && previous != Some(render.inputs) {
-            self.task.record(Some(context.resource), Some(&snapshot.edition.revision), warnings(spec, &render)).await;
+            self.task.record(Some(context.resource), Some(&snapshot.edition.revision), warnings(spec, &render));
         }
         match (graph, &render.objects) {
             (Some(graph), _) => Ok(Prepared { spec, snapshot, graph, digest: render.digest }),

@@ -56,8 +56,9 @@ fn access(tenancy: &Tenancy, spec: &KustomizationSpec) -> Option<Access> {
 pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
     let mut worker = Worker::new(Task::new(&SIGNATURE, hub, id, mailbox));
     while let Some((resource, interrupt)) = worker.task.next_pass().await {
-        worker.pass(resource.as_deref(), interrupt).await;
-        worker.task.end_pass().await;
+        // Boxed, so that a unit at rest does not hold the memory of a pass.
+        Box::pin(worker.pass(resource.as_deref(), interrupt)).await;
+        Box::pin(worker.task.end_pass()).await;
     }
 }
 
@@ -177,6 +178,6 @@ impl Worker {
     async fn report(&mut self, context: &Context<'_>, revision: Option<&str>, verdict: Verdict<'_>) {
         let (status, events) = self.derive(context, revision, verdict);
         self.task.write_status(context.resource, &status).await;
-        self.task.record(Some(context.resource), revision, events).await;
+        self.task.record(Some(context.resource), revision, events);
     }
 }

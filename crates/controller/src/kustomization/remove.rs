@@ -32,10 +32,11 @@ impl Worker {
         let mut outcome = self.task.unit.execute(&graph, &context.options(Depth::Changes)).await;
         self.task.retry_if_unsettled(&outcome);
         if outcome.interrupted {
-            return self
-                .task
-                .record(Some(context.resource), None, flux::interrupted_events(&outcome, &self.task.secrets))
-                .await;
+            return self.task.record(
+                Some(context.resource),
+                None,
+                flux::interrupted_events(&outcome, &self.task.secrets),
+            );
         }
         // What is held, or slow to go, stays in the ledger and does not keep the resource.
         if !is_uninstall && outcome.failures.iter().any(|failure| failure.phase != Phase::Await) {
@@ -48,9 +49,11 @@ impl Worker {
             }
             return self.report(context, None, Verdict::Removed(&outcome)).await;
         }
-        self.task
-            .record(Some(context.resource), None, flux::removal_events(&self.task.id, &outcome, &self.task.secrets))
-            .await;
+        self.task.record(
+            Some(context.resource),
+            None,
+            flux::removal_events(&self.task.id, &outcome, &self.task.secrets),
+        );
         self.task.release_finalizer(context.resource).await;
     }
 }

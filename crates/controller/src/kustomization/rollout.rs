@@ -4,6 +4,7 @@ use bowline_api::names::condition::HEALTHY;
 use bowline_api::{ConditionStatus, KustomizationSpec};
 use bowline_dialects::Conditions;
 use bowline_dialects::flux::{self, Ran, Verdict};
+use bowline_engine::{RunOptions, Sealing};
 use bowline_manifest::Digest;
 use bowline_plan::{Graph, Outcome};
 use tokio::time::Instant;
@@ -38,12 +39,16 @@ impl Worker {
             self.task.note_interruption(&outcome, spec.timeout());
             self.task.note_outcome(context.resource, prepared.digest, &outcome, true).await;
             let events = flux::interrupted_events(&outcome, &self.task.secrets);
-            return self.task.record(Some(context.resource), Some(revision), events).await;
+            return self.task.record(Some(context.resource), Some(revision), events);
         }
         let reported = self.reported_health(context);
         let may_become_healthy =
             self.task.note_run((&rollout, &prepared.graph), &mut outcome, reported, spec.timeout());
         self.task.note_outcome(context.resource, prepared.digest, &outcome, may_become_healthy).await;
+        if !self.task.seal(&mut outcome).await {
+            let events = flux::interrupted_events(&outcome, &self.task.secrets);
+            return self.task.record(Some(context.resource), Some(revision), events);
+        }
         let is_fine = outcome.completed && outcome.unhealthy.iter().all(Vec::is_empty);
         self.task.pacing.set_interval(if is_fine { spec.interval.to_std() } else { spec.retry_interval() });
         let ran = Ran {
@@ -65,7 +70,7 @@ impl Worker {
         let progressing = Verdict::Progressing(format!("Applying revision {revision}"));
         let announcement = is_news.then(|| self.derive(context, Some(revision), progressing).0);
 
-        let options = context.options(self.task.pacing.depth());
+        let options = RunOptions { sealing: Sealing::ByCaller, ..context.options(self.task.pacing.depth()) };
         self.task.execute(context.resource, &prepared.graph, &options, announcement).await
     }
 

@@ -59,7 +59,7 @@ async fn work(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
                 was_abandoned = result.is_none();
                 let Some(result) = result else { continue };
                 if let Some(cause) = result.as_ref().err().filter(|cause| last_failure.as_ref() != Some(*cause)) {
-                    report_failure(&hub, &resource, cause).await;
+                    report_failure(&hub, &resource, cause);
                 }
                 last_failure = result.clone().err();
                 result
@@ -113,12 +113,12 @@ async fn follow_generator(hub: &Arc<Hub>, resource: &Object, generator: &ObjectI
 }
 
 /// The status is its maker's, so a failure cannot be shown there.
-async fn report_failure(hub: &Hub, resource: &Object, cause: &str) {
+fn report_failure(hub: &Hub, resource: &Object, cause: &str) {
     let id = resource.id();
     let subject =
         Subject { kind: &EXTERNAL_ARTIFACT, id: &id, resource: Some(resource), revision: None, component: COMPONENT };
     let event = Event::warning("ArtifactFailed", format!("cannot download the artifact: {cause}"));
-    events::record(hub, &subject, vec![event]).await;
+    events::record(hub, &subject, vec![event]);
 }
 
 /// Fails if the download does, which leaves the last good files on offer.

@@ -128,7 +128,7 @@ pub(super) async fn publish(
     let id = resource.id();
     if let Some(kind) = ServedKind::of(&id) {
         let subject = Subject { kind, id: &id, resource: Some(resource), revision, component };
-        events::record(hub, &subject, events).await;
+        events::record(hub, &subject, events);
     }
     Ok(())
 }

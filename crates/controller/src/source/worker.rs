@@ -45,14 +45,15 @@ pub(super) async fn work<S: Source>(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Ma
         if is_owed {
             let began = Instant::now();
             // A fetch for a spec that has changed is abandoned, so that a server which hangs cannot delay its own remedy.
-            let Some(Ok(next)) = interrupt.run_until_cancelled(worker.check::<S>(&resource, urgency)).await else {
+            let Some(Ok(next)) = Box::pin(interrupt.run_until_cancelled(worker.check::<S>(&resource, urgency))).await
+            else {
                 due = None;
                 continue;
             };
             (due, handled_request, is_owed) = (next, request, false);
             hub.tallies.pass_took(&id, began.elapsed());
         }
-        if let Err(cause) = worker.report::<S>(&resource).await {
+        if let Err(cause) = Box::pin(worker.report::<S>(&resource)).await {
             tracing::warn!(kind = id.kind, namespace = id.namespace, name = id.name, "{cause}");
             due = due.into_iter().chain([worker.backoff.next_retry()]).min();
         }

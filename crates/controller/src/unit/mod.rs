@@ -15,11 +15,11 @@ use bowline_api::names::REQUESTED_AT;
 use bowline_api::names::condition::READY;
 use bowline_api::{Inventory, ServedKind};
 use bowline_dialects::Event;
-use bowline_engine::{Depth, RunOptions, Traces, Unit};
+use bowline_engine::{Depth, RunOptions, Sealing, Traces, Unit};
 use bowline_manifest::{Digest, Object};
 use bowline_plan::apply::content;
 use bowline_plan::registry::{Incarnation, Phase, UnitResource};
-use bowline_plan::{Graph, Guards, Outcome, OwnerMark, Redactor, Target, UnitId, marks};
+use bowline_plan::{Graph, Guards, Outcome, OwnerMark, Redactor, State, Target, UnitId, marks};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -34,9 +34,15 @@ use crate::events::{self, Subject};
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
 use crate::status::write_status;
+use crate::turns::{Need, Turns};
 
 /// A run that takes longer than this says so in the status. A quicker one costs a single status write.
 const ANNOUNCE_AFTER: Duration = Duration::from_millis(500);
+
+/// While other units wait, every run is slow, and each write would make them wait longer.
+pub(crate) fn announce_after(hub: &Hub) -> Duration {
+    ANNOUNCE_AFTER * if hub.turns.has_backlog() { 10 } else { 1 }
+}
 
 /// The names under which the usual controller for a kind writes.
 pub(crate) struct Signature {
@@ -87,6 +93,7 @@ pub(crate) fn run_options(
         patience,
         webhook_wait: Duration::ZERO,
         progress: None,
+        sealing: Sealing::ByRun,
     }
 }
 
@@ -104,7 +111,9 @@ pub(crate) struct Task {
     /// The resource as the last pass found it, less its status; `Some(None)` if it had gone.
     seen: Option<Option<Digest>>,
     /// The status as the last pass left it.
-    written: Option<Value>,
+    written: Option<Digest>,
+    /// The last pass ended for want of a turn, so the next one continues it.
+    is_deferred: bool,
     began: Instant,
 }
 
@@ -122,6 +131,7 @@ impl Task {
             mailbox,
             seen,
             written,
+            is_deferred: false,
             began: Instant::now(),
         }
     }
@@ -136,15 +146,17 @@ impl Task {
             let resource = self.hub.resource(&self.id);
             let is_ledger_news = mail.ledger.is_some_and(|version| self.unit.notice_ledger(version.as_deref()));
             let premises = resource.as_ref().map(|it| Digest::of_parts([it.uid(), &content(it).to_string()]));
-            let status = resource.as_ref().map(|it| &it.json()["status"]);
+            let status = resource.as_ref().map(|it| Digest::of_json(&it.json()["status"]));
             // The watch reports the task's own writes too, and those call for nothing.
-            let is_echo = self.seen == Some(premises) && status == self.written.as_ref();
+            let is_echo = self.seen == Some(premises) && status == self.written;
             if mail.is_woken || is_ledger_news || !is_echo {
-                if resource.is_none() && !self.is_surely_gone().await {
+                if resource.is_none() && !Box::pin(self.is_surely_gone()).await {
                     continue;
                 }
-                (self.seen, self.written) = (Some(premises), status.cloned());
-                self.pacing.begin();
+                (self.seen, self.written) = (Some(premises), status);
+                if !std::mem::take(&mut self.is_deferred) {
+                    self.pacing.begin();
+                }
                 self.began = Instant::now();
                 return Some((resource, interrupt));
             }
@@ -164,12 +176,41 @@ impl Task {
         true
     }
 
+    /// Whether the pass may go on to make requests. If not, it must end, and is made again when its turn has come.
+    pub(crate) fn take_turn(&mut self, resource: &Object, need: Need) -> bool {
+        let is_asked = !self.has_reported_on(resource) || self.pacing.depth() == Depth::Everything;
+        let need = match self.pacing.depth() {
+            _ if is_asked => Need::Change,
+            Depth::Interval if need == Need::Repair => Need::Routine,
+            _ => need,
+        };
+        self.is_deferred = !Turns::take(&self.hub, &self.id, need);
+        !self.is_deferred
+    }
+
+    /// For a unit whose claims are up to date with `revision`.
+    pub(crate) fn need_at(&self, revision: Option<&str>) -> Need {
+        let ledger = self.unit.ledger();
+        let is_applied = |id, digest| ledger.entries.get(id).is_some_and(|entry| entry.digest == Some(digest));
+        let has_changed = ledger.claims.objects.iter().any(|(id, claim)| !is_applied(id, claim.digest))
+            || ledger.unwanted().any(|(_, entry)| !matches!(entry.state, State::Orphan { .. }));
+        match has_changed {
+            true => Need::Change,
+            false if self.pacing.has_finished(revision) => Need::Repair,
+            false => Need::Routine,
+        }
+    }
+
     pub(crate) async fn end_pass(&mut self) {
+        if self.is_deferred {
+            return;
+        }
         if let Err(error) = self.unit.close().await {
             self.log_failure(&error);
             self.pacing.retry();
         }
         self.pacing.end();
+        self.hub.turns.end(&self.id);
         self.hub.tallies.pass_took(&self.id, self.began.elapsed());
     }
 
@@ -218,7 +259,7 @@ impl Task {
         announcement: Option<impl Serialize>,
     ) -> Outcome {
         let mut run = std::pin::pin!(self.unit.execute(graph, options));
-        let outcome = match (tokio::time::timeout(ANNOUNCE_AFTER, &mut run).await, announcement) {
+        let outcome = match (tokio::time::timeout(announce_after(&self.hub), &mut run).await, announcement) {
             (Ok(outcome), _) => outcome,
             // If this write fails, the one that follows the run still tells the truth.
             (Err(_), Some(status)) => {
@@ -233,7 +274,9 @@ impl Task {
     pub(crate) async fn write_status(&mut self, resource: &Object, status: &impl Serialize) {
         self.tell_verdict(resource, &serde_json::to_value(status).unwrap_or_default());
         match write_status(&self.hub, resource, status, self.signature.status_manager).await {
-            Ok(written) => self.written = written.map(|it| it.json()["status"].clone()).or(self.written.take()),
+            Ok(written) => {
+                self.written = written.map(|it| Digest::of_json(&it.json()["status"])).or(self.written.take())
+            }
             Err(error) => {
                 self.log_failure(&format!("cannot write the status: {error}"));
                 self.pacing.retry();
@@ -241,8 +284,8 @@ impl Task {
         }
     }
 
-    pub(crate) async fn record(&self, resource: Option<&Object>, revision: Option<&str>, events: Vec<Event>) {
-        events::record(&self.hub, &self.subject(resource, revision), events).await;
+    pub(crate) fn record(&self, resource: Option<&Object>, revision: Option<&str>, events: Vec<Event>) {
+        events::record(&self.hub, &self.subject(resource, revision), events);
     }
 
     fn subject<'a>(&'a self, resource: Option<&'a Object>, revision: Option<&'a str>) -> Subject<'a> {
@@ -265,5 +308,11 @@ impl Task {
     pub(crate) fn log_failure(&self, cause: &dyn std::fmt::Display) {
         let message = self.secrets.redact(&cause.to_string());
         tracing::warn!(kind = self.id.kind, namespace = self.id.namespace, name = self.id.name, "{message}");
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.hub.turns.end(&self.id);
     }
 }

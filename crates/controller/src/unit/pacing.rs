@@ -82,6 +82,11 @@ impl Pacing {
         self.is_scheduled
     }
 
+    /// Whether the last run that came to its end was of this revision.
+    pub(crate) fn has_finished(&self, revision: Option<&str>) -> bool {
+        self.finished.as_ref().is_some_and(|rollout| Some(rollout.revision.as_str()) == revision)
+    }
+
     pub(crate) fn admitted(&self) -> Option<&Rollout> {
         self.admitted.as_ref()
     }

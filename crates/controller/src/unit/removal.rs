@@ -77,7 +77,7 @@ impl Task {
         if outcome.holds.iter().all(|held| was_held.contains(&held.object)) {
             outcome.holds.clear();
         }
-        self.record(None, None, flux::removal_events(&self.id, &outcome, &self.secrets)).await;
+        self.record(None, None, flux::removal_events(&self.id, &outcome, &self.secrets));
     }
 
     pub(crate) fn retry_if_unsettled(&mut self, outcome: &Outcome) {

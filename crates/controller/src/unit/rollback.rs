@@ -284,7 +284,7 @@ impl Task {
 
     async fn tell(&self, resource: &Object, events: impl IntoIterator<Item = Event>) {
         let revision = self.course.head.as_ref().map(|head| head.edition.revision.as_str());
-        self.record(Some(resource), revision, events.into_iter().collect()).await;
+        self.record(Some(resource), revision, events.into_iter().collect());
     }
 }
 

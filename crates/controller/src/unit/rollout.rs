@@ -52,6 +52,13 @@ impl Task {
         self.pacing.retry();
     }
 
+    /// Stores the ledger, which has the run in its history by now. False if the run must be made again unreported.
+    pub(crate) async fn seal(&mut self, outcome: &mut Outcome) -> bool {
+        self.unit.seal(outcome).await;
+        self.retry_if_unsettled(outcome);
+        !outcome.interrupted
+    }
+
     /// Notes a run that came to its end. Returns whether objects that are not yet healthy still have time.
     pub(crate) fn note_run(
         &mut self,

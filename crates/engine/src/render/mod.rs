@@ -5,11 +5,12 @@ mod identify;
 mod memo;
 
 use std::cell::RefCell;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use bowline_manifest::{Diagnostic, Digest, Host, Object, Tree, TreePath};
 use bowline_plan::registry::Sightings;
-use bowline_plan::{Desired, Redactor};
+use bowline_plan::{Desired, PackedObject, Redactor};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
@@ -61,17 +62,57 @@ impl<T> Default for Memo<T> {
 }
 
 /// One unit's last render.
-pub type RenderCache<E> = Memo<Render<E>>;
+pub struct RenderCache<E>(Memo<Stowed<E>>);
 
-impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
+impl<E> Default for RenderCache<E> {
+    fn default() -> Self {
+        Self(Memo::default())
+    }
+}
+
+/// Between passes, the objects are kept as text.
+struct Stowed<E> {
+    /// With no objects, if it succeeded.
+    render: Render<E>,
+    objects: Vec<(Digest, PackedObject)>,
+}
+
+impl<E: Clone> Stowed<E> {
+    fn of(render: &Render<E>) -> Self {
+        let objects = render.objects.iter().flatten().map(|it| (it.digest, PackedObject::of(&it.object))).collect();
+        Self { render: render.with(Vec::new()), objects }
+    }
+
+    fn unpack(&self) -> Option<Render<E>> {
+        let desired = |(digest, packed): &(Digest, PackedObject)| {
+            packed.unpack().map(|object| Arc::new(Desired { id: object.id(), digest: *digest, object }))
+        };
+        Some(self.render.with(self.objects.iter().map(desired).collect::<Option<_>>()?))
+    }
+}
+
+impl<E: Clone> Render<E> {
+    fn with(&self, objects: Vec<Arc<Desired>>) -> Self {
+        Self {
+            objects: self.objects.as_ref().map(|_| objects).map_err(E::clone),
+            warnings: self.warnings.clone(),
+            secrets: self.secrets.clone(),
+            sightings: self.sightings.clone(),
+            ..*self
+        }
+    }
+}
+
+impl<E: From<Diagnostic> + Clone + Send + 'static> RenderCache<E> {
     pub async fn render(
         &mut self,
         unit: &Unit,
         request: RenderRequest,
         render: impl FnOnce(&dyn Host) -> Result<(Vec<Object>, Vec<Diagnostic>), E> + Send + 'static,
     ) -> Arc<Render<E>> {
-        if let Some(render) = self.recall(unit, &request, |render| render.objects.is_ok()) {
-            return render;
+        let stowed = self.0.recall(unit, &request, |stowed| stowed.render.objects.is_ok());
+        if let Some(render) = stowed.and_then(|stowed| stowed.unpack()) {
+            return Arc::new(render);
         }
         let (result, mut reads) = on_render_thread(unit, request.tree.clone(), render).await;
         let (objects, warnings) = match result {
@@ -94,7 +135,8 @@ impl<E: From<Diagnostic> + Send + 'static> RenderCache<E> {
             objects,
             warnings,
         });
-        self.keep(unit, &request, reads, render)
+        self.0.keep(unit, &request, reads, Arc::new(Stowed::of(&render)));
+        render
     }
 }
 
@@ -108,7 +150,14 @@ fn evidence(request: &RenderRequest, reads: &Reads, has_failed: bool) -> (Digest
 }
 
 impl<T> Memo<T> {
+    /// Whether the files that the last work read are other ones in `tree`. `None` if nothing is kept.
+    pub fn is_outdated_by(&self, tree: &Arc<Tree>) -> Option<bool> {
+        let cached = self.0.as_ref()?;
+        Some(!std::ptr::eq(cached.tree.as_ptr(), Arc::as_ptr(tree)) && !cached.reads.files_unchanged_in(tree))
+    }
+
     fn keep(&mut self, unit: &Unit, request: &RenderRequest, reads: Reads, result: Arc<T>) -> Arc<T> {
+        unit.engine.0.renders.fetch_add(1, Ordering::Relaxed);
         let tree = Arc::downgrade(&request.tree);
         self.0 = (!reads.incomplete).then(|| Cached {
             result: result.clone(),

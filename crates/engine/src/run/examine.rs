@@ -1,14 +1,17 @@
 //! The first look at a wanted object: is it the unit's to write at all?
 
+use std::sync::atomic::Ordering;
+
 use bowline_cluster::{Error, LedgerStore};
 use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::health::Health;
 use bowline_plan::registry::{Standing, UNIT_ELSEWHERE};
 use bowline_plan::{
-    Apply, Conflict, Flag, Override, OwnerMark, Phase, Role, State, Target, UnitId, When, command_line, marks,
+    Apply, Conflict, Drift, Flag, Override, OwnerMark, Phase, Role, State, Target, UnitId, When, command_line, marks,
 };
 use jiff::Timestamp;
 
+use super::rehearse::CREATE_ONLY;
 use super::{CLAIMS_WAIT, Depth, Run, Stop, failure};
 use crate::tracker::{Channel, Reading};
 
@@ -77,9 +80,13 @@ impl Candidate {
 impl Run<'_> {
     /// Stands for everything that decides whether an unchanged live object needs a write.
     pub(super) fn expectation(step: &Apply) -> Digest {
+        Self::expectation_with(step, step.drift)
+    }
+
+    fn expectation_with(step: &Apply, drift: Drift) -> Digest {
         let rules = [step.rebase.as_ref().map(|it| it.digest()), step.arbiter.as_ref().map(|it| it.digest())];
         Digest::of_parts(
-            [step.desired.digest.as_ref(), &[step.drift as u8]]
+            [step.desired.digest.as_ref(), &[drift as u8]]
                 .into_iter()
                 .chain(rules.iter().flatten().map(Digest::as_ref))
                 .chain(step.ignore.iter().map(String::as_bytes)),
@@ -88,8 +95,10 @@ impl Run<'_> {
 
     pub(super) fn is_current(&self, step: &Apply) -> bool {
         let id = &step.desired.id;
-        let verified =
-            self.lens(&Target::from(&*step.desired), Channel::Managed).recall_verified(Self::expectation(step));
+        let lens = self.lens(&Target::from(&*step.desired), Channel::Managed);
+        // What needs no repair has no drift to report either.
+        let verified = (lens.recall_verified(Self::expectation(step)))
+            .or_else(|| lens.recall_verified(Self::expectation_with(step, Drift::Repair)));
         let is_recorded = |uid: String| {
             let is_it = |entry: &bowline_plan::Entry| {
                 entry.state == State::Owned { uid } && entry.doubt.is_none() && entry.origin == step.desired.origin()
@@ -97,6 +106,32 @@ impl Run<'_> {
             self.account.read(|ledger| ledger.entries.get(id).is_some_and(is_it))
         };
         self.options.depth < Depth::Everything && verified.is_some_and(is_recorded)
+    }
+
+    /// Spares a new object its read: a dry run that can only create shows as well that it is absent. `None` if it does not.
+    pub(super) async fn try_as_new(&self, step: &Apply) -> Option<Box<Candidate>> {
+        let id = &step.desired.id;
+        let is_unknown = self.account.read(|ledger| !ledger.entries.contains_key(id))
+            && self.engine.read(|registry| !registry.is_shared(&self.unit, id));
+        let lens = self.lens(&Target::from(&*step.desired), Channel::Managed);
+        if !is_unknown
+            || step.when != When::Always
+            || self.foresight.is_some()
+            || matches!(lens.recall(), Some(Reading::Present { .. }))
+            || self.engine.read(|it| it.standing(&self.unit, id, None, Timestamp::now())) != Standing::Holder
+            || self.finds_objects.load(Ordering::Relaxed)
+        {
+            return None;
+        }
+        let (start, mark) = (lens.start_read(), self.mark_for(step, None, &Claim::Holder));
+        let result = self.cluster().apply(&self.creation(step, &mark), self.write().dry_run()).await;
+        // An aggregated API might ignore the precondition, and answer with the version that it has stored.
+        if !result.is_ok_and(|result| ["", CREATE_ONLY].contains(&result.resource_version())) {
+            self.finds_objects.store(true, Ordering::Relaxed);
+            return None;
+        }
+        lens.record(start, None);
+        Some(Box::new(Candidate { live: None, mark, claim: Claim::Holder, adjusted: None }))
     }
 
     pub(super) async fn examine(&self, step: &Apply, phase: Phase) -> Result<Examined, Stop> {

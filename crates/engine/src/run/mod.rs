@@ -14,6 +14,7 @@ mod rehearse;
 mod wait;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use bowline_cluster::{Cluster, Error, Write};
@@ -68,6 +69,16 @@ pub struct RunOptions {
     /// How long a write is tried again while a webhook does not answer, for a run that nothing will repeat.
     pub webhook_wait: Duration,
     pub progress: Option<mpsc::UnboundedSender<Progress>>,
+    pub sealing: Sealing,
+}
+
+/// Who stores the ledger after a run that has succeeded. Intents are always stored first, so a crash loses nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sealing {
+    #[default]
+    ByRun,
+    /// The caller has more to enter, and must call `Unit::seal` or make another run before it reports success.
+    ByCaller,
 }
 
 /// Why a step did not succeed.
@@ -82,10 +93,14 @@ impl From<LedgerError> for Stop {
     fn from(error: LedgerError) -> Self {
         match error {
             LedgerError::Outdated => Self::Interrupted,
-            error => {
-                Self::Failed(Failure { phase: Phase::Ledger, object: None, origin: None, cause: error.to_string() })
-            }
+            error => Self::Failed((&error).into()),
         }
+    }
+}
+
+impl From<&LedgerError> for Failure {
+    fn from(error: &LedgerError) -> Self {
+        Self { phase: Phase::Ledger, object: None, origin: None, cause: error.to_string() }
     }
 }
 
@@ -131,6 +146,8 @@ pub(crate) struct Run<'a> {
     unknown: Mutex<HashMap<ObjectId, Vec<String>>>,
     review: OnceCell<Result<prune::Verdicts, Option<Failure>>>,
     swapped: OnceCell<()>,
+    /// An object that was taken for new was not, so the others are read first.
+    finds_objects: AtomicBool,
     looks: look::Cache,
     /// Set in a preview.
     foresight: Option<preview::Foresight>,
@@ -158,6 +175,7 @@ impl<'a> Run<'a> {
             unknown: Mutex::default(),
             review: OnceCell::new(),
             swapped: OnceCell::new(),
+            finds_objects: AtomicBool::new(false),
             looks: look::Cache::default(),
             foresight: None,
             engine,
@@ -175,6 +193,10 @@ impl<'a> Run<'a> {
             Ok(plans) => self.walk(plans).await,
             Err(stop) => self.note(Err(stop)) == End::Succeeded,
         };
+        if walked && self.options.sealing == Sealing::ByCaller {
+            self.account.publish();
+            return self.conclude(true);
+        }
         let saved = self.note(self.account.save().await.map_err(Stop::from)) == End::Succeeded;
         self.conclude(walked && saved)
     }

@@ -1,6 +1,7 @@
 //! Dry-running every change before the first write, and recording the intent to make them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use bowline_cluster::Error;
 use bowline_manifest::Object;
@@ -62,9 +63,18 @@ impl<'a> Run<'a> {
                     plans.insert(id, Plan::Current);
                 }
                 Step::Apply(apply) => pending.push((id, apply, cleared.contains(&apply.desired.id))),
-                Step::WriteRecord(record) => records.push(record),
+                // The first state of a record speaks for its later ones.
+                Step::WriteRecord(record) if records.iter().all(|it: &&Arc<Object>| it.id() != record.id()) => {
+                    records.push(record)
+                }
                 _ => {}
             }
+        }
+
+        // A lone write is its own trial.
+        let is_action = |(_, step): &(StepId, &Step)| !matches!(step, Step::Barrier);
+        if self.foresight.is_none() && self.graph.steps().filter(is_action).count() == 1 {
+            records.clear();
         }
 
         let attempts = pending.iter().map(|(_, step, is_cleared)| self.first_attempt(step, *is_cleared));
@@ -115,7 +125,10 @@ impl<'a> Run<'a> {
     /// `is_cleared`: an earlier step deletes the object, so it must be acceptable as a new one.
     async fn first_attempt(&self, step: &Apply, is_cleared: bool) -> Result<Attempt, Stop> {
         if !is_cleared {
-            return self.attempt(step, Phase::Preflight).await;
+            return match self.try_as_new(step).await {
+                Some(candidate) => Ok(Attempt::Planned(Plan::Rehearsed(candidate, Rehearsed::Create))),
+                None => Box::pin(self.attempt(step, Phase::Preflight)).await,
+            };
         }
         Ok(match self.examine(step, Phase::Preflight).await? {
             Examined::Left(..) => Attempt::Planned(Plan::Later),

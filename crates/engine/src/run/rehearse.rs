@@ -11,7 +11,7 @@ use super::examine::{Candidate, Claim, Reason};
 use super::{Depth, Run};
 
 /// An apply with this version can only create. The server does not document that, so a test pins it.
-const CREATE_ONLY: &str = "1";
+pub(super) const CREATE_ONLY: &str = "1";
 
 pub(super) enum Rehearsed {
     Unchanged,

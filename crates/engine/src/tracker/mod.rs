@@ -20,7 +20,7 @@ use tokio::task::AbortHandle;
 
 pub(crate) use self::lens::Lens;
 pub(crate) use self::slot::{Interest, Reading};
-use self::slot::{Slot, UNDATED};
+use self::slot::{Slot, Slots, UNDATED};
 
 /// Which watch reports on an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,10 +45,11 @@ pub enum ConfigWatch {
     Nothing,
 }
 
-type WatchKey = (Channel, Query);
+/// Shared by all that is watched through it.
+type WatchKey = Arc<(Channel, Query)>;
 
 struct Watch {
-    slots: HashMap<ObjectId, HashMap<UnitId, Slot>>,
+    slots: HashMap<ObjectId, Slots>,
     is_down: bool,
     /// During a listing, the objects that it has named so far.
     listed: Option<HashSet<ObjectId>>,
@@ -98,7 +99,7 @@ impl State {
             WatchEvent::Listing => {
                 watch.listed = Some(HashSet::new());
                 // After a restore, versions may have gone backwards.
-                let slots = watch.slots.values_mut().flat_map(HashMap::values_mut).filter(|_| watch.is_down);
+                let slots = watch.slots.values_mut().flat_map(Slots::values_mut).filter(|_| watch.is_down);
                 slots.filter_map(|slot| slot.known.as_mut()).for_each(|(version, _)| *version = 0);
             }
             WatchEvent::Listed => {
@@ -113,7 +114,7 @@ impl State {
                 }
             }
             WatchEvent::Changed(live) => {
-                let slots = watch.slots.get_mut(&subject(&live)).into_iter().flat_map(HashMap::values_mut);
+                let slots = watch.slots.get_mut(&subject(&live)).into_iter().flat_map(Slots::values_mut);
                 slots.for_each(|slot| slot.reported = Some(slot.read(channel, &live)));
                 watch.listed.iter_mut().for_each(|listed| listed.extend([subject(&live)]));
                 touched.push(subject(&live));
@@ -121,14 +122,14 @@ impl State {
             WatchEvent::Deleted(mut last) => {
                 last.set_metadata("deletionTimestamp", None);
                 last.set_metadata("generation", None);
-                for slot in watch.slots.get_mut(&subject(&last)).into_iter().flat_map(HashMap::values_mut) {
+                for slot in watch.slots.get_mut(&subject(&last)).into_iter().flat_map(Slots::values_mut) {
                     let last_health = Some(slot.rules.assess(&last, Timestamp::now()));
                     slot.reported = Some((slot.read(channel, &last).0, Reading::Absent { last_health }));
                 }
                 touched.push(subject(&last));
             }
         }
-        let slots = touched.iter().filter_map(|id| watch.slots.get(id)).flatten();
+        let slots = touched.iter().filter_map(|id| watch.slots.get(id)).flat_map(Slots::iter);
         let overtaken: HashSet<_> =
             slots.filter(|(_, slot)| slot.is_overtaken(slot.interest)).map(|(unit, _)| unit.clone()).collect();
         overtaken.iter().for_each(|unit| self.wake(unit));
@@ -140,8 +141,10 @@ impl State {
         watcher.subjects.retain(|(key, id)| {
             let Some(watch) = self.watches.get_mut(key) else { return false };
             let slots = watch.slots.entry(id.clone()).or_default();
-            slots.retain(|owner, slot| owner != unit || keep(slot, pass));
-            let is_kept = slots.contains_key(unit);
+            let is_kept = slots.get_mut(unit).is_some_and(|slot| keep(slot, pass));
+            if !is_kept {
+                slots.remove(unit);
+            }
             if slots.is_empty() {
                 watch.slots.remove(id);
             }
@@ -206,6 +209,7 @@ impl Tracker {
         };
         let key = (channel, query.version(target.version.as_deref()));
         let mut state = self.state.lock();
+        let key = state.watches.get_key_value(&key).map(|(known, _)| known.clone()).unwrap_or_else(|| Arc::new(key));
         let watcher = state.units.entry(unit.clone()).or_default();
         watcher.subjects.insert((key.clone(), target.id.clone()));
         let pass = watcher.pass;

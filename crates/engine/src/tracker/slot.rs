@@ -1,6 +1,7 @@
 //! What is kept of one object for one unit: its own last reading, and the watch's.
 
 use bowline_manifest::{Digest, Object};
+use bowline_plan::UnitId;
 use bowline_plan::apply::{content, fingerprint};
 use bowline_plan::health::{Health, HealthRules};
 use jiff::Timestamp;
@@ -74,5 +75,43 @@ impl Slot {
         self.known.as_ref().zip(self.reported.as_ref()).is_some_and(|((read_at, known), (reported_at, reported))| {
             (reported_at > read_at || *reported_at == UNDATED) && !known.agrees_with(reported, interest)
         })
+    }
+}
+
+/// The views of one object, in the order of their units. Nearly always there is one.
+#[derive(Default)]
+pub(super) struct Slots(Vec<(UnitId, Slot)>);
+
+impl Slots {
+    pub(super) fn get_mut(&mut self, unit: &UnitId) -> Option<&mut Slot> {
+        let place = self.place(unit).ok()?;
+        Some(&mut self.0.get_mut(place)?.1)
+    }
+
+    pub(super) fn remove(&mut self, unit: &UnitId) -> Option<Slot> {
+        let place = self.place(unit).ok()?;
+        Some(self.0.remove(place).1)
+    }
+
+    pub(super) fn insert(&mut self, unit: UnitId, slot: Slot) {
+        self.remove(&unit);
+        self.0.reserve_exact(1);
+        self.0.insert(self.place(&unit).unwrap_or_else(|place| place), (unit, slot));
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &(UnitId, Slot)> {
+        self.0.iter()
+    }
+
+    pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut Slot> {
+        self.0.iter_mut().map(|(_, slot)| slot)
+    }
+
+    fn place(&self, unit: &UnitId) -> Result<usize, usize> {
+        self.0.binary_search_by(|(owner, _)| owner.cmp(unit))
     }
 }

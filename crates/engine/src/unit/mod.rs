@@ -15,7 +15,8 @@ use bowline_plan::health::{Health, HealthRules};
 use bowline_plan::history::History;
 use bowline_plan::registry::{Activity, Attempt, Edition};
 use bowline_plan::{
-    Access, Change, Disposal, FormatError, Graph, Ledger, Lineage, OrphanReason, Outcome, Preview, Target, UnitId, When,
+    Access, Change, Disposal, Failure, FormatError, Graph, Ledger, Lineage, OrphanReason, Outcome, Preview, Target,
+    UnitId, When,
 };
 use jiff::Timestamp;
 
@@ -219,13 +220,17 @@ impl Unit {
     /// Notes which claims the unit's identity could not carry out. Returns whether that has changed.
     async fn vet(&mut self, graph: &Graph, is_new: bool) -> bool {
         let ledger = self.ledger();
+        let account = ledger.access.account_id(&self.id).filter(|_| ledger.access.kubeconfig.is_none());
+        let shared = account.as_ref().map(|account| (&self.engine.0.grants, account));
+        let is_first = ledger.claims.revision.is_empty();
         let denied = match &self.link {
+            _ if is_first && shared.is_some_and(|(grants, account)| grants.cover(account, graph)) => BTreeSet::new(),
             _ if ledger.access.is_controllers() => BTreeSet::new(),
             Ok(link) if is_new || !ledger.denied.is_empty() || self.vetted.elapsed() > RIGHTS_TRUSTED => {
                 let holds = |id: &ObjectId| ledger.entries.contains_key(id);
                 let is_in_a_ledger = |id: &ObjectId| holds(id) || self.engine.read(|it| it.is_shared(&self.id, id));
                 self.vetted = Instant::now();
-                rights::denied(&link.cluster, graph, holds, is_in_a_ledger).await
+                rights::denied(&link.cluster, graph, shared, holds, is_in_a_ledger).await
             }
             _ => return false,
         };
@@ -298,6 +303,16 @@ impl Unit {
         outcome.left_behind = self.account.read(|ledger| ledger.left.iter().map(|it| it.entries.len()).sum());
         outcome.changes.splice(..0, std::mem::take(&mut self.unreported));
         outcome
+    }
+
+    /// Stores the ledger after a run that left that to its caller. A failure is one of that run.
+    pub async fn seal(&mut self, outcome: &mut Outcome) {
+        let error = if outcome.completed { self.account.save().await.err() } else { None };
+        outcome.completed &= error.is_none();
+        match error {
+            Some(LedgerError::Outdated) => outcome.interrupted = true,
+            error => outcome.failures.extend(error.as_ref().map(Failure::from)),
+        }
     }
 
     async fn run(&mut self, graph: &Graph, options: &RunOptions) -> Outcome {

@@ -1,6 +1,7 @@
 //! Reading a unit's cluster as the unit, and entering in its ledger what other tools have left there.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use bowline_cluster::{Cluster, Error, Query, Scope};
 use bowline_manifest::{GroupKind, Object};
@@ -8,6 +9,7 @@ use bowline_plan::{OwnerMark, Target};
 
 use super::Unit;
 use crate::run::{in_parallel, read_live};
+use crate::{Apis, Mode};
 
 #[derive(Clone, Debug, Default)]
 pub struct Search {
@@ -43,6 +45,15 @@ impl Unit {
         match self.reader() {
             Ok(cluster) => read_all(cluster, targets).await,
             Err(error) => vec![Err(error); targets.len()],
+        }
+    }
+
+    /// What the unit's cluster serves at this moment.
+    pub async fn apis(&self) -> Result<Arc<Apis>, Error> {
+        let is_at_home = self.link.as_ref().is_ok_and(|link| Arc::ptr_eq(&link.site, &self.engine.0.home));
+        match is_at_home && self.engine.0.mode == Mode::Controller {
+            true => self.engine.0.apis.get(self.engine.cluster()).await,
+            false => Apis::read(self.reader()?).await,
         }
     }
 

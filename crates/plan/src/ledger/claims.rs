@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Departure, Ledger, codec};
-use crate::{Apply, Desired, Disposal, Nested, When};
+use crate::{Apply, Disposal, Nested, PackedObject, When};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,7 +54,7 @@ pub struct Claim {
     pub changed: Option<Timestamp>,
     /// The manifest itself is not stored, so these two are known only once this process has rendered the unit.
     #[serde(skip)]
-    pub(crate) desired: Option<Arc<Desired>>,
+    pub(crate) desired: Option<Arc<PackedObject>>,
     #[serde(skip)]
     pub(crate) nested: Option<Nested>,
 }
@@ -102,7 +102,9 @@ impl Ledger {
                 let unchanged = self.claims.objects.get(&step.desired.id).filter(|it| it.digest == step.desired.digest);
                 unchanged.and_then(|claim| claim.changed).or(occasion.arrived).unwrap_or(occasion.now)
             }),
-            desired: Some(step.desired.clone()),
+            desired: (self.claims.objects.get(&step.desired.id).filter(|it| it.digest == step.desired.digest))
+                .and_then(|unchanged| unchanged.desired.clone())
+                .or_else(|| Some(Arc::new(PackedObject::of(&step.desired.object)))),
             nested: step.nested.clone(),
         };
         let rendered = steps.map(|step| (step.desired.id.clone(), claim(step)));

@@ -117,8 +117,8 @@ pub struct Registry {
     announcements: BTreeMap<(ObjectId, UnitId), Announcement>,
     /// Units that are being deleted, or have gone and are still in some ledger.
     deleted: BTreeSet<UnitId>,
-    /// For each object, the units that claim it or have it in their ledgers.
-    concerned: HashMap<ObjectId, BTreeSet<UnitId>>,
+    /// For each object, the units that claim it or have it in their ledgers, in order. Nearly always it is one.
+    concerned: HashMap<ObjectId, Vec<UnitId>>,
     /// How many of the watches on units and sources are down.
     blind_watches: usize,
     /// Units for which something has changed, until they are collected to be woken.
@@ -261,9 +261,15 @@ impl Registry {
     fn index(&mut self, unit: &UnitId, id: &ObjectId, is_concerned: bool) {
         let units = self.concerned.entry(id.clone()).or_default();
         self.affected.extend(units.iter().filter(|other| *other != unit).cloned());
-        if is_concerned {
-            units.insert(unit.clone());
-        } else if units.remove(unit) && units.is_empty() {
+        match (units.binary_search(unit), is_concerned) {
+            (Err(place), true) => {
+                units.reserve_exact(1);
+                units.insert(place, unit.clone());
+            }
+            (Ok(place), false) => drop(units.remove(place)),
+            _ => {}
+        }
+        if units.is_empty() {
             self.concerned.remove(id);
             self.note_deletion(id);
         }

@@ -142,8 +142,8 @@ impl Registry {
     /// The conflict in which `rival`'s declaration of `id` loses to `holder`'s.
     pub fn conflict(&self, id: &ObjectId, holder: Option<&UnitId>, rival: &UnitId) -> Conflict {
         let (kept, lost) = (holder.and_then(|holder| self.claim(holder, id)), self.claim(rival, id));
-        let manifests = kept.and_then(|it| it.desired.as_ref()).zip(lost.and_then(|it| it.desired.as_ref()));
-        let fields = manifests.map(|(kept, lost)| changed_fields(kept.object.json(), lost.object.json()));
+        let manifest = |claim: Option<&Claim>| claim?.desired.as_ref()?.unpack();
+        let fields = manifest(kept).zip(manifest(lost)).map(|(kept, lost)| changed_fields(kept.json(), lost.json()));
         let applied_from = holder.and_then(|holder| self.ledger(holder)?.entries.get(id)?.origin.clone());
         Conflict {
             object: id.clone(),

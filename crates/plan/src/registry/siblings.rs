@@ -144,11 +144,11 @@ impl Registry {
         obstacles
     }
 
-    /// Whether `working` should be stored though it says what `stored` does, because it has outlived a sibling's breakage.
+    /// Whether `working` should be stored though it says nothing new, because it has outlived a sibling's breakage.
     /// After a restart nothing else would show that its objects were still wanted then, and so did not move there.
-    pub fn has_outlived_breakage(&self, stored: &Ledger, working: &Ledger) -> bool {
+    pub fn has_outlived_breakage(&self, stored_arrival: Timestamp, working: &Ledger) -> bool {
         let broken = working.claims.origin.and_then(|origin| self.breakages.get(&origin));
-        broken.is_some_and(|broken| stored.claims.arrived < *broken && *broken <= working.claims.arrived)
+        broken.is_some_and(|broken| stored_arrival < *broken && *broken <= working.claims.arrived)
     }
 
     /// Notes that `unit` cannot render from `origin`, and wakes its siblings if that is news.

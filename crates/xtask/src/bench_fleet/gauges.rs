@@ -22,6 +22,11 @@ impl Requests {
             let count: f64 = line.rsplit(' ').next().unwrap_or_default().parse()?;
             *counts.entry((resource.trim_matches('/').to_owned(), verb)).or_default() += count;
         }
+        // Discovery is not among those.
+        let all = metrics.lines().filter(|line| line.starts_with("authenticated_user_requests{"));
+        let all = all.map(|line| line.rsplit(' ').next().unwrap_or_default().parse::<f64>()).sum::<Result<f64, _>>()?;
+        let rest = all - counts.values().sum::<f64>();
+        counts.insert(("requests".to_owned(), "other".to_owned()), rest);
         Ok(Self(counts))
     }
 

@@ -1,0 +1,51 @@
+//! A release's newest record and its objects, which cost far more to read than to keep, and a lot to keep.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+
+use bowline_dialects::helm::{Contents, Record, Revision};
+use bowline_manifest::ObjectId;
+use bowline_plan::PackedObject;
+use parking_lot::Mutex;
+
+/// Of records and contents together.
+const KEPT_DECODED: usize = 64;
+
+/// What was decoded last, of all releases. Those at rest keep only their Secrets.
+#[derive(Default)]
+pub(crate) struct Decoded(Mutex<VecDeque<Arc<dyn Any + Send + Sync>>>);
+
+impl Decoded {
+    pub(super) fn keep<T: Send + Sync + 'static>(&self, value: &Arc<T>) -> Weak<T> {
+        let mut kept = self.0.lock();
+        kept.truncate(KEPT_DECODED - 1);
+        kept.push_front(value.clone());
+        Arc::downgrade(value)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Shelf {
+    pub(super) record: Option<Shelved>,
+    pub(super) contents: Option<(Weak<Record>, Weak<Contents>)>,
+    /// The revisions as last listed, with the identity of the first record that the release can have.
+    pub(super) listed: Option<(ObjectId, Vec<Revision>)>,
+    pub(super) since: Since,
+}
+
+pub(super) struct Shelved {
+    pub(super) of: (ObjectId, Revision),
+    pub(super) secret: PackedObject,
+    pub(super) decoded: Weak<Record>,
+}
+
+/// What the unit has done to its records since it listed them.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Since {
+    #[default]
+    Nothing,
+    /// It has released this revision a moment ago.
+    Released(u32),
+    Anything,
+}

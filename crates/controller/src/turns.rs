@@ -1,0 +1,170 @@
+//! Which units may make requests now.
+//!
+//! A thousand passes at once would each crawl, hold a render in memory meanwhile, and keep a repair waiting behind
+//! them all. So a few run at a time, the pressing ones first. A pass that is refused ends, and is made again.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bowline_plan::UnitId;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+use crate::hub::Hub;
+
+const SEATS: usize = 8;
+/// After this long a pass makes room for another if the API server has some to spare, as when it waits for a hook.
+const SHORT_TURN: Duration = Duration::from_millis(250);
+/// After this long it does so in any case, so that huge units cannot starve the rest.
+const LONG_TURN: Duration = Duration::from_secs(2);
+const TICK: Duration = Duration::from_millis(50);
+
+/// Why a unit wants a turn, the most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Need {
+    /// Something has happened in the cluster.
+    Repair,
+    /// The unit wants something else than it has deployed.
+    Change,
+    /// It is likely to find everything in order.
+    Routine,
+}
+
+impl Need {
+    /// A handicap and not a rank, so that every need is served in the end.
+    fn handicap(self) -> Duration {
+        Duration::from_secs(120) * self as u32
+    }
+}
+
+type Place = (Instant, u64);
+
+#[derive(Default)]
+struct Queue {
+    waiting: BTreeMap<Place, UnitId>,
+    places: HashMap<UnitId, Place>,
+    /// With the time at which each turn began.
+    seated: HashMap<UnitId, Instant>,
+    arrivals: u64,
+}
+
+impl Queue {
+    fn take(&mut self, unit: &UnitId, need: Need, is_congested: bool, now: Instant) -> bool {
+        if self.waiting.is_empty() && self.free_seats(is_congested, now) > 0 {
+            self.seated.insert(unit.clone(), now);
+        }
+        if self.seated.contains_key(unit) {
+            return true;
+        }
+        self.arrivals += 1;
+        let place = (now + need.handicap(), self.arrivals);
+        let place = self.leave(unit).map_or(place, |earlier| earlier.min(place));
+        self.places.insert(unit.clone(), place);
+        self.waiting.insert(place, unit.clone());
+        false
+    }
+
+    fn leave(&mut self, unit: &UnitId) -> Option<Place> {
+        self.seated.remove(unit);
+        self.places.remove(unit).inspect(|place| drop(self.waiting.remove(place)))
+    }
+
+    /// Returns the units whose turn it is now.
+    fn call(&mut self, is_congested: bool, now: Instant) -> Vec<UnitId> {
+        let free = self.free_seats(is_congested, now);
+        let called: Vec<_> = std::iter::from_fn(|| self.waiting.pop_first()).take(free).map(|(_, unit)| unit).collect();
+        for unit in &called {
+            self.places.remove(unit);
+            self.seated.insert(unit.clone(), now);
+        }
+        called
+    }
+
+    fn free_seats(&self, is_congested: bool, now: Instant) -> usize {
+        let turn = if is_congested { LONG_TURN } else { SHORT_TURN };
+        SEATS.saturating_sub(self.seated.values().filter(|since| now < **since + turn).count())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Turns {
+    queue: Mutex<Queue>,
+    bell: Notify,
+}
+
+impl Turns {
+    /// If it is not the unit's turn, it is woken when it is.
+    pub(crate) fn take(hub: &Hub, unit: &UnitId, need: Need) -> bool {
+        let is_seated = hub.turns.queue.lock().take(unit, need, hub.engine.cluster().is_busy(), Instant::now());
+        if !is_seated {
+            hub.turns.bell.notify_one();
+        }
+        is_seated
+    }
+
+    pub(crate) fn end(&self, unit: &UnitId) {
+        self.queue.lock().leave(unit);
+        self.bell.notify_one();
+    }
+
+    pub(crate) fn has_backlog(&self) -> bool {
+        !self.queue.lock().waiting.is_empty()
+    }
+
+    pub(crate) async fn keep_calling(hub: Arc<Hub>) {
+        loop {
+            let called = hub.turns.queue.lock().call(hub.engine.cluster().is_busy(), Instant::now());
+            called.iter().for_each(|unit| hub.wake(unit));
+            tokio::select! {
+                () = hub.turns.bell.notified() => {}
+                () = tokio::time::sleep(TICK), if hub.turns.has_backlog() => {}
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unit(name: impl ToString) -> UnitId {
+        UnitId::new("", "Unit", "", name.to_string())
+    }
+
+    fn full(now: Instant) -> Queue {
+        let mut queue = Queue::default();
+        assert!((0..SEATS).all(|index| queue.take(&unit(index), Need::Change, false, now)));
+        queue
+    }
+
+    #[test]
+    fn pressing_needs_go_first_unless_another_has_waited_long() {
+        let began = Instant::now();
+        let (mut queue, later) = (full(began), began + Duration::from_secs(300));
+        assert!(!queue.take(&unit("old"), Need::Routine, false, began));
+        for (name, need) in [("idle", Need::Routine), ("promoted", Need::Routine), ("edited", Need::Repair)] {
+            assert!(!queue.take(&unit(name), need, false, later));
+        }
+        assert!(!queue.take(&unit("promoted"), Need::Change, false, later));
+        assert!(!queue.take(&unit("edited"), Need::Routine, false, later));
+        assert_eq!(queue.call(false, later), ["old", "edited", "promoted", "idle"].map(unit));
+        assert!(queue.take(&unit("idle"), Need::Routine, false, later));
+    }
+
+    #[test]
+    fn a_unit_that_waits_or_is_huge_makes_room() {
+        let began = Instant::now();
+        let mut queue = full(began);
+        assert!(["a", "b"].iter().all(|name| !queue.take(&unit(name), Need::Change, false, began)));
+        queue.leave(&unit(0));
+        assert_eq!(queue.call(false, began), [unit("a")]);
+        assert_eq!(queue.call(true, began + SHORT_TURN), []);
+        assert_eq!(queue.call(false, began + SHORT_TURN), [unit("b")]);
+
+        let mut queue = full(began);
+        assert!(!queue.take(&unit("a"), Need::Change, true, began));
+        assert_eq!(queue.call(true, began + LONG_TURN), [unit("a")]);
+    }
+}
