@@ -64,7 +64,7 @@ webhooks:
         let created = cluster.apply(namespace, &manifests.replace("NAMESPACE", namespace));
         let (path, secret) = (cluster.path(SECRET, namespace, ""), json!({"metadata": {"generateName": "probe-"}}));
         eventually("the call to the webhook to be cut off", || match cluster.request("POST", &path, Some(&secret)) {
-            Err(error) if error.message.contains("testbed-has-no-egress") => Ok(()),
+            Err(error) if error.message.contains("The testbed has no way out") => Ok(()),
             other => Err(format!("{other:?}")),
         });
         cluster.delete(Kind(created[1].text("/apiVersion"), created[1].text("/kind")), "", namespace);
