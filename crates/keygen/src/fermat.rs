@@ -6,20 +6,20 @@
 
 use crypto_bigint::{Odd, Uint};
 
-const DIGIT_BITS: u32 = 60;
+pub(crate) const DIGIT_BITS: u32 = 60;
 const DIGIT_MASK: u64 = (1 << DIGIT_BITS) - 1;
 /// Enough for 2,048 bits. A column then holds at most 105 products of two digits, and has room for 256.
 const MAX_DIGITS: usize = 35;
 
 /// The least significant first.
-type Digits = [u64; MAX_DIGITS];
+pub(crate) type Digits = [u64; MAX_DIGITS];
 
 /// Montgomery's R is 2 to the power of all the bits of this many digits.
-const fn digit_count<const LIMBS: usize>() -> usize {
+pub(crate) const fn digit_count<const LIMBS: usize>() -> usize {
     (Uint::<LIMBS>::BITS / DIGIT_BITS + 1) as usize
 }
 
-fn digits<const LIMBS: usize>(number: &Uint<LIMBS>) -> Digits {
+pub(crate) fn digits<const LIMBS: usize>(number: &Uint<LIMBS>) -> Digits {
     std::array::from_fn(|index| {
         let rest = number.unbounded_shr_vartime(index as u32 * DIGIT_BITS);
         u64::from(rest.resize::<{ crypto_bigint::U64::LIMBS }>()) & DIGIT_MASK

@@ -60,8 +60,12 @@ impl DiskFiles {
             let child = child?;
             let name = child.file_name();
             let name = name.to_str().ok_or_else(|| io::Error::other(format!("the name {name:?} is not UTF-8")))?;
-            // A broken link is listed as a file, so that reading it fails and it is not passed over.
-            let kind = kind_of(&child.path()).unwrap_or(EntryKind::File);
+            let kind = match child.file_type()? {
+                // A broken link is listed as a file, so that reading it fails and it is not passed over.
+                link if link.is_symlink() => kind_of(&child.path()).unwrap_or(EntryKind::File),
+                folder if folder.is_dir() => EntryKind::Directory,
+                _ => EntryKind::File,
+            };
             entries.push(Entry { path: directory.join(name).map_err(io::Error::other)?, kind });
         }
         entries.sort();
