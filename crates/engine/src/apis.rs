@@ -11,6 +11,8 @@ use tokio::task::JoinSet;
 
 /// Discovery follows a change to a CRD within this.
 const SETTLING: Duration = Duration::from_secs(2);
+/// A listing is no change. It could only have come just after one.
+const SETTLING_AFTER_LISTING: Duration = Duration::from_millis(250);
 /// No watch tells of an upgrade of the server.
 const TRUSTED: Duration = Duration::from_secs(30);
 
@@ -27,15 +29,15 @@ impl Apis {
     }
 }
 
-/// When a watch last told of a change; `None` while it could miss one.
-type LastChange = Mutex<Option<Instant>>;
+/// When discovery will have followed all that a watch has told of; `None` while the watch could miss a change.
+type SettledAt = Mutex<Option<Instant>>;
 
 /// The last reading, for as long as watches show that no CRD or aggregated API has changed.
 #[derive(Default)]
 pub(crate) struct KnownApis {
     /// With the time at which it began.
     reading: tokio::sync::Mutex<Option<(Instant, Arc<Apis>)>>,
-    watches: OnceLock<(JoinSet<()>, [Arc<LastChange>; 2])>,
+    watches: OnceLock<(JoinSet<()>, [Arc<SettledAt>; 2])>,
 }
 
 impl KnownApis {
@@ -44,7 +46,7 @@ impl KnownApis {
         let mut reading = self.reading.lock().await;
         let (_, changes) = self.watches.get_or_init(|| watch(cluster));
         let holds = |began: Instant| {
-            let is_settled = |change: &Arc<LastChange>| change.lock().is_some_and(|change| change + SETTLING < began);
+            let is_settled = |change: &Arc<SettledAt>| change.lock().is_some_and(|change| change < began);
             began >= asked || (began.elapsed() < TRUSTED && changes.iter().all(is_settled))
         };
         match reading.as_ref().filter(|(began, _)| holds(*began)) {
@@ -54,7 +56,7 @@ impl KnownApis {
     }
 }
 
-fn watch(cluster: &Cluster) -> (JoinSet<()>, [Arc<LastChange>; 2]) {
+fn watch(cluster: &Cluster) -> (JoinSet<()>, [Arc<SettledAt>; 2]) {
     let mut tasks = JoinSet::new();
     let kinds = [("apiextensions.k8s.io", "CustomResourceDefinition"), ("apiregistration.k8s.io", "APIService")];
     let changes = kinds.map(|(group, kind)| {
@@ -66,16 +68,17 @@ fn watch(cluster: &Cluster) -> (JoinSet<()>, [Arc<LastChange>; 2]) {
     (tasks, changes)
 }
 
-async fn follow(mut events: tokio::sync::mpsc::Receiver<WatchEvent>, change: Weak<LastChange>) {
-    let mut is_up = false;
+async fn follow(mut events: tokio::sync::mpsc::Receiver<WatchEvent>, change: Weak<SettledAt>) {
     while let Some(event) = events.recv().await
         && let Some(change) = change.upgrade()
     {
-        is_up = match event {
-            WatchEvent::Listing | WatchEvent::Failed(_) => false,
-            WatchEvent::Listed | WatchEvent::Resumed => true,
-            WatchEvent::Changed(_) | WatchEvent::Deleted(_) => is_up,
+        let mut settled = change.lock();
+        let delay = match event {
+            WatchEvent::Listing | WatchEvent::Failed(_) => None,
+            WatchEvent::Listed => Some(SETTLING_AFTER_LISTING),
+            WatchEvent::Resumed => Some(SETTLING),
+            WatchEvent::Changed(_) | WatchEvent::Deleted(_) => settled.map(|_| SETTLING),
         };
-        *change.lock() = is_up.then(Instant::now);
+        *settled = delay.map(|delay| Instant::now() + delay);
     }
 }

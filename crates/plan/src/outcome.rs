@@ -36,6 +36,8 @@ pub struct Outcome {
     pub inventory: Vec<Target>,
     /// How many objects the unit has left in clusters that it no longer works in.
     pub left_behind: usize,
+    /// The resourceVersion of the last record that was written.
+    pub record_version: Option<String>,
     /// When a pause or a back-off ends.
     pub look_again_at: Option<Timestamp>,
 }

@@ -197,12 +197,11 @@ impl Worker {
         progress.events.extend(stale.into_iter().map(|message| Event::warning("StaleDefinition", message)));
         progress.end(settings, Done::Change(operation, started.elapsed()), &record, failure);
         self.unwritten = Some(record.clone());
-        let number = record.version;
-        self.file(&settings.release, vec![record], &[]).await?;
-        self.unwritten = None;
-        if outcome.completed && operation != Operation::Reinstall {
-            self.shelf.since = Since::Released(number);
+        match outcome.completed && operation != Operation::Reinstall {
+            true => self.file_released(&settings.release, record).await?,
+            false => self.file(&settings.release, vec![record], &[]).await?,
         }
+        self.unwritten = None;
         Ok(if outcome.completed { End::Succeeded } else { End::Failed })
     }
 

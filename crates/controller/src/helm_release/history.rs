@@ -71,11 +71,12 @@ impl Worker {
         let read = async |number| cluster.get(&release.record_id(number)).await.ok();
         let known = self.shelf.listed.take().filter(|(first, _)| *first == release.record_id(1));
         let (revisions, secret) = match (self.shelf.since, known) {
-            (Since::Released(number), Some((_, mut revisions))) => {
-                let secret = read(number).await??;
-                revisions.retain(|revision| revision.number < number);
-                revisions.push(Revision::of(&secret)?);
-                (revisions, Some(secret))
+            (Since::Rested, Some((_, revisions))) => (revisions, None),
+            (Since::Released, Some((_, mut revisions))) => {
+                let released = self.shelf.record.as_ref()?.of.1.clone();
+                revisions.retain(|revision| revision.number < released.number);
+                revisions.push(released);
+                (revisions, None)
             }
             (Since::Nothing, _) => {
                 let revisions = revisions_in(release, &cluster.list_cached(&records(release)).await.ok()?);
@@ -221,8 +222,28 @@ impl Worker {
         records: Vec<Record>,
         deleted: &[u32],
     ) -> Result<(), Verdict> {
+        self.store(release, records, deleted).await.map(drop)
+    }
+
+    /// Writes the record of a revision that has been released, and spares the next step the reading of it.
+    pub(super) async fn file_released(&mut self, release: &Release, record: Record) -> Result<(), Verdict> {
+        let stored = self.store(release, vec![record], &[]).await?;
+        if let Some((revision, secret)) = stored.as_ref().and_then(Revision::of).zip(stored) {
+            self.shelve(&secret, &revision);
+            self.shelf.since = Since::Released;
+        }
+        Ok(())
+    }
+
+    /// Returns the last record as it is stored.
+    async fn store(
+        &mut self,
+        release: &Release,
+        records: Vec<Record>,
+        deleted: &[u32],
+    ) -> Result<Option<Object>, Verdict> {
         if records.is_empty() && deleted.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         self.shelf.since = Since::Anything;
         let mut written = Vec::new();
@@ -233,9 +254,13 @@ impl Worker {
         let deleted = deleted.iter().map(|number| release.record_id(*number)).collect();
         // What has happened must be recorded even if the pass has been superseded, and a record holds no workload.
         let options = RunOptions { guards: Guards::Off, sealing, ..RunOptions::default() };
+        let last = written.last().cloned();
         let outcome = self.task.unit.execute(&helm::bookkeeping(&self.task.id, written, deleted), &options).await;
         match outcome.completed {
-            true => Ok(()),
+            true => Ok(last.zip(outcome.record_version).map(|(mut secret, version)| {
+                secret.set_metadata("resourceVersion", Some(version.into()));
+                secret
+            })),
             false => Err(stopped(format!(
                 "cannot write the release's records: {}",
                 helm::failure(&outcome, &self.task.secrets)

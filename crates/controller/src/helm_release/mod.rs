@@ -108,6 +108,7 @@ impl Worker {
     }
 
     async fn pass(&mut self, resource: Option<&Object>, interrupt: CancellationToken) {
+        self.shelf.begin_pass();
         let settings = resource.map(|resource| self.read(resource));
         let access = settings.as_ref().and_then(|it| access(&self.task.hub.tenancy, &it.as_ref().ok()?.spec));
         let traces = resource.and_then(|it| self.task.traces(it, access.is_some(), helm::owner_labels(&self.task.id)));

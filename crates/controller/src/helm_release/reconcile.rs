@@ -50,9 +50,6 @@ impl Worker {
         if !self.task.take_turn(resource, self.need(settings.as_ref().ok(), progress)) {
             return None;
         }
-        if let Since::Released(_) = self.shelf.since {
-            self.shelf.since = Since::Anything;
-        }
         let had_chart = self.chart.is_some();
         match self.task.add_finalizer(resource).await {
             Ok(()) => self.task.note_request(resource),
@@ -117,6 +114,9 @@ impl Worker {
             Rollout { of: unit::intent(context.resource), revision: goal.version().to_owned(), objects: goal.digest() };
         self.task.pacing.admit(rollout.clone());
         progress.aim_at(&goal);
+        if std::mem::take(&mut self.shelf.is_at_rest) && self.has_only_health_to_report(aim, progress) {
+            self.shelf.since = Since::Rested;
+        }
         for _ in 0..ACTIONS_IN_A_PASS {
             match self.step(aim, progress).await {
                 Ok(()) if context.interrupt.is_cancelled() => break,
@@ -131,6 +131,18 @@ impl Worker {
         }
         self.task.pacing.retry();
         Verdict::Progressing("Working out what the release needs next".into())
+    }
+
+    fn has_only_health_to_report(&self, aim: Aim<'_>, progress: &Progress) -> bool {
+        self.is_between_runs(aim)
+            && self.shelf.since == Since::Nothing
+            && !progress.is_forced()
+            && self.task.has_reported_on(aim.context.resource)
+            && self.task.unit.is_undisturbed()
+    }
+
+    fn is_between_runs(&self, aim: Aim<'_>) -> bool {
+        self.settled == Some(aim.goal.digest()) && self.task.pacing.depth() == Depth::Changes
     }
 
     pub(super) async fn goal(
@@ -216,7 +228,7 @@ impl Worker {
             newest: history.newest.as_deref(),
             failed_at: self.failed_at,
             is_forced: progress.is_forced(),
-            is_between_runs: self.settled == Some(aim.goal.digest()) && self.task.pacing.depth() == Depth::Changes,
+            is_between_runs: self.is_between_runs(aim),
             now: Timestamp::now(),
         })
     }
@@ -319,6 +331,8 @@ impl Worker {
             progress.events.extend(helm::change_events(&outcome, &self.task.secrets));
             return Err(self.superseded());
         }
+        let leaves_nothing = outcome.completed && outcome.look_again_at.is_none() && outcome.conflicts.is_empty();
+        self.shelf.is_at_rest = rest == Rest::InSync && leaves_nothing && outcome.holds.is_empty();
         // A nested unit or source that starts a rollout of its own has not failed.
         outcome.unhealthy.iter_mut().for_each(|all| all.retain(|it| !dependencies::is_busy_child(it)));
         let timeout = settings.spec.timeout(None);

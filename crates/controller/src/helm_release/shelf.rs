@@ -32,6 +32,17 @@ pub(super) struct Shelf {
     /// The revisions as last listed, with the identity of the first record that the release can have.
     pub(super) listed: Option<(ObjectId, Vec<Revision>)>,
     pub(super) since: Since,
+    /// The last pass found the release as its newest record has it, and had nothing left to do.
+    pub(super) is_at_rest: bool,
+}
+
+impl Shelf {
+    /// What held a moment ago in the last pass need not hold now.
+    pub(super) fn begin_pass(&mut self) {
+        if self.since != Since::Nothing {
+            self.since = Since::Anything;
+        }
+    }
 }
 
 pub(super) struct Shelved {
@@ -45,7 +56,9 @@ pub(super) struct Shelved {
 pub(super) enum Since {
     #[default]
     Nothing,
-    /// It has released this revision a moment ago.
-    Released(u32),
+    /// Nothing, and this pass has only health to report, so it does not matter what others have done.
+    Rested,
+    /// It has released the shelved revision a moment ago.
+    Released,
     Anything,
 }

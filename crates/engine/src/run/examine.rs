@@ -116,6 +116,7 @@ impl Run<'_> {
         let lens = self.lens(&Target::from(&*step.desired), Channel::Managed);
         if !is_unknown
             || step.when != When::Always
+            || self.reason_to_leave(step, None).is_some()
             || self.foresight.is_some()
             || matches!(lens.recall(), Some(Reading::Present { .. }))
             || self.engine.read(|it| it.standing(&self.unit, id, None, Timestamp::now())) != Standing::Holder

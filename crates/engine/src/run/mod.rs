@@ -235,7 +235,10 @@ impl<'a> Run<'a> {
             Step::Await(wait) => self.wait(wait).await,
             Step::Barrier => Ok(()),
             Step::WriteRecord(record) => match self.cluster().apply(record, self.write()).await {
-                Ok(_) => Ok(()),
+                Ok(stored) => {
+                    self.outcome.lock().record_version = Some(stored.resource_version().to_owned());
+                    Ok(())
+                }
                 Err(error) => Err(Stop::Failed(failure(Phase::Apply, record, error))),
             },
         }

@@ -187,6 +187,16 @@ impl Tracker {
         state.units.remove(unit);
     }
 
+    /// Whether working watches show that only the health of what the unit has read can have changed.
+    pub(crate) fn vouches_for(&self, unit: &UnitId) -> bool {
+        let state = &mut *self.state.lock();
+        state.units.get(unit).into_iter().flat_map(|watcher| &watcher.subjects).all(|(key, id)| {
+            let watch = state.watches.get_mut(key).filter(|watch| !watch.is_down && watch.listed.is_none());
+            let slot = watch.and_then(|watch| watch.slots.get_mut(id)?.get_mut(unit));
+            slot.is_some_and(|slot| slot.known.is_some() && !slot.is_overtaken(Interest::Content))
+        })
+    }
+
     /// Fires whenever the unit is woken.
     pub(crate) fn changes(&self, unit: &UnitId) -> watch::Receiver<()> {
         self.state.lock().units.entry(unit.clone()).or_default().changes.subscribe()

@@ -305,6 +305,11 @@ impl Unit {
         outcome
     }
 
+    /// Whether nothing that the unit has read can have changed since, health aside.
+    pub fn is_undisturbed(&self) -> bool {
+        self.link.as_ref().is_ok_and(|link| link.site.tracker.vouches_for(&self.id))
+    }
+
     /// Stores the ledger after a run that left that to its caller. A failure is one of that run.
     pub async fn seal(&mut self, outcome: &mut Outcome) {
         let error = if outcome.completed { self.account.save().await.err() } else { None };
