@@ -13,6 +13,7 @@ use crate::schema::AnyJson;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Selector {
+    // In the order of Flux's fields, since a HelmRelease's status has a digest of their JSON.
     /// A regular expression for the API group.
     #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
@@ -22,18 +23,18 @@ pub struct Selector {
     /// A regular expression for the kind.
     #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
-    /// A regular expression for the name.
-    #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
     /// A regular expression for the namespace.
     #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
-    /// A selector over labels, in kubectl's syntax.
+    /// A regular expression for the name.
     #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
-    pub label_selector: Option<String>,
+    pub name: Option<String>,
     /// A selector over annotations, in the syntax of a label selector.
     #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
     pub annotation_selector: Option<String>,
+    /// A selector over labels, in kubectl's syntax.
+    #[serde(default, deserialize_with = "non_empty", skip_serializing_if = "Option::is_none")]
+    pub label_selector: Option<String>,
 }
 
 /// A patch and the objects it changes.
@@ -112,12 +113,13 @@ pub struct Image {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CommonMetadata {
-    /// Labels to set.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub labels: BTreeMap<String, String>,
+    // In the order of Flux's fields, since a HelmRelease's status has a digest of their JSON.
     /// Annotations to set.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
+    /// Labels to set.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

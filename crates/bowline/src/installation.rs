@@ -60,9 +60,6 @@ pub(crate) struct Settings {
 impl Settings {
     /// Fails on a flag that the controller would refuse, which would otherwise show only as a Pod that keeps crashing.
     pub(crate) fn check(&self) -> Result<(), Misuse> {
-        if self.image == DEFAULT_IMAGE {
-            output::warning(format_args!("no registry has {DEFAULT_IMAGE}: load it onto the nodes, or give --image"));
-        }
         self.options(NAME).map(drop)
     }
 
@@ -75,13 +72,24 @@ impl Settings {
         Self { controller_args, variables: adoption.variables.clone(), ..self.clone() }
     }
 
-    /// Takes the image of the installed Deployment, unless one was named.
-    pub(crate) fn keep_image_of(&mut self, installed: &Object) {
-        let pod = &installed.json()["spec"]["template"]["spec"];
-        if let Some(image) = pod["containers"][0]["image"].as_str().filter(|_| self.image == DEFAULT_IMAGE) {
-            image.clone_into(&mut self.image);
-            let secret = pod["imagePullSecrets"][0]["name"].as_str().map(str::to_owned);
-            self.image_pull_secret = self.image_pull_secret.take().or(secret);
+    /// Unless an image was named, one that the installed Deployment has from a registry stays.
+    pub(crate) fn settle_image(&mut self, installed: Option<&Object>) {
+        if self.image != DEFAULT_IMAGE {
+            return;
+        }
+        let pod = installed.map_or(&Value::Null, |it| &it.json()["spec"]["template"]["spec"]);
+        match pod["containers"][0]["image"].as_str().filter(|image| !image.starts_with("localhost/bowline:")) {
+            Some(image) => {
+                output::warning(format_args!("the controller keeps the image {image}; --image names another"));
+                image.clone_into(&mut self.image);
+                let secret = pod["imagePullSecrets"][0]["name"].as_str().map(str::to_owned);
+                self.image_pull_secret = self.image_pull_secret.take().or(secret);
+            }
+            None => {
+                output::warning(format_args!(
+                    "no registry has {DEFAULT_IMAGE}: load it onto the nodes, or give --image"
+                ));
+            }
         }
     }
 
@@ -202,4 +210,8 @@ fn shard_key(text: &str) -> Result<String, &'static str> {
         && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
         && text.trim_matches('-') == text;
     is_valid.then(|| text.to_owned()).ok_or("expected up to 40 lower-case letters, digits and inner hyphens")
+}
+
+pub(crate) fn has_default_image(deployment: &Object) -> bool {
+    deployment.json()["spec"]["template"]["spec"]["containers"][0]["image"] == DEFAULT_IMAGE
 }

@@ -34,12 +34,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
-    let mut objects = Vec::new();
+    let (mut settings, mut objects) = (args.settings.clone(), Vec::new());
     if args.crds_only {
         globals.warn_of_unused_namespace("CustomResourceDefinitions belong to the whole cluster");
     } else {
-        args.settings.check()?;
-        objects = args.settings.objects(&globals.namespace_or_default()?);
+        settings.check()?;
+        let namespace = globals.namespace_or_default()?;
+        if args.export {
+            settings.settle_image(None);
+            objects = settings.objects(&namespace);
+        }
     }
     let mut crds = bowline_api::crds();
     if args.export {
@@ -47,7 +51,9 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     }
     Session::run(globals, async |session| {
         if !args.crds_only {
-            let mut settings = args.settings.clone();
+            settings
+                .settle_image(session.find_object(&installation::deployment_id(&session.namespace)).await?.as_ref());
+            objects = settings.objects(&session.namespace);
             if let Some(adoption) = super::adopt::record(session).await? {
                 settings = settings.inheriting(&adoption);
                 objects = without_foreign(session, settings.objects(&session.namespace)).await?;
@@ -98,6 +104,7 @@ pub(super) async fn refuse_lost_lockdown(session: &Session, objects: &[Object]) 
     let main = installation::deployment_id(&session.namespace);
     let deployments: Vec<_> =
         objects.iter().filter(|it| it.kind() == "Deployment" && it.name().starts_with(NAME)).collect();
+    super::adopt::refuse_lost_settings(session, &deployments).await?;
     let live = if deployments.is_empty() { None } else { session.find_object(&main).await? };
     let is_on =
         |flag: &String| LOCKDOWN.contains(&name(flag).as_str()) && !flag.ends_with("=false") && !flag.ends_with('=');
@@ -112,7 +119,7 @@ pub(super) async fn refuse_lost_lockdown(session: &Session, objects: &[Object]) 
             );
         }
     }
-    super::adopt::refuse_lost_settings(session, &deployments).await
+    Ok(())
 }
 
 pub(super) async fn apply(session: &Session, crds: &[Object], objects: &[Object]) -> anyhow::Result<()> {
@@ -142,7 +149,7 @@ pub(super) async fn until_running(session: &Session, objects: &[Object]) -> anyh
 }
 
 /// The main shard is about to serve their resources.
-async fn remove_other_shards(session: &Session, objects: &[Object]) -> anyhow::Result<()> {
+pub(super) async fn remove_other_shards(session: &Session, objects: &[Object]) -> anyhow::Result<()> {
     let selector = format!("{}={},{SHARD_KEY}", PART_OF.0, PART_OF.1);
     for kind in
         [GroupKind::new("apps", "Deployment"), GroupKind::new("", "Service")].iter().filter(|_| !objects.is_empty())

@@ -39,6 +39,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     Session::run(globals, async |session| {
         let namespace = &session.namespace;
+        super::adopt::refuse_abandonment(session).await?;
         let parts = find_parts(session).await?;
         let mut found = Controllers::find(session, namespace).await?;
         let (own, others): (Vec<_>, Vec<_>) =

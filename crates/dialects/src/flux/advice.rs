@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bowline_api::KustomizationSpec;
 use bowline_kustomize::KUSTOMIZATION_FILES;
-use bowline_manifest::{Answer, Diagnostic, Files, TreePath};
+use bowline_manifest::{Answer, Diagnostic, Files, TreePath, yaml};
 use bowline_plan::apply::scaled_workload;
 use bowline_plan::{Desired, Held, Hold};
 
@@ -28,10 +28,20 @@ pub fn missing_entries(spec: &KustomizationSpec, files: &dyn Files, holds: &[Hel
     let lifelines =
         holds.iter().filter(|held| matches!(held.hold, Hold::Installation | Hold::OwnResource | Hold::OwnSource));
     let entries: BTreeSet<_> = lifelines.filter_map(entry_for).collect();
+    let is_listed =
+        |entry: &String| listed_in(&list, files).iter().any(|it| root.join(it).ok() == root.join(entry).ok());
     entries
         .into_iter()
+        .filter(|entry| !is_listed(entry))
         .map(|entry| format!("{list} leaves out {entry}: add the line `- {entry}` under `resources:`."))
         .collect()
+}
+
+fn listed_in(kustomization: &TreePath, files: &dyn Files) -> Vec<String> {
+    let Answer::Found(content) = files.read(kustomization) else { return Vec::new() };
+    let documents = yaml::parse_json(kustomization.as_str(), &content).unwrap_or_default();
+    let lists = documents.iter().flat_map(|(it, _)| ["resources", "bases"].map(|field| it[field].as_array())).flatten();
+    lists.flatten().filter_map(|entry| entry.as_str().map(str::to_owned)).collect()
 }
 
 /// Workloads whose replica count is set both by the manifest and by an autoscaler beside it.

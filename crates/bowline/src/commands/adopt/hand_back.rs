@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
 use anyhow::{Context, bail};
-use bowline_api::{KUSTOMIZATION, defined_kinds};
+use bowline_api::{APP, KUSTOMIZATION, defined_kinds};
 use bowline_cluster::LedgerStore;
 use bowline_controller::Lease;
 use bowline_controller::adoption::{Adoption, Alteration};
@@ -118,6 +118,9 @@ impl HandBack {
                 format_args!("nothing will list its orphans any more: {orphans}"),
             );
         }
+        if unit.is(APP.group, APP.kind) && resource.is_some() {
+            self.check_app(ledger);
+        }
         let listed = resource.map_or(0, |it| items(&it.json()["status"]["inventory"]["entries"]).count());
         let owned = ledger.entries.values().filter(|entry| matches!(entry.state, State::Owned { .. })).count();
         if unit.is(KUSTOMIZATION.group, KUSTOMIZATION.kind) && resource.is_some() && listed < owned {
@@ -126,6 +129,30 @@ impl HandBack {
             );
             self.findings.add(Note, Resource, unit.clone(), message);
         }
+    }
+
+    /// kapp has no copy of what Bowline applied, so it takes every object for changed.
+    fn check_app(&mut self, ledger: &Ledger) {
+        let is_versioned =
+            |id: &ObjectId| id.name.rsplit_once("-ver-").is_some_and(|(_, it)| it.parse::<u32>().is_ok());
+        let owned =
+            || ledger.entries.iter().filter(|(_, it)| matches!(it.state, State::Owned { .. })).map(|(id, _)| id);
+        let mut add = |objects: Sample, effect: &str| {
+            if let Some(objects) = objects.non_empty() {
+                self.findings.add(
+                    Risk,
+                    Resource,
+                    ledger.unit.clone(),
+                    format!("kapp's next deploy {effect}: {objects}"),
+                );
+            }
+        };
+        let runs = Sample::of(owned().filter(|id| id.is("batch", "Job") || id.is("", "Pod")));
+        add(runs, "runs these again, or fails on those without a kapp.k14s.io/update-strategy");
+        add(
+            Sample::of(owned().filter(|id| is_versioned(id))),
+            "makes new versions of these, so Pods that use them restart",
+        );
     }
 
     fn stopped(&self) -> impl Iterator<Item = &Alteration> {

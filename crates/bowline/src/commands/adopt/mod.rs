@@ -21,6 +21,7 @@ use bowline_cluster::{Error, Query};
 use bowline_controller::adoption::Adoption;
 use bowline_controller::rivals::words;
 use bowline_manifest::{GroupKind, Object};
+use bowline_plan::Override;
 use serde_json::Value;
 
 use self::findings::Findings;
@@ -103,6 +104,21 @@ pub(super) async fn record(session: &Session) -> anyhow::Result<Option<Adoption>
     session.request("read the adoption's record", Adoption::read(&session.cluster, &session.namespace)).await
 }
 
+/// Without Bowline, nothing would serve the cluster while the old controllers are stopped.
+pub(super) async fn refuse_abandonment(session: &Session) -> anyhow::Result<()> {
+    let changes = record(session).await?.map(|adoption| adoption.changes).unwrap_or_default();
+    for change in changes.iter().filter(|change| change.becomes == Override::Stopped) {
+        ensure!(
+            session.find_object(&change.object).await?.is_none_or(|it| it.json()["spec"]["replicas"] != 0),
+            "`adopt` has stopped {}, so nothing has changed; `bowline adopt --undo` removes Bowline and starts it again. \
+             To have neither, delete {} first",
+            change.object,
+            Adoption::id(&session.namespace)
+        );
+    }
+    Ok(())
+}
+
 /// Fails unless each of Bowline's Deployments has the flags and variables that an adoption has carried.
 pub(super) async fn refuse_lost_settings(session: &Session, deployments: &[&Object]) -> anyhow::Result<()> {
     let adoption = if deployments.is_empty() { None } else { record(session).await? };
@@ -136,7 +152,12 @@ async fn list(session: &Session, what: impl Display, query: Query) -> anyhow::Re
 }
 
 /// Every object of a kind, in one namespace or in all.
-async fn list_kind(session: &Session, group: &str, kind: &str, namespace: Option<&str>) -> anyhow::Result<Vec<Object>> {
+pub(super) async fn list_kind(
+    session: &Session,
+    group: &str,
+    kind: &str,
+    namespace: Option<&str>,
+) -> anyhow::Result<Vec<Object>> {
     let query = Query::new(GroupKind::new(group, kind)).namespace(namespace);
     list(session, format_args!("each {kind}"), query).await
 }

@@ -95,7 +95,8 @@ pub(super) async fn policy(
         let rules: Vec<_> = theirs.flat_map(|spec| items(&spec[field])).collect();
         // A Pod that no policy selects is open, and a policy of its own would close it.
         if !own.is_empty() && !rules.is_empty() {
-            spec[field] = json!(rules);
+            // With the rules that it has already, so that it stands alone once Flux's policies have gone.
+            spec[field] = rules.into_iter().chain(own.iter().flat_map(|spec| items(&spec[field]))).cloned().collect();
             types.push(direction);
         }
     }

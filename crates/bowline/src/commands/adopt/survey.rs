@@ -51,7 +51,7 @@ impl Survey {
         survey.list_changes(session).await?;
         let installed = session.find_object(&installation::deployment_id(&session.namespace)).await?;
         let mut settings = settings.inheriting(&survey.adoption);
-        installed.iter().for_each(|installed| settings.keep_image_of(installed));
+        settings.settle_image(installed.as_ref());
         settings.check()?;
         let options = settings.options(&session.namespace)?;
         survey.plan_installation(session, &settings, &options).await?;

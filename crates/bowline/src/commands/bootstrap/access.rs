@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use url::Url;
 
@@ -96,7 +96,10 @@ impl Access {
     pub(super) fn secret(&self) -> anyhow::Result<BTreeMap<&'static str, String>> {
         if !self.token_auth {
             let passphrase = self.password.as_deref().filter(|_| self.is_ssh() && !self.makes_a_key());
-            return self.key.secret(&self.cluster_url()?, passphrase);
+            let (url, is_changed) = (self.cluster_url()?, !self.is_ssh());
+            let secret = self.key.secret(&url, passphrase);
+            let advice = || format!("without --token-auth, the cluster fetches {url} over SSH (see --ssh-hostname)");
+            return if is_changed { secret.with_context(advice) } else { secret };
         }
         let mut data = BTreeMap::new();
         match self.password.clone() {

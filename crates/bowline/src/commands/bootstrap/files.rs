@@ -48,6 +48,11 @@ impl<'a> Folder<'a> {
         self.on_disk(&self.path).join(SYNC).is_file()
     }
 
+    /// The installation as the repository has it.
+    pub(super) fn components(&self) -> Result<Vec<Object>> {
+        Ok(self.read(&self.path, COMPONENTS)?.into_iter().filter_map(|it| Object::new(it).ok()).collect())
+    }
+
     /// Returns what the folder then renders to, with the user's patches.
     pub(super) fn write(&self, installation: &[Object], sync: &SyncResources<'_>) -> Result<Vec<Object>> {
         let crds = bowline_api::crds();
@@ -62,7 +67,6 @@ impl<'a> Folder<'a> {
             let file = json!({"apiVersion": api_version, "kind": "Kustomization", "resources": [COMPONENTS, SYNC]});
             self.put(KUSTOMIZATION_FILES[0], &yaml::to_string(&file))?;
         }
-        self.warn_if_left_out()?;
 
         let files = DiskFiles::new(self.work_tree.root())?;
         let load_restriction = bowline_kustomize::LoadRestriction::None;
@@ -108,7 +112,7 @@ impl<'a> Folder<'a> {
         documents
     }
 
-    fn warn_if_left_out(&self) -> Result<()> {
+    pub(super) fn warn_if_left_out(&self) -> Result<()> {
         let Some(root) = self.kustomization(self.cluster)? else { return Ok(()) };
         let mut listed = ["resources", "bases"].into_iter().filter_map(|field| root[field].as_array()).flatten();
         let is_inside = |path: TreePath| path == self.path || path.strip_prefix(&self.path).is_some();

@@ -2,6 +2,7 @@
 
 mod access;
 mod files;
+mod inheritance;
 mod work_tree;
 
 use anyhow::{Context, bail, ensure};
@@ -9,6 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bowline_api::Duration;
 use bowline_manifest::{Object, ObjectId, TreePath};
 use bowline_patch::Schemas;
+use bowline_plan::Sample;
 use serde_json::json;
 
 use self::access::Access;
@@ -17,7 +19,7 @@ use self::work_tree::{Commit, Pushed, WorkTree};
 use super::install;
 use crate::flags::{Misuse, refused};
 use crate::globals::Globals;
-use crate::installation::Settings;
+use crate::installation::{self, Settings};
 use crate::kinds::{GIT, KUSTOMIZATIONS, Kind};
 use crate::operands::object_name;
 use crate::resource::Resource;
@@ -90,8 +92,7 @@ pub(crate) fn run(provider: &Provider, globals: &Globals) -> anyhow::Result<()> 
             secret: (has_secret || args.access.has_credentials()).then_some(args.secret_name.as_str()),
             recurse_submodules: args.recurse_submodules,
         };
-        let write = || folder.write(&args.settings.objects(&session.namespace), &sync);
-        let mut objects = write()?;
+        let mut objects = write(session, &folder, &args.settings, &sync).await?;
         install::refuse_lost_lockdown(session, &objects).await?;
         let secret = secret(session, args, has_secret)?;
 
@@ -101,7 +102,7 @@ pub(crate) fn run(provider: &Provider, globals: &Globals) -> anyhow::Result<()> 
                 Pushed::Nothing => output::success(format_args!("{} is up to date in {}", folder.path(), args.branch)),
                 Pushed::Overtaken => {
                     ensure!(attempt < ATTEMPTS, "others keep pushing to {}; nothing is installed", args.branch);
-                    objects = write()?;
+                    objects = write(session, &folder, &args.settings, &sync).await?;
                     continue;
                 }
             }
@@ -109,6 +110,29 @@ pub(crate) fn run(provider: &Provider, globals: &Globals) -> anyhow::Result<()> 
         }
         start(session, &objects, secret).await
     })
+}
+
+/// Returns what the folder then renders to. Only a first render shows the image and accounts that patches give.
+async fn write(
+    session: &Session,
+    folder: &Folder<'_>,
+    settings: &Settings,
+    sync: &SyncResources<'_>,
+) -> anyhow::Result<Vec<Object>> {
+    let (former, mut settings) = (folder.components()?, settings.clone());
+    let patched = folder.write(&settings.objects(&session.namespace), sync)?;
+    let main = installation::deployment_id(&session.namespace);
+    if patched.iter().any(|object| object.id() == main && installation::has_default_image(object)) {
+        settings.settle_image(session.find_object(&main).await?.as_ref());
+    }
+    let (mut objects, users) = (settings.objects(&session.namespace), inheritance::account_users(session).await?);
+    let kept = inheritance::still_needed(&former, &objects, users.iter().chain(&patched));
+    if let Some(kept) = Sample::of(kept.iter().map(Object::id)).non_empty() {
+        output::success(format_args!("kept in Git, since units run with their rights: {kept}"));
+    }
+    objects.extend(kept);
+    folder.warn_if_left_out()?;
+    folder.write(&objects, sync)
 }
 
 /// A root that is pointed elsewhere prunes all that it had.
@@ -170,6 +194,8 @@ async fn start(session: &Session, rendered: &[Object], secret: Option<Object>) -
     let source = request(&GIT).await?;
     install::until_running(session, &objects).await?;
     wait::until_ready(session, &source).await?;
+    // It may have put back a shard that is dropped, too.
+    install::remove_other_shards(session, &objects).await?;
     wait::until_ready(session, &request(&KUSTOMIZATIONS).await?).await?;
     install::until_running(session, &objects).await
 }

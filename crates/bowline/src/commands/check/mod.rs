@@ -81,7 +81,10 @@ async fn check_definitions(session: &Session, findings: &mut Findings) -> anyhow
         match session.request(format_args!("look up {name}"), lookup).await? {
             None => findings.pass(format_args!("CRD {name} serves {version}")),
             Some(served) if served.is_empty() && kind.is_optional() => {
-                output::warning(format_args!("CRD {name} is not installed; `bowline install --crds-only` adds it"));
+                // After an adoption, --crds-only would replace the old tool's CRDs too.
+                let is_adopted = matches!(super::adopt::record(session).await, Ok(Some(_)));
+                let flag = if is_adopted { "" } else { " --crds-only" };
+                output::warning(format_args!("CRD {name} is not installed; `bowline install{flag}` adds it"));
             }
             Some(_) => {
                 findings.fail(format_args!("CRD {name} does not serve {version}; run `bowline install --crds-only`"))

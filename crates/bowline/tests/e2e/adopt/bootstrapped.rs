@@ -87,7 +87,9 @@ fn flux_is_replaced_unnoticed_stays_stopped_and_can_come_back() {
     adopt(&world, &["-s"]).success();
     assert!(world.list(POD).iter().all(|pod| !FLUX.contains(&pod.label("app"))));
     assert!(installed_arguments(&world).ends_with(&LOCKDOWN.map(str::to_owned)));
-    assert_eq!(world.get(NETWORK_POLICY, "bowline")["spec"]["ingress"], json!([{"from": [{"namespaceSelector": {}}]}]));
+    let ingress = json!([{"from": [{"namespaceSelector": {}}]}, {"from": [{"podSelector": {}}]}]);
+    assert_eq!(world.get(NETWORK_POLICY, "bowline")["spec"]["ingress"], ingress);
+    assert!(world.bowline(&["uninstall", "-s"]).failure(1).contains("adopt --undo"));
     run_installed(&mut world);
     is_taken_over(&world, &world.repo.head());
     world.reconcile(HELM_RELEASE, "api");

@@ -40,6 +40,8 @@ fn the_stricter_of_two_controllers_counts_and_an_upgrade_keeps_it() {
         |world: &World| world.get(DEPLOYMENT, "bowline")["spec"]["template"]["spec"]["containers"][0].take();
     assert_eq!(container(&world)["image"], "registry.test/bowline:1");
     world.bowline(&["install", "--image=registry.test/bowline:2"]).success();
+    world.bowline(&["install"]).success();
+    assert_eq!(container(&world)["image"], "registry.test/bowline:2");
     assert!(installed_arguments(&world).ends_with(&carried.map(str::to_owned)));
     assert_eq!(container(&world).text("/env/2/name"), "HTTPS_PROXY");
     let widened = dry_run(&world, &["--force", "--watch-all-namespaces=true"], 1);

@@ -1,7 +1,7 @@
 //! A cluster that has Kluctl and kapp-controller, and nothing of Flux.
 
 use bowline_testbed::Expect;
-use bowline_testbed::manifests::{config_map, with_metadata};
+use bowline_testbed::manifests::{config_map, job, with_metadata};
 use sha2::{Digest, Sha256};
 
 use super::restarters::define;
@@ -138,6 +138,9 @@ fn kluctl_and_kapp_controller_are_replaced_one_after_the_other_and_come_back() {
     for file in ["project/app/all.yaml", "app/all.yml"] {
         world.repo.write(file, world.repo.read(file).replace(", b: x", ""));
     }
+    let unawaited = with_metadata(&job("once", "testbed/run"), "annotations: {kapp.k14s.io/disable-wait: ''}");
+    let versioned = with_metadata(&config_map("conf", "x"), "annotations: {kapp.k14s.io/versioned: ''}");
+    world.repo.write("app/more.yml", unawaited + &versioned);
     let commit = world.repo.commit("Drop a key");
     world.bowline(&["reconcile", "app", "app"]).success();
     world.wait_for(KLUCTL_DEPLOYMENT, "project", Expect::ready().revision(&commit));
@@ -152,7 +155,8 @@ fn kluctl_and_kapp_controller_are_replaced_one_after_the_other_and_come_back() {
     assert!(cluster.find(API_SERVICE, "", PACKAGING).is_none() && uid(&world, CONFIG_MAP, "hook") != hook);
 
     world.controller.stop();
-    adopt(&world, &["--undo", "-s"]).success();
+    assert_findings(&dry_run(&world, &["--undo"], 1), "risk", &[("app", "/once"), ("app", "/conf-ver-1")]);
+    adopt(&world, &["--undo", "-s", "--force"]).success();
     assert_eq!(["kluctl-controller", "kapp-controller"].map(|name| replicas(&world, name)), [1, 1]);
     assert_eq!(cluster.get(API_SERVICE, "", PACKAGING).label("kapp.k14s.io/app"), LABEL);
     assert_eq!(world.get(APP, "app").text("/metadata/finalizers/0"), "finalizers.kapp-ctrl.k14s.io/delete");

@@ -124,3 +124,22 @@ fn without_an_old_controller_it_says_where_it_looked() {
     let complaint = adopt(&world(), &["--dry-run"]).failure(1);
     assert!(complaint.contains("found no Deployment of Flux, Kluctl or kapp-controller"), "{complaint}");
 }
+
+#[test]
+fn a_release_with_edits_is_known_by_the_digests_that_flux_gives_them() {
+    let world = crate::helm::with_chart(flux_world());
+    let manifests = settings("edited", "a: x");
+    flux_release(&world, "edited", &manifests, &manifests);
+    let spec = "serviceAccountName: old
+commonMetadata: {labels: {t: a}, annotations: {t: a}}
+postRenderers: [{kustomize: {patches: [{patch: '[]', target: {name: x, namespace: shop, labelSelector: a, annotationSelector: b}}]}}]";
+    world.apply(&crate::helm::manifest(&world, "edited", &manifests, spec));
+    let target = r#"{"namespace":"shop","name":"x","annotationSelector":"b","labelSelector":"a"}"#;
+    let digest = |text: &str| bowline_manifest::Digest::of(format!("{text}\n")).to_string();
+    let status = json!({
+        "observedCommonMetadataDigest": digest(r#"{"annotations":{"t":"a"},"labels":{"t":"a"}}"#),
+        "observedPostRenderersDigest": digest(&format!(r#"[{{"kustomize":{{"patches":[{{"patch":"[]","target":{target}}}]}}}}]"#)),
+    });
+    set_status(&world, HELM_RELEASE, "edited", status);
+    assert_eq!(outlook(&dry_run(&world, &["--force"], 0), HELM_RELEASE, "edited")["action"], "keep");
+}

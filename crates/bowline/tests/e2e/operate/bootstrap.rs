@@ -6,7 +6,7 @@ use std::process::Command;
 use bowline_testbed::kinds::{CONFIG_MAP, DEPLOYMENT, GIT_REPOSITORY, KUSTOMIZATION, SECRET};
 use bowline_testbed::manifests::{config_map, with_metadata};
 use bowline_testbed::{
-    Cluster, Fields, GitAuth, GitServer, Output, Repository, SshKey, SshServer, Tool, World, WorldOptions, tool,
+    Cluster, Expect, Fields, GitAuth, GitServer, Output, Repository, SshKey, SshServer, Tool, World, WorldOptions, tool,
 };
 
 use crate::world_with;
@@ -73,6 +73,50 @@ fn over_https(world: &World) {
         assert!(refusal.contains(part), "{refusal}");
     }
     assert_eq!((commits(repo), commits(&empty)), (3, 0));
+    in_place_of_flux(world, &format!("{usual} {lockdown}"));
+}
+
+/// The root runs as an account that only the old components declare, and no image is named.
+fn in_place_of_flux(world: &World, flags: &str) {
+    let (repo, home) = (&world.repo, world.namespace.as_str());
+    let labelled = "app.kubernetes.io/part-of: flux";
+    let account = |name| {
+        format!(
+            "---\n{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {name}, namespace: {home}, labels: {{{labelled}}}}}}}\n"
+        )
+    };
+    let rights = format!(
+        "---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {{name: reconciler}}
+roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}}
+subjects: [{{kind: ServiceAccount, name: in-use, namespace: {home}}}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {{name: flux-edit, labels: {{rbac.authorization.k8s.io/aggregate-to-edit: 'true'}}}}
+"
+    );
+    pull(repo);
+    let [components, sync] = ["components", "sync"].map(|name| format!("prod/{home}/gotk-{name}.yaml"));
+    repo.write(&components, repo.read(&components) + &account("in-use") + &account("idle") + &rights);
+    repo.write(&sync, repo.read(&sync).replace("  prune: true", "  prune: true\n  serviceAccountName: in-use"));
+    repo.write("prod/kustomization.yaml", format!("resources: [{home}, a.yaml]")).commit("As Flux has it");
+    world.bowline(&["reconcile", "kustomization", home, "--with-source"]);
+    world.wait(KUSTOMIZATION, home, |it| it["spec"]["serviceAccountName"] == "in-use");
+    world.wait_for(KUSTOMIZATION, home, Expect::ready());
+
+    let mut command = world.command();
+    command.env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_PASSWORD", "s3cret");
+    let held = Output::of(command.args(["bootstrap", "git", "-n", home]).args(flags.split(' '))).failure(1);
+    assert!(held.contains("/idle") && held.contains("bowline approve") && !held.contains("leaves out"), "{held}");
+    pull(repo);
+    let kept = repo.read(&components);
+    for part in ["name: in-use", "name: reconciler", "name: flux-edit", "r.test/bowline:1"] {
+        assert!(kept.contains(part), "{part}");
+    }
+    assert!(!kept.contains("name: idle"));
 }
 
 fn over_ssh(world: &World) {
