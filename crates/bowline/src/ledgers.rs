@@ -11,6 +11,12 @@ use crate::session::Session;
 
 pub(crate) struct Ledgers(Vec<StoredLedger>);
 
+impl From<StoredLedger> for Ledgers {
+    fn from(stored: StoredLedger) -> Self {
+        Self(vec![stored])
+    }
+}
+
 impl Ledgers {
     /// Reads the ledgers of all namespaces or, where that is forbidden, those in the session's, with a warning.
     pub(crate) async fn read(session: &Session) -> anyhow::Result<Self> {
@@ -148,12 +154,17 @@ impl Leftover<'_> {
     }
 
     pub(crate) fn row(&self) -> Vec<String> {
+        vec![self.unit().to_string(), self.object.to_string(), self.sort.as_str().to_owned(), self.explanation()]
+    }
+
+    /// The reason, with all else that bears on the decision.
+    pub(crate) fn explanation(&self) -> String {
         let mut reason = vec![self.reason.as_str()];
         let place = format!("it is in {}", self.place);
         reason.extend((!self.place.is_home() || self.is_left_behind()).then_some(place.as_str()));
         reason.extend(self.is_replacement().then_some("it can only be changed by deleting it and creating it anew"));
         reason.extend(self.entry.approved.then_some("its deletion is approved, and the controller has yet to act"));
-        vec![self.unit().to_string(), self.object.to_string(), self.sort.as_str().to_owned(), reason.join("; ")]
+        reason.join("; ")
     }
 
     pub(crate) fn to_json(&self) -> Value {

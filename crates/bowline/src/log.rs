@@ -53,7 +53,7 @@ pub(crate) fn start(level: Level, encoding: Encoding) {
 pub(crate) struct Line {
     pub(crate) timestamp: Timestamp,
     pub(crate) level: Level,
-    message: String,
+    pub(crate) message: String,
     #[serde(default)]
     pub(crate) kind: String,
     #[serde(default)]

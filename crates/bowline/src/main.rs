@@ -2,6 +2,7 @@
 
 mod commands;
 mod controllers;
+mod dashboard;
 mod deploy;
 mod flags;
 mod globals;

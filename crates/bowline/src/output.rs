@@ -80,23 +80,49 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 }
 
 pub(crate) fn waiting(message: impl Display) {
-    report("◎", AnsiColor::Cyan, message);
+    report(Step::Waiting, message);
 }
 
 pub(crate) fn success(message: impl Display) {
-    report("✔", AnsiColor::Green, message);
+    report(Step::Success, message);
 }
 
 pub(crate) fn warning(message: impl Display) {
-    report("!", AnsiColor::Yellow, message);
+    report(Step::Warning, message);
 }
 
 pub(crate) fn failure(message: impl Display) {
-    report("✗", AnsiColor::Red, message);
+    report(Step::Failure, message);
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Waiting,
+    Success,
+    Warning,
+    Failure,
+}
+
+type Listener = Box<dyn Fn(Step, String)>;
+
+tokio::task_local! {
+    static LISTENER: Listener;
+}
+
+/// Runs `work`, whose progress goes to `listener` as well as to stderr.
+pub(crate) async fn overheard<T>(listener: impl Fn(Step, String) + 'static, work: impl Future<Output = T>) -> T {
+    LISTENER.scope(Box::new(listener), work).await
 }
 
 /// Progress is not worth failing for, so an error in writing it is dropped.
-fn report(mark: &str, colour: AnsiColor, message: impl Display) {
+fn report(step: Step, message: impl Display) {
+    let _ = LISTENER.try_with(|listener| listener(step, message.to_string()));
+    let (mark, colour) = match step {
+        Step::Waiting => ("◎", AnsiColor::Cyan),
+        Step::Success => ("✔", AnsiColor::Green),
+        Step::Warning => ("!", AnsiColor::Yellow),
+        Step::Failure => ("✗", AnsiColor::Red),
+    };
     let style = Style::new().fg_color(Some(colour.into()));
     let _ = writeln!(anstream::stderr(), "{style}{mark}{style:#} {message}");
 }

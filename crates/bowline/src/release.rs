@@ -26,10 +26,7 @@ const STILL_DELETING: [&str; 4] =
 
 /// Shows the objects, asks unless `is_confirmed`, approves exactly those, and fails unless all of them are deleted.
 pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed: bool) -> anyhow::Result<()> {
-    let batches = by_ledger(shown);
-    for first in batches.iter().filter_map(|batch| batch.first()) {
-        check_unit(session, first).await?;
-    }
+    check_units(session, shown).await?;
     // Success must mean that the objects were deleted, so a closed pipe is a failure here.
     let table = Table::new(Some(Leftover::HEADER.into())).print(shown.iter().map(Leftover::row).collect());
     table.map_err(|error| anyhow::anyhow!("nothing has changed, since the list cannot be shown: {error:#}"))?;
@@ -41,9 +38,21 @@ pub(crate) async fn run(session: &Session, shown: &[Leftover<'_>], is_confirmed:
     if !is_confirmed {
         output::confirm(format_args!("Delete {}?", output::count(shown.len(), "object")), "--yes")?;
     }
+    delete(session, shown).await
+}
 
+/// Fails if a unit would not act on an approval.
+pub(crate) async fn check_units(session: &Session, shown: &[Leftover<'_>]) -> anyhow::Result<()> {
+    for first in by_ledger(shown).iter().filter_map(|batch| batch.first()) {
+        check_unit(session, first).await?;
+    }
+    Ok(())
+}
+
+/// What [`run`] does once a person has confirmed the list.
+pub(crate) async fn delete(session: &Session, shown: &[Leftover<'_>]) -> anyhow::Result<()> {
     let mut approved = Vec::new();
-    for batch in batches {
+    for batch in by_ledger(shown) {
         let batch = amend(session, batch, "approved", approve).await?;
         if let Some(unit) = batch.first().map(|it| it.unit()).filter(|unit| command_line::is_unit(unit)) {
             deploy::delete_approved(&session.cluster, unit, session.time_left()).await?;
@@ -66,6 +75,11 @@ pub(crate) async fn forget(session: &Session, shown: &[Leftover<'_>], is_confirm
     if !is_confirmed {
         output::confirm(format_args!("Forget {}, deleting nothing?", output::count(shown.len(), "orphan")), "--yes")?;
     }
+    strike_out(session, shown).await
+}
+
+/// What [`forget`] does once a person has confirmed the list.
+pub(crate) async fn strike_out(session: &Session, shown: &[Leftover<'_>]) -> anyhow::Result<()> {
     let strike = |ledger: &mut Ledger, shown: &Leftover<'_>| {
         let is_it = |id: &ObjectId, entry: &Entry| id == shown.object && entry.state == shown.entry.state;
         if !shown.is_left_behind() {
@@ -91,7 +105,7 @@ fn by_ledger<'a>(shown: &'a [Leftover<'a>]) -> Vec<&'a [Leftover<'a>]> {
 }
 
 /// An approved deletion passes no guard, so the list alone does not show all that is lost.
-fn what_goes_with(id: &ObjectId) -> Option<&'static str> {
+pub(crate) fn what_goes_with(id: &ObjectId) -> Option<&'static str> {
     match (id.group.as_str(), id.kind.as_str()) {
         ("", "Namespace") => Some("everything in it"),
         ("", "PersistentVolumeClaim" | "PersistentVolume") => {

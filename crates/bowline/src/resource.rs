@@ -2,13 +2,15 @@
 
 use anyhow::ensure;
 use bowline_api::app::{self, AppSpec, AppStatus, State};
+use bowline_api::helm::HelmReleaseSpec;
 use bowline_api::kluctl::{Command, DEPLOY_REQUESTED_AT, KLUCTL_DEPLOYMENT, LEGACY_KLUCTL_DEPLOYMENT, Request};
 use bowline_api::names::reason::{INVALID_SPEC, UNSUPPORTED};
 use bowline_api::names::{FORCE_AT, GENERATOR_RECONCILE, REQUESTED_AT, condition};
 use bowline_api::{
     APP, ARTIFACT_GENERATOR, ArtifactGeneratorSpec, Condition, ConditionStatus, EXTERNAL_ARTIFACT,
-    ExternalArtifactSpec, InventoryEntry, Spec, Time,
+    ExternalArtifactSpec, HELM_RELEASE, InventoryEntry, KUSTOMIZATION, KustomizationSpec, Spec, Time,
 };
+use bowline_dialects::{flux, helm, kluctl_deployment};
 use bowline_manifest::{Object, ObjectId};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -101,6 +103,22 @@ impl Resource {
 
     pub(crate) fn source(&self) -> Option<ObjectId> {
         self.kind.source?(&self.object)
+    }
+
+    /// The units and sources that must be ready before it runs.
+    pub(crate) fn dependencies(&self) -> Vec<ObjectId> {
+        let object = &self.object;
+        match *self.kind.api {
+            KUSTOMIZATION => {
+                KustomizationSpec::decode(object).map(|spec| flux::dependencies(object, &spec)).unwrap_or_default()
+            }
+            HELM_RELEASE => {
+                HelmReleaseSpec::decode(object).map(|spec| helm::dependencies(object, &spec)).unwrap_or_default()
+            }
+            KLUCTL_DEPLOYMENT | LEGACY_KLUCTL_DEPLOYMENT => kluctl_deployment::dependencies(object),
+            APP => bowline_dialects::app::dependencies(object),
+            _ => Vec::new(),
+        }
     }
 
     /// The objects that the status lists, or for a kind whose status does not, those that the ledger has in force.

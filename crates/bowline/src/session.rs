@@ -40,6 +40,12 @@ impl Session {
         outcome
     }
 
+    /// For another piece of work on the same connection, whose waits have a deadline of their own.
+    pub(crate) fn anew(&self) -> Self {
+        let (cluster, namespace) = (self.cluster.clone(), self.namespace.clone());
+        Self { cluster, namespace, timeout: self.timeout, first_wait: OnceCell::new() }
+    }
+
     /// All waits share one deadline. It runs from the first, so time spent at a prompt does not count.
     pub(crate) fn wait_deadline(&self) -> Option<Instant> {
         self.first_wait.get_or_init(Instant::now).checked_add(self.timeout?)

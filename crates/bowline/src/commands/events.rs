@@ -81,7 +81,12 @@ async fn subjects(args: &Args, session: &Session) -> anyhow::Result<Vec<ObjectId
     if !is_named {
         subjects.iter_mut().for_each(|id| id.name.clear());
     }
-    let mut unread: Vec<_> = subjects.iter().filter(|_| is_named && !args.all_namespaces).cloned().collect();
+    if is_named && !args.all_namespaces { with_sources(session, subjects).await } else { Ok(subjects) }
+}
+
+/// These resources, their sources, and the sources of those.
+pub(crate) async fn with_sources(session: &Session, mut subjects: Vec<ObjectId>) -> anyhow::Result<Vec<ObjectId>> {
+    let mut unread = subjects.clone();
     while let Some(id) = unread.pop() {
         let resource = session.find_if_served(&id).await?;
         let source = Kind::of(&id).zip(resource).and_then(|(kind, resource)| kind.source?(&resource));
@@ -141,12 +146,12 @@ impl Selection<'_> {
     }
 }
 
-fn subject_of(event: &Object) -> ObjectId {
+pub(crate) fn subject_of(event: &Object) -> ObjectId {
     let text = |field| event.json()["involvedObject"][field].as_str().unwrap_or_default();
     ObjectId::new(split_api_version(text("apiVersion")).0, text("kind"), text("namespace"), text("name"))
 }
 
-fn last_seen(event: &Object) -> Timestamp {
+pub(crate) fn last_seen(event: &Object) -> Timestamp {
     let times = ["/series/lastObservedTime", "/lastTimestamp", "/eventTime", "/metadata/creationTimestamp"];
     times.iter().find_map(|it| event.json().pointer(it)?.as_str()?.parse().ok()).unwrap_or_default()
 }

@@ -55,7 +55,7 @@ fn is_current(history: &History, deploy: &Deploy) -> bool {
     history.deploys.iter().find(|it| !it.undone) == Some(deploy)
 }
 
-fn result(deploy: &Deploy) -> &'static str {
+pub(crate) fn result(deploy: &Deploy) -> &'static str {
     match deploy.fitness {
         Fitness::Progressing => "Unknown",
         Fitness::Healthy => "Healthy",
@@ -64,7 +64,7 @@ fn result(deploy: &Deploy) -> &'static str {
     }
 }
 
-fn state(history: &History, deploy: &Deploy) -> &'static str {
+pub(crate) fn state(history: &History, deploy: &Deploy) -> &'static str {
     match is_current(history, deploy) {
         true if history.pin.is_some() => "Pinned",
         true => "Current",

@@ -74,7 +74,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     })
 }
 
-fn no_pod(found: &Controllers) -> String {
+pub(crate) fn no_pod(found: &Controllers) -> String {
     let mut message = format!("found no Pod of a controller; {}", found.where_it_looked());
     for lease in found.leases.iter().filter(|lease| lease.is_live(Timestamp::now())) {
         let (id, host) = (lease.0.id(), lease.holder().host);

@@ -8,31 +8,32 @@ mod check;
 mod completion;
 mod controller;
 mod create;
-mod delete;
+pub(crate) mod delete;
 mod diff;
-mod events;
+pub(crate) mod events;
 mod export;
-mod get;
-mod history;
+pub(crate) mod get;
+pub(crate) mod history;
 mod install;
 mod kapp;
 mod kluctl;
 mod lint;
 mod list;
 mod local;
-mod logs;
+pub(crate) mod logs;
 mod pause;
-mod plan;
+pub(crate) mod plan;
 mod pull;
 mod push;
-mod reconcile;
+pub(crate) mod reconcile;
 mod render;
-mod resume;
-mod rollback;
-mod suspend;
+pub(crate) mod resume;
+pub(crate) mod rollback;
+pub(crate) mod suspend;
 mod tag;
 mod trace;
 mod tree;
+mod ui;
 mod uninstall;
 mod version;
 
@@ -56,6 +57,8 @@ pub(crate) enum Command {
     Suspend(suspend::Args),
     /// Let suspended resources run again, and end their rollbacks
     Resume(resume::Args),
+    /// Serve a dashboard on this machine, which acts with your kubeconfig
+    Ui(ui::Args),
     /// Show the objects that a resource has applied
     Tree(tree::Args),
     /// Show which unit owns an object, from which file and commit
@@ -127,6 +130,7 @@ impl Command {
             Self::Reconcile(args) => reconcile::run(&args, globals),
             Self::Suspend(args) => suspend::run(&args, globals),
             Self::Resume(args) => resume::run(&args, globals),
+            Self::Ui(args) => ui::run(&args, globals),
             Self::Tree(args) => tree::run(&args, globals),
             Self::Plan(args) => plan::run(&args, globals),
             Self::Build(args) => build::run(&args, globals),

@@ -19,44 +19,56 @@ use crate::{output, wait};
 pub(crate) struct Args {
     #[command(subcommand)]
     target: OfKind<One>,
+    #[command(flatten)]
+    how: How,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub(crate) struct How {
     /// Fetch the resource's source first
     #[arg(long, global = true)]
-    with_source: bool,
+    pub(crate) with_source: bool,
     /// Deploy a HelmRelease or a KluctlDeployment even if nothing has changed, or its retries are used up
     #[arg(long, global = true)]
-    force: bool,
+    pub(crate) force: bool,
     /// Forget a HelmRelease's failures, so that it is tried again
     #[arg(long, global = true)]
-    reset: bool,
+    pub(crate) reset: bool,
 }
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let OfKind { kind, args: One { name } } = &args.target;
-    if args.with_source && kind.source.is_none() && ![EXTERNAL.api, GENERATORS.api].contains(&kind.api) {
+    if args.how.with_source && kind.source.is_none() && ![EXTERNAL.api, GENERATORS.api].contains(&kind.api) {
         bail!(Misuse(format!("--with-source does not apply: a {} has no source", kind.api.kind)));
     }
-    if kind.api != HELM_RELEASES.api && (args.reset || (args.force && kind.api != KLUCTL_DEPLOYMENTS.api)) {
+    if kind.api != HELM_RELEASES.api && (args.how.reset || (args.how.force && kind.api != KLUCTL_DEPLOYMENTS.api)) {
         bail!(Misuse("--force and --reset apply only to a HelmRelease, and --force to a KluctlDeployment".into()));
     }
     Session::run(globals, async |session| {
         let resource = session.get(kind, &session.namespace, name).await?;
-        resource.refuse_suspended()?;
-        ensure!(!resource.is_foreign(), "{} is not Bowline's to run; ask the controller that makes it", resource.id());
-        if args.with_source {
-            ensure!(
-                kind.source.is_none() || !kind.is_of_flux() || resource.source().is_some(),
-                "{} has no readable spec.sourceRef",
-                resource.id()
-            );
-            reconcile_sources(session, &resource, &mut BTreeSet::from([resource.id()])).await?;
-        }
-        let mut patch = resource.with_request(json!({}), args.force);
-        if args.reset {
-            let annotations = &mut patch["metadata"]["annotations"];
-            annotations[RESET_AT] = annotations[REQUESTED_AT].clone();
-        }
-        wait::until_ready(session, &session.merge(&resource, patch).await?).await
+        request(session, &resource, args.how).await
     })
+}
+
+/// Asks for a run, and waits for its outcome.
+pub(crate) async fn request(session: &Session, resource: &Resource, how: How) -> anyhow::Result<()> {
+    let kind = resource.kind;
+    resource.refuse_suspended()?;
+    ensure!(!resource.is_foreign(), "{} is not Bowline's to run; ask the controller that makes it", resource.id());
+    if how.with_source {
+        ensure!(
+            kind.source.is_none() || !kind.is_of_flux() || resource.source().is_some(),
+            "{} has no readable spec.sourceRef",
+            resource.id()
+        );
+        reconcile_sources(session, resource, &mut BTreeSet::from([resource.id()])).await?;
+    }
+    let mut patch = resource.with_request(json!({}), how.force);
+    if how.reset {
+        let annotations = &mut patch["metadata"]["annotations"];
+        annotations[RESET_AT] = annotations[REQUESTED_AT].clone();
+    }
+    wait::until_ready(session, &session.merge(resource, patch).await?).await
 }
 
 /// Each source comes after those that it is generated from, and once.

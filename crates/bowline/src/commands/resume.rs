@@ -5,6 +5,7 @@ use bowline_dialects::rollback::{self, Request};
 
 use crate::globals::Globals;
 use crate::operands::{Many, OfKind};
+use crate::resource::Resource;
 use crate::session::Session;
 use crate::{flags, output, wait};
 
@@ -27,13 +28,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         // All are resumed before the first wait, because one may depend on another.
         let mut resumed = Vec::new();
         for resource in session.select(&args.target).await? {
-            let mut patch = resource.with_request(resource.suspension(false)?, false);
-            // A request that is still open would start a rollback afterwards.
-            if rollback::is_shown_on(&resource.object) || Request::of(&resource.object).is_some() {
-                patch = super::rollback::with_target(patch, rollback::HEAD);
-            }
-            resumed.push(session.merge(&resource, patch).await?);
-            output::success(format_args!("{} resumed", resource.id()));
+            resumed.push(resume(session, &resource).await?);
         }
         if !args.wait.unwrap_or(args.target.args.names.len() == 1) {
             return Ok(());
@@ -53,4 +48,16 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         }
         Ok(())
     })
+}
+
+/// Also ends a rollback. Returns the resource as written, and does not wait.
+pub(crate) async fn resume(session: &Session, resource: &Resource) -> anyhow::Result<Resource> {
+    let mut patch = resource.with_request(resource.suspension(false)?, false);
+    // A request that is still open would start a rollback afterwards.
+    if rollback::is_shown_on(&resource.object) || Request::of(&resource.object).is_some() {
+        patch = super::rollback::with_target(patch, rollback::HEAD);
+    }
+    let resumed = session.merge(resource, patch).await?;
+    output::success(format_args!("{} resumed", resource.id()));
+    Ok(resumed)
 }

@@ -35,7 +35,7 @@ fn target(text: &str) -> Result<String, &'static str> {
 }
 
 /// Adds a request for a rollback, or for its end, to a merge patch.
-pub(super) fn with_target(mut patch: Value, target: &str) -> Value {
+pub(crate) fn with_target(mut patch: Value, target: &str) -> Value {
     patch["metadata"]["annotations"][ROLLBACK_TO] = format!("{target} {}", Timestamp::now()).into();
     patch
 }
@@ -44,15 +44,20 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     Named::parse_all(&args.unit)?;
     Session::run(globals, async |session| {
         let resource = Named::unit(&args.unit, session).await?;
-        resource.refuse_suspended()?;
-        let patch = with_target(resource.with_request(json!({}), false), args.to.as_deref().unwrap_or(PREVIOUS));
-        let requested = session.merge(&resource, patch).await?;
-        let outcome = await_answer(session, &requested).await;
-        if let Err(error) = withdraw(session, &requested).await {
-            output::warning(format_args!("the annotation {ROLLBACK_TO} stays: {error:#}"));
-        }
-        outcome
+        roll_back(session, &resource, args.to.as_deref().unwrap_or(PREVIOUS)).await
     })
+}
+
+/// Asks for the rollback, and waits until it is applied and healthy.
+pub(crate) async fn roll_back(session: &Session, resource: &Resource, target: &str) -> anyhow::Result<()> {
+    resource.refuse_suspended()?;
+    let patch = with_target(resource.with_request(json!({}), false), target);
+    let requested = session.merge(resource, patch).await?;
+    let outcome = await_answer(session, &requested).await;
+    if let Err(error) = withdraw(session, &requested).await {
+        output::warning(format_args!("the annotation {ROLLBACK_TO} stays: {error:#}"));
+    }
+    outcome
 }
 
 async fn await_answer(session: &Session, requested: &Resource) -> anyhow::Result<()> {

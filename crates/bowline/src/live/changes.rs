@@ -15,6 +15,8 @@ use serde_json::Value;
 
 use super::run_of;
 use crate::deploy::without_bookkeeping;
+use crate::kinds::Kind;
+use crate::resource::Resource;
 
 const MASK: &str = "*****";
 
@@ -39,7 +41,17 @@ pub(super) fn forecast(found: &[Previewed], written: &Redactor) -> Forecast {
         let objects = run.map_or(0, |run| run.preview.effects.iter().filter(|it| is_wanted(it)).count());
         let parent = OwnerMark::read(&previewed.resource).map(|mark| mark.unit).filter(|it| *it != sheet.unit);
         if !run.is_some_and(|run| run.action == preview::Action::Uninstall && objects == 0) {
-            forecast.units.push(UnitSummary { id: sheet.unit, parent, location: None, state, objects });
+            let resource = Kind::of(&sheet.unit).map(|kind| Resource { kind, object: previewed.resource.clone() });
+            let (source, depends_on) = resource.map(|it| (it.source(), it.dependencies())).unwrap_or_default();
+            forecast.units.push(UnitSummary {
+                id: sheet.unit,
+                parent,
+                source,
+                depends_on,
+                location: None,
+                state,
+                objects,
+            });
         }
     }
     // Both units tell of a move, and the one that receives the object knows its fields.

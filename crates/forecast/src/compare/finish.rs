@@ -52,6 +52,8 @@ fn summary(unit: &Unit) -> UnitSummary {
     UnitSummary {
         id: unit.id.clone(),
         parent: unit.parent.clone(),
+        source: unit.source.clone(),
+        depends_on: unit.depends_on.clone(),
         location: unit.declared_at.clone(),
         state,
         objects: unit.objects().len(),

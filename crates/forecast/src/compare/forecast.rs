@@ -111,6 +111,8 @@ pub enum NoticeKind {
 pub struct UnitSummary {
     pub id: UnitId,
     pub parent: Option<UnitId>,
+    pub source: Option<ObjectId>,
+    pub depends_on: Vec<ObjectId>,
     pub location: Option<Location>,
     pub state: UnitState,
     pub objects: usize,

@@ -1,6 +1,6 @@
 //! `bowline delete`
 
-mod orphans;
+pub(crate) mod orphans;
 
 use bowline_plan::UnitId;
 

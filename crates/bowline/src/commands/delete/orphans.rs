@@ -50,7 +50,7 @@ pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow:
         let mut leftovers = ledgers.leftovers();
         if objects.is_empty() {
             leftovers.retain(|leftover| leftover.sort == Sort::Orphan || leftover.is_unit_deleted());
-            leftovers.retain(|leftover| obstacle(leftover, args).inspect(|it| output::warning(it)).is_none());
+            leftovers.retain(|leftover| obstacle(leftover, args.forget).inspect(|it| output::warning(it)).is_none());
             if leftovers.is_empty() {
                 ledgers.check()?;
                 bail!("there is nothing to delete among the orphans of {whose}");
@@ -72,10 +72,10 @@ pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow:
 }
 
 /// Why this command cannot delete the object.
-fn obstacle(leftover: &Leftover<'_>, args: &Args) -> Option<String> {
+pub(crate) fn obstacle(leftover: &Leftover<'_>, is_forgotten: bool) -> Option<String> {
     let object = leftover.object;
     match &leftover.entry.state {
-        _ if args.forget && leftover.sort == Sort::Orphan => None,
+        _ if is_forgotten && leftover.sort == Sort::Orphan => None,
         _ if leftover.is_left_behind() => Some(format!(
             "{object} is in {}, where {} works no longer; {}",
             leftover.place,
@@ -111,5 +111,8 @@ fn check_named(
         let places: Vec<_> = pair.iter().map(|it| format!("{} of {}", it.place, it.unit())).collect();
         bail!("{named} is an orphan both in {}; choose with --unit", places.join(" and in "));
     }
-    matches.into_iter().find_map(|it| obstacle(it, args)).map_or(Ok(()), |obstacle| Err(anyhow::Error::msg(obstacle)))
+    matches
+        .into_iter()
+        .find_map(|it| obstacle(it, args.forget))
+        .map_or(Ok(()), |obstacle| Err(anyhow::Error::msg(obstacle)))
 }

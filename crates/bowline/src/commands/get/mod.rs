@@ -9,7 +9,7 @@ use anyhow::bail;
 use bowline_cluster::Query;
 use serde_json::{Value, json};
 
-pub(super) use self::rows::shorten_hashes;
+pub(crate) use self::rows::shorten_hashes;
 use self::rows::{Columns, StatusSelector};
 use self::scope::Scope;
 use crate::flags::Misuse;

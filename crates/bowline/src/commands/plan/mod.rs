@@ -1,6 +1,7 @@
 //! `bowline plan`: what a change to the repository would do to the cluster.
 
 mod commit;
+pub(crate) mod html;
 mod json;
 mod live;
 mod markdown;
@@ -41,6 +42,7 @@ enum Format {
     Text,
     Markdown,
     Json,
+    Html,
 }
 
 /// What was compared.
@@ -70,6 +72,7 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
     match args.output {
         Format::Text => output::print_styled(&text::render(&forecast, &subject))?,
         Format::Markdown => output::print(markdown::render(&forecast, &subject))?,
+        Format::Html => output::print(html::render(&forecast, &subject))?,
         Format::Json => output::print(format!("{:#}\n", json::render(&forecast, &subject)))?,
     }
     let broken = forecast.notices.iter().filter(|notice| notice.kind == NoticeKind::Breaks).count();
