@@ -58,7 +58,8 @@ impl Group {
     }
 
     fn has_factor_of(&self, digits: &[u64]) -> bool {
-        let sum = digits.iter().zip(&self.weights).map(|(digit, weight)| u128::from(*digit) * u128::from(*weight)).sum();
+        let sum =
+            digits.iter().zip(&self.weights).map(|(digit, weight)| u128::from(*digit) * u128::from(*weight)).sum();
         let rest = self.product.shorten(sum);
         self.primes.iter().any(|prime| prime.divides(rest))
     }
