@@ -11,6 +11,7 @@ mod cli;
 mod controller;
 mod dependencies;
 mod drift;
+mod fleet;
 mod git_repository;
 mod health;
 mod helm;
