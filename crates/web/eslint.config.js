@@ -12,7 +12,10 @@ export default [
       "max-lines-per-function": ["error", 80],
       "no-restricted-properties": [
         "error",
-        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property, message: "Cluster text stays text: use h()." })),
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
+          property,
+          message: "Cluster text stays text: use h().",
+        })),
       ],
     },
   },

@@ -24,7 +24,9 @@ export function suspend(resource) {
 
 /** @param {Resource} resource */
 export function resume(resource) {
-  const consequence = resource.isUnit ? "It deploys the head of its source at once, and prunes what has left it." : "It fetches at once, and its units deploy what is new.";
+  const consequence = resource.isUnit
+    ? "It deploys the head of its source at once, and prunes what has left it."
+    : "It fetches at once, and its units deploy what is new.";
   ask({
     title: `Resume ${spell(resource.id)}?`,
     body: () => h("p", {}, resource.isRolledBack && "This ends the rollback. ", consequence),
@@ -40,24 +42,54 @@ export function resume(resource) {
  */
 export function rollBack(resource, { namespace, history }, deploy) {
   const undone = history.rows.slice(0, history.rows.indexOf(deploy)).filter((it) => it.state !== "Undone");
-  const line = (/** @type {Deploy} */ it) => h("li", {}, h("strong", {}, `${it.number}  `, h("code", {}, it.revision)), h("small", {}, `${it.result}, deployed ${new Date(it.time).toLocaleString()}`));
+  const line = (/** @type {Deploy} */ it) =>
+    h(
+      "li",
+      {},
+      h("strong", {}, `${it.number}  `, h("code", {}, it.revision)),
+      h("small", {}, `${it.result}, deployed ${new Date(it.time).toLocaleString()}`),
+    );
   ask({
     title: `Roll back ${spell(resource.id)}?`,
     body: () => [
-      h("p", {}, "It goes to:"), h("ul", { class: "choices" }, line(deploy)),
+      h("p", {}, "It goes to:"),
+      h("ul", { class: "choices" }, line(deploy)),
       undone.length > 0 && [h("p", {}, "That undoes:"), h("ul", { class: "choices" }, undone.map(line))],
-      h("p", {}, "Objects which that revision lacks are pruned as after a commit, and dangerous deletions are held. The unit stays there until its source moves or you resume it."),
+      h(
+        "p",
+        {},
+        "Objects which that revision lacks are pruned as after a commit, and dangerous deletions are held. The unit stays there until its source moves or you resume it.",
+      ),
     ],
     verb: () => `Roll back to ${deploy.number}`,
     isDestructive: true,
-    confirmed: () => act(`Roll back ${resource.id.name}`, { verb: "rollBack", subject: subjectOf(resource), ledger: namespace, seal: history.seal, to: deploy.number }),
+    confirmed: () =>
+      act(`Roll back ${resource.id.name}`, {
+        verb: "rollBack",
+        subject: subjectOf(resource),
+        ledger: namespace,
+        seal: history.seal,
+        to: deploy.number,
+      }),
   });
 }
 
 const RELEASES = {
-  approve: { word: "Delete", noun: "object", warning: "An approved deletion passes no guard, and cannot be undone. To keep these, revert the commit." },
-  deleteOrphans: { word: "Delete", noun: "orphan", warning: "An approved deletion passes no guard, and cannot be undone." },
-  forgetOrphans: { word: "Forget", noun: "orphan", warning: "The objects stay as they are, and Bowline lists them no more." },
+  approve: {
+    word: "Delete",
+    noun: "object",
+    warning: "An approved deletion passes no guard, and cannot be undone. To keep these, revert the commit.",
+  },
+  deleteOrphans: {
+    word: "Delete",
+    noun: "orphan",
+    warning: "An approved deletion passes no guard, and cannot be undone.",
+  },
+  forgetOrphans: {
+    word: "Forget",
+    noun: "orphan",
+    warning: "The objects stay as they are, and Bowline lists them no more.",
+  },
 };
 
 /**
@@ -69,19 +101,37 @@ export function release(verb, ledger) {
   const { rows, seal } = verb === "approve" ? ledger.held : ledger.orphans;
   const deletes = verb !== "forgetOrphans";
   const chosen = new Set([...rows.keys()].filter((index) => !deletes || !rows[index]?.obstacle));
-  const choices = () => rows.map(({ id, reason, loss, obstacle }, index) => {
-    const onchange = changing(() => chosen.delete(index) || chosen.add(index));
-    return h("li", {}, h("label", {},
-      h("input", { type: "checkbox", checked: chosen.has(index), disabled: deletes && obstacle !== null, onchange }),
-      h("strong", {}, spell(id)), h("small", {}, prose((deletes && obstacle) || reason)),
-      deletes && loss && h("small", { class: "loss" }, `Takes ${loss} with it.`)));
-  });
+  const choices = () =>
+    rows.map(({ id, reason, loss, obstacle }, index) => {
+      const onchange = changing(() => chosen.delete(index) || chosen.add(index));
+      return h(
+        "li",
+        {},
+        h(
+          "label",
+          {},
+          h("input", {
+            type: "checkbox",
+            checked: chosen.has(index),
+            disabled: deletes && obstacle !== null,
+            onchange,
+          }),
+          h("strong", {}, spell(id)),
+          h("small", {}, prose((deletes && obstacle) || reason)),
+          deletes && loss && h("small", { class: "loss" }, `Takes ${loss} with it.`),
+        ),
+      );
+    });
   const summary = () => `${word} ${count(chosen.size, noun)}`;
   ask({
     title: `${word} these ${noun}s of ${spell(ledger.unit)}?`,
     body: () => [h("ul", { class: "choices" }, choices()), h("p", {}, warning)],
     verb: () => (chosen.size > 0 ? summary() : ""),
     isDestructive: deletes,
-    confirmed: () => act(summary(), { verb, choice: { ledger: { unit: ledger.unit, namespace: ledger.namespace }, seal, rows: [...chosen] } }),
+    confirmed: () =>
+      act(summary(), {
+        verb,
+        choice: { ledger: { unit: ledger.unit, namespace: ledger.namespace }, seal, rows: [...chosen] },
+      }),
   });
 }

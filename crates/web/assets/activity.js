@@ -44,9 +44,23 @@ function toast(activity) {
   const error = isCutOff ? "There is no connection to `bowline ui`, so the outcome is not known." : outcome?.error;
   const tone = error ? "bad" : outcome ? "good" : "busy";
   const close = changing(() => dismiss(activity));
-  if (tone === "good" && entries.every((it) => it.tone !== "warning")) activity.timer ??= setTimeout(close, SUCCESS_MILLISECONDS);
-  return h("section", { key, class: `toast card ${tone}` },
-    h("header", {}, icon(error ? "cross" : outcome ? "check" : "sync"), h("strong", {}, title),
-      h("button", { class: "bare", "aria-label": "Dismiss", onclick: close }, icon("close"))),
-    h("div", {}, entries.map((it) => h("p", { class: it.tone }, prose(it.text))), error && h("p", { class: "bad" }, prose(error))));
+  if (tone === "good" && entries.every((it) => it.tone !== "warning"))
+    activity.timer ??= setTimeout(close, SUCCESS_MILLISECONDS);
+  return h(
+    "section",
+    { key, class: `toast card ${tone}` },
+    h(
+      "header",
+      {},
+      icon(error ? "cross" : outcome ? "check" : "sync"),
+      h("strong", {}, title),
+      h("button", { class: "bare", "aria-label": "Dismiss", onclick: close }, icon("close")),
+    ),
+    h(
+      "div",
+      {},
+      entries.map((it) => h("p", { class: it.tone }, prose(it.text))),
+      error && h("p", { class: "bad" }, prose(error)),
+    ),
+  );
 }

@@ -29,10 +29,24 @@ let latest;
  */
 function content(fleet, link, route) {
   if (link === "denied") {
-    return empty("lock", "Open the address that bowline ui printed", prose("It has a token, which is new each time that `bowline ui` starts."));
+    return empty(
+      "lock",
+      "Open the address that bowline ui printed",
+      prose("It has a token, which is new each time that `bowline ui` starts."),
+    );
   }
-  const lost = link === "lost" && notice("bad", "warning", "Disconnected: what is shown is the last that was known", prose("`bowline ui` does not answer. If it has stopped, start it again and open the address that it prints."));
-  return [lost || coverageNotices(fleet.coverage), route.page === "resource" ? resourcePage(fleet, route.id, route.tab) : PAGES[route.page](fleet)];
+  const lost =
+    link === "lost" &&
+    notice(
+      "bad",
+      "warning",
+      "Disconnected: what is shown is the last that was known",
+      prose("`bowline ui` does not answer. If it has stopped, start it again and open the address that it prints."),
+    );
+  return [
+    lost || coverageNotices(fleet.coverage),
+    route.page === "resource" ? resourcePage(fleet, route.id, route.tab) : PAGES[route.page](fleet),
+  ];
 }
 
 function page() {
@@ -40,7 +54,9 @@ function page() {
   const fleet = latest?.version === feed.version ? latest : new Fleet(feed);
   latest = fleet;
   const problems = fleet.resources.filter(isProblem).length;
-  const place = [route.page === "resource" && route.id.name, fleet.about?.context, "Bowline"].filter(Boolean).join(" · ");
+  const place = [route.page === "resource" && route.id.name, fleet.about?.context, "Bowline"]
+    .filter(Boolean)
+    .join(" · ");
   document.title = problems > 0 ? `(${problems}) ${place}` : place;
   const key = route.page === "resource" ? keyOf(route.id) : route.page;
   const created = (/** @type {HTMLElement} */ main) => {

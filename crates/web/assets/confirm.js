@@ -26,10 +26,21 @@ export function dialog() {
     confirmed?.();
   };
   const created = (/** @type {HTMLDialogElement} */ node) => node.showModal();
-  return h("dialog", { class: "card", "aria-labelledby": "question", created, onclose: changing(() => (question = null)) },
+  return h(
+    "dialog",
+    { class: "card", "aria-labelledby": "question", created, onclose: changing(() => (question = null)) },
     h("h2", { id: "question" }, title),
     h("div", { class: "body" }, body()),
-    h("footer", {},
+    h(
+      "footer",
+      {},
       h("button", { class: "button", autofocus: true, onclick: close }, verb ? "Cancel" : "Close"),
-      verb && h("button", { id: "confirm", class: `button ${isDestructive ? "danger" : "primary"}`, disabled: !verb(), onclick: agree }, verb() || "Nothing is chosen")));
+      verb &&
+        h(
+          "button",
+          { id: "confirm", class: `button ${isDestructive ? "danger" : "primary"}`, disabled: !verb(), onclick: agree },
+          verb() || "Nothing is chosen",
+        ),
+    ),
+  );
 }

@@ -75,7 +75,9 @@ function patch(old, view) {
 
 /** @param {View} view */
 function create({ tag, props: { created } }) {
-  const node = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const node = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   if (typeof created === "function") queueMicrotask(() => created(node));
   return node;
 }
@@ -107,7 +109,8 @@ export function mount(page) {
     const focused = document.activeElement;
     drawn = patchChildren(root, drawn, keyed([page()], "", new Map()));
     // An element that is moved loses the focus.
-    if (focused instanceof HTMLElement && document.activeElement === document.body) focused.focus({ preventScroll: true });
+    if (focused instanceof HTMLElement && document.activeElement === document.body)
+      focused.focus({ preventScroll: true });
   };
   draw();
 }

@@ -20,7 +20,7 @@ export class Feed {
   items = new Map();
   /** @type {"opening" | "open" | "ended" | "lost" | "denied"} */
   link = "opening";
-  /** Goes up with each change of the items. */
+  /** Goes up with each change of the items or the link. */
   version = 0;
   #call;
   #request = new AbortController();
@@ -52,6 +52,7 @@ export class Feed {
     const link = await this.#read(signal).catch(() => /** @type {const} */ ("lost"));
     if (signal.aborted) return;
     this.link = link;
+    this.version += 1;
     redraw();
     // Asking again must never repeat an action.
     const isRepeatable = this.#call?.call !== "act" && this.#call?.call !== "drift";

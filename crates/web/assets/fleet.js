@@ -22,16 +22,22 @@ export class Fleet {
     const resources = feed.all("resource");
     this.byKey = new Map(resources.map((resource) => [keyOf(resource.id), resource]));
     for (const resource of resources) {
-      for (const cause of this.rootCauses(resource).map(keyOf)) this.heldUp.set(cause, (this.heldUp.get(cause) ?? 0) + 1);
+      for (const cause of this.rootCauses(resource).map(keyOf))
+        this.heldUp.set(cause, (this.heldUp.get(cause) ?? 0) + 1);
     }
     const weight = (/** @type {Resource} */ it) => this.heldUp.get(keyOf(it.id)) ?? 0;
     /** Problems first, and among those, the ones that hold up most. */
-    this.resources = resources.sort((a, b) =>
-      weight(b) - weight(a) || rank(a.state) - rank(b.state) || b.caveats.length - a.caveats.length ||
-      Number(b.isUnit) - Number(a.isUnit) || (a.id.name < b.id.name ? -1 : Number(a.id.name > b.id.name)));
+    this.resources = resources.sort(
+      (a, b) =>
+        weight(b) - weight(a) ||
+        rank(a.state) - rank(b.state) ||
+        b.caveats.length - a.caveats.length ||
+        Number(b.isUnit) - Number(a.isUnit) ||
+        (a.id.name < b.id.name ? -1 : Number(a.id.name > b.id.name)),
+    );
     this.isLoading = this.coverage.length === 0 || this.coverage.some((it) => it.sight === "loading");
     /** Whether nothing can be wrong that is not shown. */
-    this.isComplete = !this.isLoading && this.coverage.every((it) => it.sight === "live" || it.sight === "absent");
+    this.isComplete = feed.link === "open" && !this.isLoading && this.coverage.every((it) => it.sight === "live" || it.sight === "absent");
     this.holding = this.ledgers.filter((ledger) => ledger.held.rows.length > 0);
     this.orphaning = this.ledgers.filter((ledger) => ledger.orphans.rows.length > 0);
     this.conflicted = resources.filter((resource) => resource.conflicts.length > 0);
@@ -41,7 +47,10 @@ export class Fleet {
     this.heldCount = this.holding.reduce((sum, it) => sum + it.held.rows.length, this.holdingUnseen.length);
     this.orphanCount = this.orphaning.reduce((sum, it) => sum + it.orphans.rows.length, 0);
     /** Both units of a conflict report it. */
-    this.conflicts = Map.groupBy(this.conflicted.flatMap((unit) => unit.conflicts.map((text) => ({ unit, text }))), (it) => it.text);
+    this.conflicts = Map.groupBy(
+      this.conflicted.flatMap((unit) => unit.conflicts.map((text) => ({ unit, text }))),
+      (it) => it.text,
+    );
     this.decisionCount = this.heldCount + this.conflicts.size + this.orphanCount;
   }
 
@@ -61,7 +70,9 @@ export class Fleet {
    */
   wouldShow({ kind, namespace }) {
     const ofKind = this.coverage.filter((it) => it.what === kind);
-    const covers = ofKind.every((it) => ["live", "absent"].includes(it.sight) || (it.sight === "narrowed" && it.detail === namespace));
+    const covers = ofKind.every(
+      (it) => ["live", "absent"].includes(it.sight) || (it.sight === "narrowed" && it.detail === namespace),
+    );
     return ofKind.length > 0 && covers && (this.about?.namespace ?? namespace) === namespace;
   }
 

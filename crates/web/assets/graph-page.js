@@ -15,15 +15,30 @@ let showsOnlyProblems = false;
 
 /** @param {Fleet} fleet */
 export function graphPage(fleet) {
-  const heading = h("header", { class: "heading" }, h("div", {}, h("h1", {}, "Graph"), h("p", {}, "Sources, nested units and dependencies")));
+  const heading = h(
+    "header",
+    { class: "heading" },
+    h("div", {}, h("h1", {}, "Graph"), h("p", {}, "Sources, nested units and dependencies")),
+  );
   if (fleet.resources.length === 0) return [heading, nothing(fleet)];
   const found = matching(fleet.resources).filter((it) => !showsOnlyProblems || isProblem(it));
   const choice = (/** @type {boolean} */ value, /** @type {string} */ label) =>
-    h("button", { "aria-pressed": String(showsOnlyProblems === value), onclick: changing(() => (showsOnlyProblems = value)) }, label);
+    h(
+      "button",
+      { "aria-pressed": String(showsOnlyProblems === value), onclick: changing(() => (showsOnlyProblems = value)) },
+      label,
+    );
   return [
     heading,
-    h("div", { class: "toolbar" }, searchBox(), h("div", { class: "segments" }, choice(false, "All"), choice(true, "Problems"))),
-    found.length > 0 ? graph(withOrigins(fleet, found)) : h("div", { class: "card" }, empty("search", "Nothing matches")),
+    h(
+      "div",
+      { class: "toolbar" },
+      searchBox(),
+      h("div", { class: "segments" }, choice(false, "All"), choice(true, "Problems")),
+    ),
+    found.length > 0
+      ? graph(withOrigins(fleet, found))
+      : h("div", { class: "card" }, empty("search", "Nothing matches")),
   ];
 }
 
@@ -68,5 +83,12 @@ function boxOf(fleet, id) {
     return { id, parent: null, sources: [], dependencies: [], look, flag, isQuiet: false };
   }
   const awaited = fleet.awaited(resource).map(keyOf);
-  return { ...resource, look: STATES[resource.state], isQuiet: resource.state === "ready", href: hrefOf(id), flag, awaited };
+  return {
+    ...resource,
+    look: STATES[resource.state],
+    isQuiet: resource.state === "ready",
+    href: hrefOf(id),
+    flag,
+    awaited,
+  };
 }

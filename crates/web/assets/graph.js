@@ -40,7 +40,9 @@ export function linksTo({ id, parent, sources, dependencies }) {
 function fold(boxes) {
   const leading = new Set(boxes.flatMap(linksTo).map((link) => link.from));
   const likeness = (/** @type {Box} */ box) =>
-    box.isQuiet && !leading.has(keyOf(box.id)) ? `${box.id.kind} ${linksTo(box).map((link) => link.from)}` : keyOf(box.id);
+    box.isQuiet && !leading.has(keyOf(box.id))
+      ? `${box.id.kind} ${linksTo(box).map((link) => link.from)}`
+      : keyOf(box.id);
   return [...Map.groupBy(boxes, likeness)].flatMap(([key, alike]) => {
     const isFolded = alike.length >= FOLDED_FROM && !picture.unfolded.has(key);
     return isFolded
@@ -71,7 +73,10 @@ export function graph(boxes, current) {
   const links = all.filter((link) => tiles.has(link.from) && !fed.has(`${link.to} ${link.from}`));
   const cells = layOut([...tiles.keys()], links);
   /** @param {string} key */
-  const corner = (key) => ({ x: MARGIN + (cells.get(key)?.column ?? 0) * STEP.x, y: MARGIN + (cells.get(key)?.row ?? 0) * STEP.y });
+  const corner = (key) => ({
+    x: MARGIN + (cells.get(key)?.column ?? 0) * STEP.x,
+    y: MARGIN + (cells.get(key)?.row ?? 0) * STEP.y,
+  });
   const corners = [...tiles.keys()].map(corner);
   const width = Math.max(0, ...corners.map((it) => it.x)) + BOX.width + MARGIN;
   const height = Math.max(0, ...corners.map((it) => it.y)) + BOX.height + MARGIN;
@@ -84,13 +89,24 @@ export function graph(boxes, current) {
     return isShown && h("path", { class: classes, d: curve(corner(link.from), corner(link.to)) });
   });
   const style = { width: `${width}px`, height: `${height}px`, zoom: ZOOMS[picture.zoom] };
-  const inOrder = [...tiles.values()].map((tile) => ({ tile, ...corner(tile.key) })).sort((a, b) => a.y - b.y || a.x - b.x);
-  return h("div", { class: "graph card" },
-    h("div", { class: "viewport", tabindex: 0, role: "group", "aria-label": "Graph" },
-      h("div", { class: "canvas", style },
+  const inOrder = [...tiles.values()]
+    .map((tile) => ({ tile, ...corner(tile.key) }))
+    .sort((a, b) => a.y - b.y || a.x - b.x);
+  return h(
+    "div",
+    { class: "graph card" },
+    h(
+      "div",
+      { class: "viewport", tabindex: 0, role: "group", "aria-label": "Graph" },
+      h(
+        "div",
+        { class: "canvas", style },
         h("svg", { class: "links", width, height, "aria-hidden": "true" }, lines),
-        inOrder.map(({ tile, x, y }) => drawTile(tile, x, y, tile.key === current)))),
-    legend());
+        inOrder.map(({ tile, x, y }) => drawTile(tile, x, y, tile.key === current)),
+      ),
+    ),
+    legend(),
+  );
 }
 
 /**
@@ -121,28 +137,58 @@ function drawTile({ key, box, others }, x, y, isCurrent) {
     class: classes.filter(Boolean).join(" "),
     style: { left: `${x}px`, top: `${y}px`, width: `${BOX.width}px`, height: `${BOX.height}px` },
     "aria-current": isCurrent && "true",
-    onmouseenter: point, onfocus: point, onmouseleave: leave, onblur: leave,
+    onmouseenter: point,
+    onfocus: point,
+    onmouseleave: leave,
+    onblur: leave,
   };
   /** @type {(name: string, detail: string) => import("./dom.js").Child} */
   const face = (name, detail) => [icon(box.look.icon), h("strong", {}, name), h("small", {}, detail)];
   if (others) {
     const onclick = changing(() => picture.unfolded.add(key));
-    return h("button", { ...props, onclick }, face(`${(others + 1).toLocaleString("en")} × ${box.id.kind}`, `${box.look.label} · show them`));
+    return h(
+      "button",
+      { ...props, onclick },
+      face(`${(others + 1).toLocaleString("en")} × ${box.id.kind}`, `${box.look.label} · show them`),
+    );
   }
   const title = [spell(box.id), box.look.label, box.flag].filter(Boolean).join(", ");
-  return h("a", { ...props, href: box.href, title, "aria-label": title },
+  return h(
+    "a",
+    { ...props, href: box.href, title, "aria-label": title },
     face(box.id.name, box.isQuiet ? whereabouts(box.id) : `${box.look.label} · ${box.id.kind}`),
-    box.flag && h("span", { class: "flag" }, box.flag));
+    box.flag && h("span", { class: "flag" }, box.flag),
+  );
 }
 
 function legend() {
   /** @type {(relation: string, label: string) => import("./dom.js").Child} */
   const sample = (relation, label) =>
-    h("span", {}, h("svg", { class: "links", width: 24, height: 10 }, h("path", { class: relation, d: "M0 5h23m-5 -4 5 4 -5 4" })), label);
+    h(
+      "span",
+      {},
+      h("svg", { class: "links", width: 24, height: 10 }, h("path", { class: relation, d: "M0 5h23m-5 -4 5 4 -5 4" })),
+      label,
+    );
   /** @type {(step: number, sign: string, label: string) => import("./dom.js").Child} */
   const zoom = (step, sign, label) =>
-    h("button", { class: "button", "aria-label": label, disabled: !ZOOMS[picture.zoom + step], onclick: changing(() => (picture.zoom += step)) }, sign);
-  return h("div", { class: "legend" },
-    sample("source", "feeds"), sample("parent", "declares"), sample("dependency", "comes before"), sample("awaited", "holds up"),
-    h("span", { class: "zoom" }, zoom(-1, "−", "Zoom out"), zoom(1, "+", "Zoom in")));
+    h(
+      "button",
+      {
+        class: "button",
+        "aria-label": label,
+        disabled: !ZOOMS[picture.zoom + step],
+        onclick: changing(() => (picture.zoom += step)),
+      },
+      sign,
+    );
+  return h(
+    "div",
+    { class: "legend" },
+    sample("source", "feeds"),
+    sample("parent", "declares"),
+    sample("dependency", "comes before"),
+    sample("awaited", "holds up"),
+    h("span", { class: "zoom" }, zoom(-1, "−", "Zoom out"), zoom(1, "+", "Zoom in")),
+  );
 }

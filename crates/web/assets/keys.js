@@ -15,7 +15,14 @@ const HELP = [
 ];
 
 export function showKeys() {
-  const rows = HELP.map(([keys, meaning]) => [h("dt", {}, keys.map((key) => h("kbd", {}, key))), h("dd", {}, meaning)]);
+  const rows = HELP.map(([keys, meaning]) => [
+    h(
+      "dt",
+      {},
+      keys.map((key) => h("kbd", {}, key)),
+    ),
+    h("dd", {}, meaning),
+  ]);
   ask({ title: "Keyboard", body: () => h("dl", { class: "keys" }, rows) });
 }
 
@@ -29,8 +36,10 @@ function neighbour(selector, isCurrent, step) {
   return all[Math.max(0, all.findIndex(isCurrent) + step)];
 }
 
-const moveRow = (/** @type {number} */ step) => neighbour("[data-row], .box[href], button.box", (it) => it === document.activeElement, step)?.focus();
-const moveTab = (/** @type {number} */ step) => neighbour(".tabs a", (it) => it.hasAttribute("aria-current"), step)?.click();
+const moveRow = (/** @type {number} */ step) =>
+  neighbour("[data-row], .box[href], button.box", (it) => it === document.activeElement, step)?.focus();
+const moveTab = (/** @type {number} */ step) =>
+  neighbour(".tabs a", (it) => it.hasAttribute("aria-current"), step)?.click();
 
 function focusSearch() {
   const box = document.getElementById("search");

@@ -14,7 +14,7 @@ function columnsOf(keys, links) {
   /** @type {Map<string, {column: number, leader?: string}>} */
   const settled = new Map();
   const open = new Set();
-  /** @param {string} key */
+  /** @type {(key: string) => {column: number, leader?: string}} */
   const settle = (key) => {
     let best = settled.get(key);
     if (best) return best;
@@ -65,7 +65,10 @@ export function layOut(keys, links) {
   /** @type {(key: string, row: number) => number} */
   const putTree = (key, row) => {
     put(key, columns.get(key)?.column ?? 0, row);
-    return Math.max(row + 1, led(key).reduce((next, follower) => putTree(follower, next), row));
+    return Math.max(
+      row + 1,
+      led(key).reduce((next, follower) => putTree(follower, next), row),
+    );
   };
   // A box that leads none, such as a chart's source, goes beside the first that it feeds.
   /** @param {string} key */

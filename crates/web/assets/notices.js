@@ -12,13 +12,41 @@ const names = (some) => [...new Set(some.map((it) => it.what))].join(", ");
 export function coverageNotices(coverage) {
   const { down, forbidden, narrowed } = Object.groupBy(coverage, (it) => it.sight);
   const lacksLedgers = [forbidden, narrowed].flat().some((it) => it?.what === "ledgers");
-  const ledgers = lacksLedgers && "Ledgers are Secrets in the controller's namespace. They have the held deletions, the orphans and the history.";
+  const ledgers =
+    lacksLedgers &&
+    "Ledgers are Secrets in the controller's namespace. They have the held deletions, the orphans and the history.";
   return [
-    down && notice("bad", "warning", "Not up to date: what is shown is the last that was known", prose(down[0]?.detail ?? ""), down.length <= 3 && `This affects ${names(down)}.`),
-    forbidden && notice("plain", "lock", `Forbidden: ${names(forbidden)}`, ledgers,
-      h("details", {}, h("summary", {}, "What the cluster said"), forbidden.map((it) => h("p", {}, it.detail)))),
-    narrowed && notice("plain", "lock", `Only namespace ${narrowed[0]?.detail} is shown`,
-      prose(`Across the cluster, these are forbidden: ${names(narrowed)}. \`bowline ui -n NAMESPACE\` shows another namespace.`), !forbidden && ledgers),
+    down &&
+      notice(
+        "bad",
+        "warning",
+        "Not up to date: what is shown is the last that was known",
+        prose(down[0]?.detail ?? ""),
+        down.length <= 3 && `This affects ${names(down)}.`,
+      ),
+    forbidden &&
+      notice(
+        "plain",
+        "lock",
+        `Forbidden: ${names(forbidden)}`,
+        ledgers,
+        h(
+          "details",
+          {},
+          h("summary", {}, "What the cluster said"),
+          forbidden.map((it) => h("p", {}, it.detail)),
+        ),
+      ),
+    narrowed &&
+      notice(
+        "plain",
+        "lock",
+        `Only namespace ${narrowed[0]?.detail} is shown`,
+        prose(
+          `Across the cluster, these are forbidden: ${names(narrowed)}. \`bowline ui -n NAMESPACE\` shows another namespace.`,
+        ),
+        !forbidden && ledgers,
+      ),
   ];
 }
 

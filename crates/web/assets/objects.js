@@ -29,19 +29,39 @@ export function objectsTab(fleet, unit) {
       .toSorted((a, b) => rank(a.state) - rank(b.state))
       .flatMap((member) => [{ member, depth }, ...branch(keyOf(member.id), depth + 1)]);
   const tree = branch("", 0);
-  const rows = tree.slice(0, limit).map(({ member: { id, state, message, origin }, depth }) =>
-    h("tr", { key: keyOf(id), "data-name": id.name, "data-state": state },
-      h("td", { class: `depth-${depth}` }, h("div", { class: "twig" },
-        h("span", { class: "muted" }, id.kind), " ", h("strong", {}, fleet.find(id) ? linkTo(id) : id.name), held.has(keyOf(id)) && chip("Deletion held", "decide"))),
-      h("td", { class: "muted" }, id.namespace),
-      h("td", {}, badge(STATES[state]), message && h("small", {}, prose(message))),
-      h("td", { class: "revision", title: origin }, origin)));
+  const rows = tree
+    .slice(0, limit)
+    .map(({ member: { id, state, message, origin }, depth }) =>
+      h(
+        "tr",
+        { key: keyOf(id), "data-name": id.name, "data-state": state },
+        h(
+          "td",
+          { class: `depth-${depth}` },
+          h(
+            "div",
+            { class: "twig" },
+            h("span", { class: "muted" }, id.kind),
+            " ",
+            h("strong", {}, fleet.find(id) ? linkTo(id) : id.name),
+            held.has(keyOf(id)) && chip("Deletion held", "decide"),
+          ),
+        ),
+        h("td", { class: "muted" }, id.namespace),
+        h("td", {}, badge(STATES[state]), message && h("small", {}, prose(message))),
+        h("td", { class: "revision", title: origin }, origin),
+      ),
+    );
   /** @type {Child} */
   let body = feed.items.size === 0 && loading();
   if (rows.length > 0) {
     const more = h("button", { class: "button", onclick: changing(() => (limit += 3 * PAGE)) }, "Show more");
-    body = h("div", { class: "card" }, table("objects", ["Object", "Namespace", "Health", "Declared in"], rows),
-      tree.length > limit && h("footer", {}, `${limit} of ${tree.length.toLocaleString("en")}`, more));
+    body = h(
+      "div",
+      { class: "card" },
+      table("objects", ["Object", "Namespace", "Health", "Declared in"], rows),
+      tree.length > limit && h("footer", {}, `${limit} of ${tree.length.toLocaleString("en")}`, more),
+    );
   } else if (isConclusive(feed)) {
     body = empty("list", "No objects", "This unit has applied none.");
   }

@@ -45,19 +45,34 @@ function plannedBoxes() {
 function planSections() {
   const { changes, doubts } = plan.report;
   const [touched, untouched] = [doubts.filter((it) => it.isTouched), doubts.filter((it) => !it.isTouched)];
-  const losses = changes.filter(isLoss).map((it) => ({ ...it, remarks: [[`of ${spell(it.unit)}`, ...it.remarks].join(": ")] }));
+  const losses = changes
+    .filter(isLoss)
+    .map((it) => ({ ...it, remarks: [[`of ${spell(it.unit)}`, ...it.remarks].join(": ")] }));
   const units = [...changesByUnit].map(([key, own]) =>
-    h("section", { class: "card", id: encodeURIComponent(key) },
-      own[0] && h("h3", {}, own[0].unit.name, h("small", {}, whereabouts(own[0].unit))), own.map(changeRow)));
+    h(
+      "section",
+      { class: "card", id: encodeURIComponent(key) },
+      own[0] && h("h3", {}, own[0].unit.name, h("small", {}, whereabouts(own[0].unit))),
+      own.map(changeRow),
+    ),
+  );
   return {
     first: [
       touched.length > 0 && [h("h2", {}, "Needs a look"), touched.map(doubtNotice)],
-      losses.length > 0 && [h("h2", {}, "Leaves the cluster, or Git"), h("section", { class: "card" }, losses.map(changeRow))],
+      losses.length > 0 && [
+        h("h2", {}, "Leaves the cluster, or Git"),
+        h("section", { class: "card" }, losses.map(changeRow)),
+      ],
     ],
     last: [
       units.length > 0 && [h("h2", {}, "Changes by unit"), units],
       untouched.length > 0 &&
-        h("details", {}, h("summary", {}, `${count(untouched.length, "doubt")} that this change does not touch`), untouched.map(doubtNotice)),
+        h(
+          "details",
+          {},
+          h("summary", {}, `${count(untouched.length, "doubt")} that this change does not touch`),
+          untouched.map(doubtNotice),
+        ),
     ],
   };
 }
@@ -65,7 +80,18 @@ function planSections() {
 const [planBoxes, { first: aboveGraph, last: belowGraph }] = [plannedBoxes(), planSections()];
 document.title = plan.title;
 mount(() =>
-  h("main", { class: "plan" },
+  h(
+    "main",
+    { class: "plan" },
     h("p", { class: "brand" }, icon("knot"), "Bowline"),
-    h("header", { class: "heading" }, h("div", {}, h("h1", {}, plan.report.summary), h("p", {}, `${plan.title}. ${plan.report.coverage}`))),
-    aboveGraph, h("h2", {}, "Units"), graph(planBoxes), belowGraph));
+    h(
+      "header",
+      { class: "heading" },
+      h("div", {}, h("h1", {}, plan.report.summary), h("p", {}, `${plan.title}. ${plan.report.coverage}`)),
+    ),
+    aboveGraph,
+    h("h2", {}, "Units"),
+    graph(planBoxes),
+    belowGraph,
+  ),
+);

@@ -10,7 +10,8 @@ export function currentRoute() {
   const [, page, ...rest] = location.hash.split("/");
   if (page === "graph" || page === "decisions") return { page };
   const [group, kind, namespace, name, tab = ""] = rest;
-  if (page === "resource" && group && kind && namespace && name) return { page, id: { group, kind, namespace, name }, tab };
+  if (page === "resource" && group && kind && namespace && name)
+    return { page, id: { group, kind, namespace, name }, tab };
   return { page: "overview" };
 }
 

@@ -22,7 +22,19 @@ export function matching(resources) {
 export function searchBox() {
   const oninput = changing((/** @type {{target: HTMLInputElement}} */ { target }) => (search.text = target.value));
   const placeholder = "Name, kind, namespace, revision, error";
-  return h("label", { class: "search" }, icon("search"),
-    h("input", { id: "search", type: "search", "aria-label": "Search", autocomplete: "off", placeholder, value: search.text, oninput }),
-    h("kbd", {}, "/"));
+  return h(
+    "label",
+    { class: "search" },
+    icon("search"),
+    h("input", {
+      id: "search",
+      type: "search",
+      "aria-label": "Search",
+      autocomplete: "off",
+      placeholder,
+      value: search.text,
+      oninput,
+    }),
+    h("kbd", {}, "/"),
+  );
 }

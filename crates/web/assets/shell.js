@@ -18,7 +18,8 @@ export function applyTheme() {
 
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  if ((localStorage.getItem(THEME) ?? system) === system) localStorage.setItem(THEME, system === "dark" ? "light" : "dark");
+  if ((localStorage.getItem(THEME) ?? system) === system)
+    localStorage.setItem(THEME, system === "dark" ? "light" : "dark");
   else localStorage.removeItem(THEME);
   applyTheme();
 }
@@ -43,14 +44,35 @@ export function topBar(fleet, link, route) {
   const problems = fleet.resources.filter(isProblem).length;
   /** @type {(page: Route["page"], href: string, ...content: Child[]) => Child} */
   const item = (page, href, ...content) => h("a", { href, "aria-current": route.page === page && "page" }, content);
-  return h("header", { class: "bar" },
+  return h(
+    "header",
+    { class: "bar" },
     h("a", { class: "brand", href: "#/" }, icon("knot"), "Bowline"),
-    h("nav", { "aria-label": "Pages" },
+    h(
+      "nav",
+      { "aria-label": "Pages" },
       item("overview", "#/", icon("list"), "Overview", problems > 0 && chip(String(problems), "bad")),
       item("graph", "#/graph", icon("graph"), "Graph"),
-      item("decisions", "#/decisions", icon("hold"), "Needs a decision", decisionCount > 0 && chip(String(decisionCount), "decide"))),
-    h("div", { class: "cluster", title: about?.server }, h("strong", {}, about?.context ?? about?.server), about?.user && h("span", {}, ` as ${about.user}`)),
+      item(
+        "decisions",
+        "#/decisions",
+        icon("hold"),
+        "Needs a decision",
+        decisionCount > 0 && chip(String(decisionCount), "decide"),
+      ),
+    ),
+    h(
+      "div",
+      { class: "cluster", title: about?.server },
+      h("strong", {}, about?.context ?? about?.server),
+      about?.user && h("span", {}, ` as ${about.user}`),
+    ),
     h("span", { id: "liveness", role: "status" }, liveness(fleet, link)),
-    h("button", { class: "bare", id: "theme", title: "Light or dark", "aria-label": "Light or dark", onclick: switchTheme }, icon("theme")),
-    h("button", { class: "bare", title: "Keyboard", "aria-label": "Keyboard", onclick: showKeys }, icon("question")));
+    h(
+      "button",
+      { class: "bare", id: "theme", title: "Light or dark", "aria-label": "Light or dark", onclick: switchTheme },
+      icon("theme"),
+    ),
+    h("button", { class: "bare", title: "Keyboard", "aria-label": "Keyboard", onclick: showKeys }, icon("question")),
+  );
 }

@@ -21,9 +21,16 @@ export function driftTab(_fleet, unit) {
     comparison?.feed.close();
     comparison = { uid: unit.uid, time: new Date(), feed: new Feed({ call: "drift", unit: unit.id }) };
   });
-  const button = (/** @type {string} */ label) => h("button", { class: "button", onclick: compare }, icon("sync"), label);
+  const button = (/** @type {string} */ label) =>
+    h("button", { class: "button", onclick: compare }, icon("sync"), label);
   if (comparison?.uid !== unit.uid) {
-    return empty("search", "Does the cluster differ from the source?", "This fetches the source from here, renders it and has the API server dry-run it. Nothing is written.", h("br"), button("Compare"));
+    return empty(
+      "search",
+      "Does the cluster differ from the source?",
+      "This fetches the source from here, renders it and has the API server dry-run it. Nothing is written.",
+      h("br"),
+      button("Compare"),
+    );
   }
   const { feed, time } = comparison;
   const report = feed.all("report")[0];
@@ -35,7 +42,9 @@ export function driftTab(_fleet, unit) {
     feed.link !== "ended" && notice("warning", "warning", "The comparison was cut off"),
     report?.doubts.map(doubtNotice),
     report && report.changes.length > 0 && h("div", { class: "card" }, report.changes.map(changeRow)),
-    report?.changes.length === 0 && report.doubts.length === 0 && empty("check", "No drift", "A run of this unit would change nothing."),
+    report?.changes.length === 0 &&
+      report.doubts.length === 0 &&
+      empty("check", "No drift", "A run of this unit would change nothing."),
   ];
 }
 
@@ -50,16 +59,32 @@ export function historyTab(fleet, unit) {
     if (fleet.isLoading) return loading();
     return ledger || fleet.coverage.some((it) => it.what === "ledgers" && it.sight === "live")
       ? empty("clock", "No deploy is on record", "A revision is listed once it has changed the unit's objects.")
-      : empty("lock", "The history cannot be read", "It is in the unit's ledger, a Secret in the controller's namespace.");
+      : empty(
+          "lock",
+          "The history cannot be read",
+          "It is in the unit's ledger, a Secret in the controller's namespace.",
+        );
   }
   const rows = ledger.history.rows.map((deploy) => {
     const { number, revision, time, result, state } = deploy;
     const isInForce = state === "Current" || state === "Pinned";
-    const props = { class: "button", "data-row": true, disabled: unit.isSuspended, title: unit.isSuspended && "Resume the unit first", onclick: () => rollBack(unit, ledger, deploy) };
-    return h("tr", { key: number, "data-name": number },
-      h("td", {}, h("strong", {}, number)), h("td", { class: "revision", title: revision }, revision),
-      h("td", {}, chip(result, RESULT_TONES[result])), h("td", { class: !isInForce && "muted" }, state), h("td", { class: "muted" }, age(time)),
-      h("td", {}, !isInForce && h("button", props, icon("undo"), "Roll back…")));
+    const props = {
+      class: "button",
+      "data-row": true,
+      disabled: unit.isSuspended,
+      title: unit.isSuspended && "Resume the unit first",
+      onclick: () => rollBack(unit, ledger, deploy),
+    };
+    return h(
+      "tr",
+      { key: number, "data-name": number },
+      h("td", {}, h("strong", {}, number)),
+      h("td", { class: "revision", title: revision }, revision),
+      h("td", {}, chip(result, RESULT_TONES[result])),
+      h("td", { class: !isInForce && "muted" }, state),
+      h("td", { class: "muted" }, age(time)),
+      h("td", {}, !isInForce && h("button", props, icon("undo"), "Roll back…")),
+    );
   });
   return h("div", { class: "card" }, table("history", ["Deploy", "Revision", "Result", "State", "Age", ""], rows));
 }
@@ -69,12 +94,27 @@ export function historyTab(fleet, unit) {
  * @param {{failure: string, none: Child, when: (entry: Entry) => Child}} wording
  */
 function journal(feed, { failure, none, when }) {
-  const entries = feed.all("entry").sort((a, b) => Date.parse(a.time) - Date.parse(b.time)).reverse().slice(0, 500);
+  const entries = feed
+    .all("entry")
+    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
+    .reverse()
+    .slice(0, 500);
   const rows = entries.map((it) =>
-    h("tr", {}, h("td", { class: "muted" }, when(it)), h("td", {}, chip(it.label, it.tone)), h("td", { class: "text" }, prose(it.text))));
+    h(
+      "tr",
+      {},
+      h("td", { class: "muted" }, when(it)),
+      h("td", {}, chip(it.label, it.tone)),
+      h("td", { class: "text" }, prose(it.text)),
+    ),
+  );
   return [
     feedNotices(feed, failure),
-    rows.length > 0 ? h("div", { class: "card" }, table("journal", ["When", "What", "Message"], rows)) : isConclusive(feed) ? none : feed.items.size === 0 && loading(),
+    rows.length > 0
+      ? h("div", { class: "card" }, table("journal", ["When", "What", "Message"], rows))
+      : isConclusive(feed)
+        ? none
+        : feed.items.size === 0 && loading(),
   ];
 }
 
@@ -90,6 +130,10 @@ export const eventsTab = (_fleet, { id }) =>
 export const logsTab = (_fleet, { id }) =>
   journal(following({ call: "logs", resource: id }), {
     failure: "The controller's log cannot be read",
-    none: empty("list", "Nothing in the log", "The controller's latest lines are about other resources. New ones appear here at once."),
+    none: empty(
+      "list",
+      "Nothing in the log",
+      "The controller's latest lines are about other resources. New ones appear here at once.",
+    ),
     when: (entry) => h("time", { datetime: entry.time, title: entry.time }, new Date(entry.time).toLocaleTimeString()),
   });

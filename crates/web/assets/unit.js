@@ -35,16 +35,28 @@ export function resourcePage(fleet, id, tabName) {
   const current = tabs.find((tab) => tab.name === tabName) ?? tabs[0];
   const ledger = fleet.ledgerOf(resource);
   return [
-    h("header", { class: "heading" },
+    h(
+      "header",
+      { class: "heading" },
       h("div", {}, h("h1", {}, id.name, badge(STATES[resource.state])), h("p", {}, whereabouts(id))),
-      h("div", { class: "buttons" }, buttons(resource))),
+      h("div", { class: "buttons" }, buttons(resource)),
+    ),
     troubles(fleet, resource),
     ledger && heldCard(fleet, ledger),
-    h("dl", { class: "facts card" }, facts(fleet, resource).map(([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value)))),
-    h("nav", { class: "tabs", "aria-label": "About this resource" },
-      tabs.map((tab) => h("a", { href: hrefOf(id, tab.name), "aria-current": tab === current && "page" }, tab.label))),
+    h(
+      "dl",
+      { class: "facts card" },
+      facts(fleet, resource).map(([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value))),
+    ),
+    h(
+      "nav",
+      { class: "tabs", "aria-label": "About this resource" },
+      tabs.map((tab) => h("a", { href: hrefOf(id, tab.name), "aria-current": tab === current && "page" }, tab.label)),
+    ),
     h("div", { key: current?.name, class: "tab" }, current?.show(fleet, resource)),
-    ledger && ledger.orphans.rows.length > 0 && current === tabs[0] && [h("h2", {}, "Orphans"), orphanCard(fleet, ledger)],
+    ledger &&
+      ledger.orphans.rows.length > 0 &&
+      current === tabs[0] && [h("h2", {}, "Orphans"), orphanCard(fleet, ledger)],
   ];
 }
 
@@ -64,7 +76,8 @@ function absent(fleet, id) {
 function buttons(resource) {
   const { canReconcile, canSuspend, isSuspended, isRolledBack, sources } = resource;
   /** @type {(label: string, picture: import("./widgets.js").IconName, onclick: () => void, look?: string) => Child} */
-  const button = (label, picture, onclick, look = "") => h("button", { class: `button ${look}`, onclick }, icon(picture), label);
+  const button = (label, picture, onclick, look = "") =>
+    h("button", { class: `button ${look}`, onclick }, icon(picture), label);
   const runs = canReconcile && !isSuspended;
   return [
     canSuspend && !isSuspended && button("Suspend", "pause", () => suspend(resource)),
@@ -84,15 +97,26 @@ function troubles(fleet, resource) {
   const heldUp = fleet.heldUp.get(keyOf(id));
   const causes = fleet.rootCauses(resource).map((cause) => {
     const found = fleet.find(cause);
-    return notice("bad", "arrow", ["Root cause: ", found ? linkTo(cause, spell(cause)) : spell(cause)], found ? prose(found.message) : "It does not exist.");
+    return notice(
+      "bad",
+      "arrow",
+      ["Root cause: ", found ? linkTo(cause, spell(cause)) : spell(cause)],
+      found ? prose(found.message) : "It does not exist.",
+    );
   });
-  const title = state === "failed" && reason ? reason.replace(/(?<=[a-z])[A-Z]/g, (it) => ` ${it.toLowerCase()}`) : look.label;
+  const title =
+    state === "failed" && reason ? reason.replace(/(?<=[a-z])[A-Z]/g, (it) => ` ${it.toLowerCase()}`) : look.label;
   const isListedBelow = state === "held" && Boolean(fleet.ledgerOf(resource)?.held.rows.length);
-  const text = isListedBelow ? "The rest of the change is deployed. Revert the commit to keep these objects, or approve their deletion." : prose(message);
+  const text = isListedBelow
+    ? "The rest of the change is deployed. Revert the commit to keep these objects, or approve their deletion."
+    : prose(message);
   return [
-    state !== "ready" && notice(look.tone, look.icon, [title, heldUp ? `, which holds up ${count(heldUp, "other")}` : ""], text),
+    state !== "ready" &&
+      notice(look.tone, look.icon, [title, heldUp ? `, which holds up ${count(heldUp, "other")}` : ""], text),
     causes,
-    caveats.filter(([label]) => label !== look.label).map(([label, detail]) => notice("warning", "warning", label, prose(detail))),
+    caveats
+      .filter(([label]) => label !== look.label)
+      .map(([label, detail]) => notice("warning", "warning", label, prose(detail))),
   ];
 }
 
@@ -103,7 +127,8 @@ function troubles(fleet, resource) {
  */
 function facts(fleet, { revision, sources, parent, dependencies, since, created, facts: fromSpec }) {
   /** @param {Id[]} ids */
-  const links = (ids) => ids.length > 0 && ids.map((id, index) => [index > 0 && ", ", fleet.find(id) ? linkTo(id) : spell(id)]);
+  const links = (ids) =>
+    ids.length > 0 && ids.map((id, index) => [index > 0 && ", ", fleet.find(id) ? linkTo(id) : spell(id)]);
   /** @type {[string, Child][]} */
   const all = [
     ["Revision", revision && h("span", { class: "revision" }, revision)],

@@ -72,7 +72,8 @@ export const whereabouts = ({ kind, namespace }) => [kind, namespace].filter(Boo
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** @param {IconName} name */
-export const icon = (name) => h("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: ICONS[name] }));
+export const icon = (name) =>
+  h("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: ICONS[name] }));
 
 /** @param {Look} look */
 export const badge = (look) => h("span", { class: `badge ${look.tone}` }, icon(look.icon), look.label);
@@ -88,7 +89,8 @@ export function age(time) {
   if (!time) return "";
   const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
   const hours = Math.floor(minutes / 60);
-  const text = minutes < 1 ? "<1m" : hours < 2 ? `${minutes}m` : hours < 48 ? `${hours}h` : `${Math.floor(hours / 24)}d`;
+  const text =
+    minutes < 1 ? "<1m" : hours < 2 ? `${minutes}m` : hours < 48 ? `${hours}h` : `${Math.floor(hours / 24)}d`;
   return h("time", { datetime: time, title: new Date(time).toLocaleString() }, text);
 }
 
@@ -99,14 +101,16 @@ const COMMAND_OR_PLACE = /(`[^`\n]+`|(?<![\w./-])[\w./-]{1,200}\.(?:ya?ml|json|t
  * @param {string} text
  * @returns {Child[]}
  */
-export const prose = (text) => text.split(COMMAND_OR_PLACE).map((part, index) => (index % 2 ? h("code", {}, part.replaceAll("`", "")) : part));
+export const prose = (text) =>
+  text.split(COMMAND_OR_PLACE).map((part, index) => (index % 2 ? h("code", {}, part.replaceAll("`", "")) : part));
 
 /**
  * @param {IconName} picture
  * @param {string} title
  * @param {...Child} advice
  */
-export const empty = (picture, title, ...advice) => h("div", { class: "empty" }, icon(picture), h("h2", {}, title), h("p", {}, advice));
+export const empty = (picture, title, ...advice) =>
+  h("div", { class: "empty" }, icon(picture), h("h2", {}, title), h("p", {}, advice));
 
 /**
  * @param {Tone} tone
@@ -115,7 +119,17 @@ export const empty = (picture, title, ...advice) => h("div", { class: "empty" },
  * @param {...Child} details
  */
 export const notice = (tone, picture, title, ...details) =>
-  h("div", { class: `notice ${tone}` }, icon(picture), h("div", {}, h("strong", {}, title), details.map((it) => it && h("p", {}, it))));
+  h(
+    "div",
+    { class: `notice ${tone}` },
+    icon(picture),
+    h(
+      "div",
+      {},
+      h("strong", {}, title),
+      details.map((it) => it && h("p", {}, it)),
+    ),
+  );
 
 /**
  * @param {string} name
@@ -123,4 +137,17 @@ export const notice = (tone, picture, title, ...details) =>
  * @param {Child} rows
  */
 export const table = (name, columns, rows) =>
-  h("table", { class: name }, h("thead", {}, h("tr", {}, columns.map((it) => h("th", { scope: "col" }, it)))), h("tbody", {}, rows));
+  h(
+    "table",
+    { class: name },
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        columns.map((it) => h("th", { scope: "col" }, it)),
+      ),
+    ),
+    h("tbody", {}, rows),
+  );
