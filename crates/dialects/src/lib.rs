@@ -6,6 +6,7 @@ mod event;
 pub mod feed;
 mod findings;
 pub mod flux;
+mod health;
 pub mod helm;
 pub mod kapp;
 pub mod kluctl;
@@ -16,4 +17,5 @@ mod wording;
 
 pub use conditions::Conditions;
 pub use event::{Event, Severity};
+pub use health::health_rules;
 pub use nested::nested;

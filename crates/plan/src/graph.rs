@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use bowline_manifest::ObjectId;
 
 use crate::health::HealthRules;
-use crate::{Apply, Await, Conventions, Step, Until};
+use crate::{Apply, Await, Conventions, Drift, Step, Until};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct StepId(usize);
@@ -65,6 +65,17 @@ impl Graph {
             Step::Apply(apply) => Some(apply),
             _ => None,
         })
+    }
+
+    /// The same steps, with drift repaired even where they would report it or leave it.
+    #[must_use]
+    pub fn repairing_drift(mut self) -> Self {
+        for (step, _) in &mut self.nodes {
+            if let Step::Apply(apply) = step {
+                apply.drift = Drift::Repair;
+            }
+        }
+        self
     }
 
     /// The objects whose health is followed after the run.

@@ -37,7 +37,10 @@ export class Fleet {
     );
     this.isLoading = this.coverage.length === 0 || this.coverage.some((it) => it.sight === "loading");
     /** Whether nothing can be wrong that is not shown. */
-    this.isComplete = feed.link === "open" && !this.isLoading && this.coverage.every((it) => it.sight === "live" || it.sight === "absent");
+    this.isComplete =
+      feed.link === "open" &&
+      !this.isLoading &&
+      this.coverage.every((it) => it.sight === "live" || it.sight === "absent");
     this.holding = this.ledgers.filter((ledger) => ledger.held.rows.length > 0);
     this.orphaning = this.ledgers.filter((ledger) => ledger.orphans.rows.length > 0);
     this.conflicted = resources.filter((resource) => resource.conflicts.length > 0);

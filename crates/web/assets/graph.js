@@ -105,7 +105,7 @@ export function graph(boxes, current) {
         inOrder.map(({ tile, x, y }) => drawTile(tile, x, y, tile.key === current)),
       ),
     ),
-    legend(),
+    legend(boxes.some((box) => box.awaited?.length)),
   );
 }
 
@@ -161,7 +161,8 @@ function drawTile({ key, box, others }, x, y, isCurrent) {
   );
 }
 
-function legend() {
+/** @param {boolean} hasWaits */
+function legend(hasWaits) {
   /** @type {(relation: string, label: string) => import("./dom.js").Child} */
   const sample = (relation, label) =>
     h(
@@ -188,7 +189,7 @@ function legend() {
     sample("source", "feeds"),
     sample("parent", "declares"),
     sample("dependency", "comes before"),
-    sample("awaited", "holds up"),
+    hasWaits && sample("awaited", "holds up"),
     h("span", { class: "zoom" }, zoom(-1, "−", "Zoom out"), zoom(1, "+", "Zoom in")),
   );
 }

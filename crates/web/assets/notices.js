@@ -1,7 +1,7 @@
 // Saying where what is shown is not the whole truth.
 
 import { h } from "./dom.js";
-import { notice, prose } from "./widgets.js";
+import { icon, notice, prose } from "./widgets.js";
 /** @import {Feed} from "./feed.js" */
 /** @import {Coverage} from "./types.js" */
 
@@ -57,6 +57,16 @@ export function coverageNotices(coverage) {
 export function feedNotices(feed, failure) {
   const error = feed.all("outcome")[0]?.error;
   return [error && notice("warning", "warning", failure, prose(error)), coverageNotices(feed.all("coverage"))];
+}
+
+/**
+ * For a feed that has ended early, as a log does when its container stops.
+ * @param {Feed} feed
+ */
+export function retryButton(feed) {
+  const isCutShort = feed.all("outcome")[0]?.error || feed.all("coverage").some((it) => it.sight === "down");
+  const button = h("button", { class: "button", onclick: () => feed.open() }, icon("sync"), "Try again");
+  return feed.link === "ended" && Boolean(isCutShort) && h("div", {}, button);
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { changing, h } from "./dom.js";
 import { following } from "./feed.js";
-import { feedNotices, isConclusive, loading } from "./notices.js";
+import { feedNotices, isConclusive, loading, retryButton } from "./notices.js";
 import { linkTo } from "./route.js";
 import { STATES, badge, chip, empty, keyOf, prose, rank, table } from "./widgets.js";
 /** @import {Child} from "./dom.js" */
@@ -65,5 +65,5 @@ export function objectsTab(fleet, unit) {
   } else if (isConclusive(feed)) {
     body = empty("list", "No objects", "This unit has applied none.");
   }
-  return [feedNotices(feed, "The objects cannot be listed"), body];
+  return [feedNotices(feed, "The objects cannot be listed"), retryButton(feed), body];
 }

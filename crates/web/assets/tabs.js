@@ -4,7 +4,7 @@ import { rollBack } from "./actions.js";
 import { changeRow, doubtNotice } from "./changes.js";
 import { changing, h } from "./dom.js";
 import { Feed, following } from "./feed.js";
-import { feedNotices, isConclusive, loading } from "./notices.js";
+import { feedNotices, isConclusive, loading, retryButton } from "./notices.js";
 import { age, chip, empty, icon, notice, prose, table } from "./widgets.js";
 /** @import {Child} from "./dom.js" */
 /** @import {Fleet} from "./fleet.js" */
@@ -44,7 +44,11 @@ export function driftTab(_fleet, unit) {
     report && report.changes.length > 0 && h("div", { class: "card" }, report.changes.map(changeRow)),
     report?.changes.length === 0 &&
       report.doubts.length === 0 &&
-      empty("check", "No drift", "A run of this unit would change nothing."),
+      empty(
+        "check",
+        "No drift",
+        "The objects are as the source declares them, apart from any fields that the unit ignores or leaves to another manager.",
+      ),
   ];
 }
 
@@ -110,6 +114,7 @@ function journal(feed, { failure, none, when }) {
   );
   return [
     feedNotices(feed, failure),
+    retryButton(feed),
     rows.length > 0
       ? h("div", { class: "card" }, table("journal", ["When", "What", "Message"], rows))
       : isConclusive(feed)

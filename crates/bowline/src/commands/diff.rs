@@ -69,6 +69,7 @@ fn compare(args: &Args, globals: &Globals) -> Result<()> {
         let is_kustomization: fn(&ObjectId) -> bool = |id| ServedKind::of(id) == Some(&KUSTOMIZATION);
         let rehearsal = Rehearsal {
             roots: vec![id.clone()],
+            repairs_drift: false,
             given: local.companions.into_iter().chain([local.resource]).collect(),
             files: local.files,
             finder: None,

@@ -51,10 +51,16 @@ async fn while_read(board: &Board, work: impl Future<Output = anyhow::Result<()>
     }
 }
 
-/// As `bowline diff`, with the source's own files.
+/// As `bowline diff`, with the source's own files, and with the drift that a run would leave alone.
 async fn drift(session: &Session, unit: ObjectId, board: &Board) -> anyhow::Result<()> {
-    let rehearsal =
-        Rehearsal { roots: vec![unit], given: Vec::new(), files: BTreeMap::new(), finder: None, follows: None };
+    let rehearsal = Rehearsal {
+        roots: vec![unit],
+        given: Vec::new(),
+        files: BTreeMap::new(),
+        finder: None,
+        follows: None,
+        repairs_drift: true,
+    };
     board.put("report", report(&rehearsal.run(session).await?));
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Context;
 use bowline_cluster::Query;
+use bowline_dialects::health_rules;
 use bowline_forecast::cluster_of;
 use bowline_manifest::{GroupKind, Object, ObjectId, split_api_version};
 use bowline_plan::health::{Health, HealthRules};
@@ -55,7 +56,7 @@ pub(super) async fn keep(
         }
         None => resource.inventory(session).await?.into_iter().map(|id| (id, None)).collect(),
     };
-    let tree = Tree { board, declared, offspring: RefCell::default() };
+    let tree = Tree { board, declared, rules: health_rules(&resource.object), offspring: RefCell::default() };
     // This cluster may have objects of the same names.
     if cluster_of(&resource.object).is_some() {
         tree.declared.keys().for_each(|id| tree.show(id, (State::Unknown, "it is in a remote cluster".into())));
@@ -79,12 +80,15 @@ impl Scope {
         id.is(&self.kind.group, &self.kind.kind) && (self.namespace.is_empty() || self.namespace == id.namespace)
     }
 
-    fn query(&self) -> Query {
+    fn query(&self, rules: &HealthRules) -> Query {
         let all = || Query::new(self.kind.clone()).namespace(self.namespace.as_str());
         let query = self.only.as_ref().map_or_else(all, Query::object);
-        let is_data = self.kind.group.is_empty() && ["Secret", "ConfigMap"].contains(&self.kind.kind.as_str());
-        if is_data { query.metadata_only() } else { query }
+        if is_data(&self.kind) && !rules.is_custom(&self.kind) { query.metadata_only() } else { query }
     }
+}
+
+fn is_data(kind: &GroupKind) -> bool {
+    kind.group.is_empty() && ["Secret", "ConfigMap"].contains(&kind.kind.as_str())
 }
 
 fn scopes(declared: &Declared) -> Vec<Scope> {
@@ -116,18 +120,20 @@ type Verdict = (State, String);
 struct Tree<'a> {
     board: &'a Board,
     declared: Declared,
+    rules: HealthRules,
     /// Everything seen that has an owner, since an object's owner may be seen after it.
     offspring: RefCell<BTreeMap<ObjectId, (ObjectId, Verdict)>>,
 }
 
 impl Tree<'_> {
     async fn keep(&self, session: &Session, scope: &Scope) {
-        let (mut follower, mut present) = (Follower::new(&session.cluster, scope.query(), None), BTreeSet::new());
+        let (mut follower, mut present) =
+            (Follower::new(&session.cluster, scope.query(&self.rules), None), BTreeSet::new());
         while let Some(news) = follower.next().await {
             match news {
                 News::Changed(object) if self.declared.contains_key(&object.id()) => {
                     present.insert(object.id());
-                    self.show(&object.id(), judge(object));
+                    self.show(&object.id(), judge(object, &self.rules));
                 }
                 News::Changed(object) => self.note_offspring(object),
                 News::Gone(id) if present.remove(&id) => self.show(&id, missing()),
@@ -160,7 +166,7 @@ impl Tree<'_> {
             && object.json()["spec"]["replicas"] == 0
             && object.json()["status"]["replicas"] == 0;
         let Some(owner) = owner_of(&object).filter(|_| !is_retired) else { return self.drop_offspring(&id) };
-        let earlier = self.offspring.borrow_mut().insert(id.clone(), (owner, judge(object)));
+        let earlier = self.offspring.borrow_mut().insert(id.clone(), (owner, judge(object, &HealthRules::default())));
         self.publish(&id);
         if earlier.is_none() {
             self.children_of(&id).iter().for_each(|child| self.publish(child));
@@ -207,15 +213,17 @@ fn owner_of(object: &Object) -> Option<ObjectId> {
     Some(ObjectId::new(split_api_version(text("apiVersion")).0, text("kind"), object.namespace(), text("name")))
 }
 
-fn judge(object: Object) -> Verdict {
+fn judge(object: Object, rules: &HealthRules) -> Verdict {
     if let Some(kind) = Kind::of(&object.id()) {
         let described = resources::describe(&Resource { kind, object });
         return (described.state, if described.state == State::Ready { String::new() } else { described.message });
     }
-    match HealthRules::default().assess(&object, Timestamp::now()) {
+    // The error of a rule may quote the data that it has read.
+    let safe = |reason| if is_data(&object.id().group_kind()) { "by the unit's own rule".into() } else { reason };
+    match rules.assess(&object, Timestamp::now()) {
         Health::Current => (State::Ready, String::new()),
         Health::InProgress(_) if object.is_terminating() => (State::Deleting, String::new()),
-        Health::InProgress(reason) => (State::Progressing, reason),
-        Health::Failed(reason) => (State::Failed, reason),
+        Health::InProgress(reason) => (State::Progressing, safe(reason)),
+        Health::Failed(reason) => (State::Failed, safe(reason)),
     }
 }

@@ -36,6 +36,8 @@ pub(crate) struct Rehearsal<'a> {
     pub(crate) finder: Option<&'a Finder<'a>>,
     /// Which nested units are previewed too; `None` for a unit alone.
     pub(crate) follows: Option<fn(&ObjectId) -> bool>,
+    /// See [`Request::repairs_drift`].
+    pub(crate) repairs_drift: bool,
 }
 
 /// What the rounds so far have found the units to bring about.
@@ -91,6 +93,7 @@ impl Rehearsal<'_> {
             files: self.files.iter().map(local).collect(),
             finder: self.finder,
             deleted: known.deleted.clone(),
+            repairs_drift: self.repairs_drift,
             patience: session.patience(),
             resources,
             inputs,

@@ -47,6 +47,8 @@ pub struct Request<'a> {
     pub overrides: Option<Overrides>,
     /// The API groups whose units are taken to have no ledger.
     pub without_ledgers: Vec<String>,
+    /// Shows all drift as if it were repaired, also for a unit that would report it or leave it.
+    pub repairs_drift: bool,
     /// How long the sources may take.
     pub patience: Duration,
 }
@@ -205,10 +207,7 @@ async fn examine_all(hub: &Arc<Hub>, subjects: Vec<Object>, request: &Request<'_
     let (claims, deadline) = (watch::Sender::new(()), Instant::now() + request.patience);
     // Every seat is taken before the first is left, so no unit is judged before all have claimed.
     let seated: Vec<_> = (subjects.into_iter())
-        .map(|resource| {
-            let has_no_ledger = request.without_ledgers.contains(&resource.id().group);
-            (Seat::new(hub, &resource, &claims, deadline, has_no_ledger), resource)
-        })
+        .map(|resource| (Seat::new(hub, &resource, &claims, deadline, request), resource))
         .collect();
     join_all(seated.into_iter().map(|(seat, resource)| {
         let disposal = request.deleted.get(&resource.id()).copied();

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::Trouble;
+use super::{Request, Trouble};
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
 use crate::source::Snapshot;
@@ -29,6 +29,7 @@ pub(crate) struct Seat {
     owed_claim: Option<watch::Receiver<()>>,
     deadline: Instant,
     has_no_ledger: bool,
+    repairs_drift: bool,
 }
 
 impl Seat {
@@ -37,7 +38,7 @@ impl Seat {
         resource: &Object,
         claims: &watch::Sender<()>,
         deadline: Instant,
-        has_no_ledger: bool,
+        request: &Request<'_>,
     ) -> Self {
         Self {
             hub: hub.clone(),
@@ -46,7 +47,8 @@ impl Seat {
             claims: claims.clone(),
             owed_claim: Some(claims.subscribe()),
             deadline,
-            has_no_ledger,
+            has_no_ledger: request.without_ledgers.contains(&resource.id().group),
+            repairs_drift: request.repairs_drift,
         }
     }
 
@@ -110,7 +112,8 @@ impl Seat {
     /// What running the graph would do. Call it once the unit has claimed.
     pub(crate) async fn preview(&mut self, task: &Task, graph: &Graph) -> Preview {
         self.await_claims().await;
-        task.unit.preview(graph, None, &self.options()).await
+        let repairing = self.repairs_drift.then(|| graph.clone().repairing_drift());
+        task.unit.preview(repairing.as_ref().unwrap_or(graph), None, &self.options()).await
     }
 
     pub(super) fn options(&self) -> RunOptions {

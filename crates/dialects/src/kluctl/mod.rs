@@ -22,6 +22,7 @@ pub use diff::{ChangeKind, DiffOptions, FieldChange};
 pub use identity::Identity;
 pub use leftovers::Leftovers;
 pub use lower::{Command, Lowering, OnError, Options, lower_removal};
+pub(crate) use readiness::Readiness;
 pub use realm::{Realm, Service};
 pub use report::Reporter;
 pub use result::{CommandResult, Counts, ObjectResult, Reference, Remark, Stage};

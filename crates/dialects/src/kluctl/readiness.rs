@@ -7,7 +7,7 @@ use bowline_plan::health::{Fields, Judge};
 use super::annotations::{IS_READY, VALIDATE_IGNORE, is_on, switch};
 
 #[derive(Debug)]
-pub(super) struct Readiness;
+pub(crate) struct Readiness;
 
 impl Judge for Readiness {
     fn judge(&self, live: &Object) -> Option<Health> {

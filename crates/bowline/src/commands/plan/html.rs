@@ -57,6 +57,11 @@ fn change(change: &Change) -> view::Change {
         unit: change.unit.clone(),
         origin: change.location.as_ref().map(Location::to_string),
         remarks: wording::remarks(change).into_iter().chain(wording::unit_remarks(change)).collect(),
-        lines: change.fields.iter().flat_map(wording::lines).map(|(sign, line)| (sign, printable(&line))).collect(),
+        lines: change
+            .fields
+            .iter()
+            .flat_map(wording::lines_apart)
+            .map(|(sign, line)| (sign, printable(&line)))
+            .collect(),
     }
 }

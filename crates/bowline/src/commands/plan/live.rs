@@ -41,8 +41,14 @@ pub(super) fn forecast(args: &Args, globals: &Globals) -> Result<Forecast> {
             Supplier::Feed(feed) => local.of_feed(feed),
         };
         output::waiting(format_args!("running a dry run of {} and all below", Sample::of(&roots)));
-        let rehearsal =
-            Rehearsal { roots, given, files: BTreeMap::new(), finder: Some(&finder), follows: Some(|_| true) };
+        let rehearsal = Rehearsal {
+            roots,
+            given,
+            files: BTreeMap::new(),
+            finder: Some(&finder),
+            follows: Some(|_| true),
+            repairs_drift: false,
+        };
         forecast = rehearsal.run(session).await?;
         Ok(())
     })?;

@@ -140,6 +140,15 @@ pub(super) fn lines(field: &FieldChange) -> Vec<(char, String)> {
     lines
 }
 
+/// As [`lines`], with the old and the new value of a short field each on a line of its own.
+pub(super) fn lines_apart(field: &FieldChange) -> Vec<(char, String)> {
+    let side = |sign, value: &Option<Value>| Some((sign, format!("{}: {}", field.path, inline(value.as_ref()?)?)));
+    match (side('-', &field.before), side('+', &field.after)) {
+        (Some(before), Some(after)) if field.is_certain => vec![before, after],
+        _ => lines(field),
+    }
+}
+
 /// A short scalar, as YAML writes it.
 fn inline(value: &Value) -> Option<String> {
     let text = match value {
