@@ -5,10 +5,12 @@
 
 #![expect(clippy::expect_used, clippy::panic, reason = "a fixture that fails has to fail the test")]
 
+mod browser;
 mod bucket;
 pub mod chaos;
 mod chart_server;
 mod cluster;
+mod dashboard;
 mod forward_proxy;
 mod git;
 mod gitea;
@@ -33,9 +35,11 @@ mod tools;
 mod wait;
 mod world;
 
+pub use browser::{Browser, Chromium, is_root};
 pub use bucket::{S3Bucket, S3TlsFront};
 pub use chart_server::ChartServer;
 pub use cluster::{ApiError, CLUSTER_VARIABLE, Client, Cluster, Wire};
+pub use dashboard::Dashboard;
 pub use forward_proxy::ForwardProxy;
 pub use git::{GitAuth, GitRequest, GitServer, Repository, Signer, SshKey, SshServer, ssh_keygen};
 pub use gitea::Gitea;

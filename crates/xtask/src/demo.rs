@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use bowline_testbed::kinds::{CONFIG_MAP, DEPLOYMENT, KUSTOMIZATION};
-use bowline_testbed::{Cluster, Expect, Fields, Output, World, WorldOptions};
+use bowline_testbed::{Cluster, Dashboard, Expect, Fields, Output, World, WorldOptions};
 
 use crate::{cargo, cluster, setup};
 
@@ -31,6 +31,8 @@ pub(crate) fn run(keep: bool) -> Result<()> {
 
     if keep {
         hand_over(&world, &binary);
+        let dashboard = Dashboard::start(&mut world.command());
+        println!("\nThe dashboard: {}", dashboard.url);
         cluster::wait_for_interrupt();
     }
     delete_everything(&world)?;

@@ -6,6 +6,7 @@ mod bench_plan;
 mod bench_render;
 mod cargo;
 mod chaos;
+mod chromium;
 mod cluster;
 mod compare;
 mod conformance;
@@ -28,7 +29,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Install the pinned etcd, Kubernetes and kustomize programs that the other tasks run.
+    /// Install the pinned etcd, Kubernetes and kustomize programs that the other tasks run, and Chromium.
     Setup,
     /// Run all tests, against one cluster. Further arguments go to `cargo test`.
     Test {
@@ -37,7 +38,7 @@ enum Task {
     },
     /// Sync an example repository to a local cluster, and show changes being put right.
     Demo {
-        /// Stay up afterwards, and print how to reach the cluster and the repository.
+        /// Stay up afterwards, and print how to reach the cluster, the repository and the dashboard.
         #[arg(long)]
         keep: bool,
     },
@@ -93,6 +94,8 @@ fn main() -> Result<ExitCode> {
             for tool in bowline_testbed::Tool::ALL {
                 println!("{}", tool.path().display());
             }
+            let chromium = chromium::ensure_installed()?;
+            println!("{}\n{}", chromium.browser.display(), chromium.driver.display());
         }
     }
     Ok(ExitCode::SUCCESS)

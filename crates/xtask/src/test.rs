@@ -7,13 +7,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use bowline_testbed::{CLUSTER_VARIABLE, Cluster};
 
-use crate::{cargo, setup};
+use crate::{cargo, chromium, setup};
 
 /// Cluster tests mostly wait, so more of them than cores can run at once.
 const THREADS_PER_CORE: usize = 2;
 
 pub(crate) fn run(arguments: &[OsString]) -> Result<ExitCode> {
     setup::run()?;
+    chromium::ensure_installed()?;
     let mut command = cargo::command();
     command.arg("test").args(arguments).env(CLUSTER_VARIABLE, Cluster::shared().kubeconfig());
     if env::var_os("RUST_TEST_THREADS").is_none() {

@@ -9,6 +9,7 @@ mod bad_input;
 mod chaos;
 mod cli;
 mod controller;
+mod dashboard;
 mod dependencies;
 mod drift;
 mod fleet;

@@ -5,6 +5,7 @@ mod deletions;
 mod dialects;
 mod formats;
 mod lint;
+mod page;
 mod prediction;
 mod releases;
 mod sources;
