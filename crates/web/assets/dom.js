@@ -5,7 +5,7 @@
 /** @typedef {View | string | number | false | null | undefined | Child[]} Child */
 /** @typedef {{node: Element | Text, view: View | string, children: Map<string, Drawn>}} Drawn */
 
-const SVG_TAGS = new Set(["svg", "path"]);
+const SVG_TAGS = new Set(["svg", "g", "path"]);
 const PROPERTIES = new Set(["value", "checked"]);
 
 /**

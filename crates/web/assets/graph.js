@@ -2,21 +2,20 @@
 
 import { changing, h } from "./dom.js";
 import { layOut } from "./layout.js";
+import { BOX, STEP, arrow, route, withSharedTrunks } from "./lines.js";
 import { icon, keyOf, spell, whereabouts } from "./widgets.js";
 /** @import {Link} from "./layout.js" */
 /** @import {Id, Related} from "./types.js" */
 /** @import {Look} from "./widgets.js" */
 
 /**
- * A quiet box may be folded into one with its like. `awaited` has the keys of those that hold it up.
+ * A quiet box is folded into one with its like sooner. `awaited` has the keys of those that hold it up.
  * @typedef {Related & {look: Look, isQuiet: boolean, href?: string, flag?: string, awaited?: string[]}} Box
  */
 /** @typedef {{key: string, box: Box, others: number}} Tile */
 
-const BOX = { width: 196, height: 48 };
-const STEP = { x: 244, y: 66 };
 const MARGIN = 24;
-const FOLDED_FROM = 8;
+const FOLDED_FROM = { quiet: 8, other: 30 };
 const ZOOMS = [0.4, 0.55, 0.7, 0.85, 1, 1.2];
 
 /** @type {{zoom: number, pointed: string | null, unfolded: Set<string>}} */
@@ -33,18 +32,18 @@ export function linksTo({ id, parent, sources, dependencies }) {
 }
 
 /**
- * Many quiet boxes with the same links, from which nothing comes, become one.
+ * Many boxes with the same state and links, from which nothing comes, become one.
  * @param {Box[]} boxes
  * @returns {Tile[]}
  */
 function fold(boxes) {
   const leading = new Set(boxes.flatMap(linksTo).map((link) => link.from));
   const likeness = (/** @type {Box} */ box) =>
-    box.isQuiet && !leading.has(keyOf(box.id))
-      ? `${box.id.kind} ${linksTo(box).map((link) => link.from)}`
+    !leading.has(keyOf(box.id))
+      ? `${box.id.kind} ${box.look.label} ${linksTo(box).map((link) => link.from)}`
       : keyOf(box.id);
   return [...Map.groupBy(boxes, likeness)].flatMap(([key, alike]) => {
-    const isFolded = alike.length >= FOLDED_FROM && !picture.unfolded.has(key);
+    const isFolded = alike.length >= FOLDED_FROM[alike[0]?.isQuiet ? "quiet" : "other"] && !picture.unfolded.has(key);
     return isFolded
       ? alike.slice(0, 1).map((box) => ({ key, box, others: alike.length - 1 }))
       : alike.map((box) => ({ key: keyOf(box.id), box, others: 0 }));
@@ -81,13 +80,15 @@ export function graph(boxes, current) {
   const width = Math.max(0, ...corners.map((it) => it.x)) + BOX.width + MARGIN;
   const height = Math.max(0, ...corners.map((it) => it.y)) + BOX.height + MARGIN;
   const incoming = Map.groupBy(links, (link) => link.to);
-  const lines = links.map((link) => {
+  const drawn = links.flatMap((link) => {
     const isPointed = [link.from, link.to].includes(picture.pointed ?? "");
-    const isAwaited = tiles.get(link.to)?.box.awaited?.includes(link.from);
+    const isAwaited = tiles.get(link.to)?.box.awaited?.includes(link.from) ?? false;
     const classes = [link.relation, isPointed && "pointed", isAwaited && "awaited"].filter(Boolean).join(" ");
     const isShown = isPointed || isAwaited || !isImplied(link, incoming);
-    return isShown && h("path", { class: classes, d: curve(corner(link.from), corner(link.to)) });
+    const layer = 2 * Number(isPointed) + Number(isAwaited);
+    return isShown ? { layer, classes, points: route(corner(link.from), corner(link.to)) } : [];
   });
+  const lines = withSharedTrunks(drawn.sort((a, b) => a.layer - b.layer)).map(arrow);
   const style = { width: `${width}px`, height: `${height}px`, zoom: ZOOMS[picture.zoom] };
   const inOrder = [...tiles.values()]
     .map((tile) => ({ tile, ...corner(tile.key) }))
@@ -107,19 +108,6 @@ export function graph(boxes, current) {
     ),
     legend(boxes.some((box) => box.awaited?.length)),
   );
-}
-
-/**
- * @param {{x: number, y: number}} from
- * @param {{x: number, y: number}} to
- */
-function curve(from, to) {
-  const [x1, y1, x2, y2] = [from.x + BOX.width, from.y + BOX.height / 2, to.x - 2, to.y + BOX.height / 2];
-  const bend = x1 + (STEP.x - BOX.width) / 2 - 3;
-  const radius = Math.min(9, Math.abs(y2 - y1) / 2);
-  const turn = Math.sign(y2 - y1) * radius;
-  const line = `M${x1} ${y1}H${bend - radius}q${radius} 0 ${radius} ${turn}V${y2 - turn}q0 ${turn} ${radius} ${turn}H${x2}`;
-  return `${line}m-5 -4 5 4 -5 4`;
 }
 
 /**
@@ -168,7 +156,17 @@ function legend(hasWaits) {
     h(
       "span",
       {},
-      h("svg", { class: "links", width: 24, height: 10 }, h("path", { class: relation, d: "M0 5h23m-5 -4 5 4 -5 4" })),
+      h(
+        "svg",
+        { class: "links", width: 24, height: 10 },
+        arrow({
+          classes: relation,
+          points: [
+            { x: 0, y: 5 },
+            { x: 23, y: 5 },
+          ],
+        }),
+      ),
       label,
     );
   /** @type {(step: number, sign: string, label: string) => import("./dom.js").Child} */

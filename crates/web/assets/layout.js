@@ -51,8 +51,12 @@ export function layOut(keys, links) {
     urgencies.set(key, found);
     return found;
   };
+  // A source that leads none, such as a release's chart, goes beside the first that it feeds.
+  /** @param {string} key */
+  const isAside = (key) => !followers.has(key) && outgoing.get(key)?.some((link) => link.relation === "source");
   /** @param {string | undefined} leader */
-  const led = (leader) => (followers.get(leader) ?? []).toSorted((a, b) => urgency(a) - urgency(b));
+  const led = (leader) =>
+    (followers.get(leader) ?? []).filter((key) => !isAside(key)).toSorted((a, b) => urgency(a) - urgency(b));
 
   /** @type {Map<string, Cell>} */
   const cells = new Map();
@@ -70,15 +74,11 @@ export function layOut(keys, links) {
       led(key).reduce((next, follower) => putTree(follower, next), row),
     );
   };
-  // A box that leads none, such as a chart's source, goes beside the first that it feeds.
-  /** @param {string} key */
-  const isAside = (key) => !followers.has(key) && outgoing.has(key);
-  const roots = led(undefined);
-  roots.filter((key) => !isAside(key)).reduce((row, key) => putTree(key, row), 0);
-  for (const key of roots.filter(isAside)) {
+  led(undefined).reduce((row, key) => putTree(key, row), 0);
+  for (const key of keys.filter(isAside)) {
     const fed = (outgoing.get(key) ?? []).flatMap((link) => cells.get(link.to) ?? []);
     let { column, row } = fed.toSorted((a, b) => a.column - b.column || a.row - b.row)[0] ?? { column: 1, row: 0 };
-    column = Math.max(column - 1, 0);
+    column = Math.max(column - 1, columns.get(key)?.column ?? 0);
     while (taken.has(`${column} ${row}`)) row += 1;
     put(key, column, row);
   }

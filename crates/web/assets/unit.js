@@ -106,10 +106,9 @@ function troubles(fleet, resource) {
   });
   const title =
     state === "failed" && reason ? reason.replace(/(?<=[a-z])[A-Z]/g, (it) => ` ${it.toLowerCase()}`) : look.label;
-  const isListedBelow = state === "held" && Boolean(fleet.ledgerOf(resource)?.held.rows.length);
-  const text = isListedBelow
-    ? "The rest of the change is deployed. Revert the commit to keep these objects, or approve their deletion."
-    : prose(message);
+  const text = prose(
+    message.toLowerCase().startsWith(`${title.toLowerCase()}:`) ? message.slice(title.length + 1).trim() : message,
+  );
   return [
     state !== "ready" &&
       notice(look.tone, look.icon, [title, heldUp ? `, which holds up ${count(heldUp, "other")}` : ""], text),

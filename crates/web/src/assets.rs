@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = files![
     "index.html",
     "keys.js",
     "layout.js",
+    "lines.js",
     "notices.js",
     "objects.js",
     "overview.js",

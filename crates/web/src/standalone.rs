@@ -9,7 +9,7 @@ use crate::assets;
 use crate::view::Report;
 
 /// Each after those that it imports. They become one module, so no two may declare the same name.
-const MODULES: [&str; 6] = ["dom.js", "widgets.js", "layout.js", "graph.js", "changes.js", "plan.js"];
+const MODULES: [&str; 7] = ["dom.js", "widgets.js", "layout.js", "lines.js", "graph.js", "changes.js", "plan.js"];
 const STYLES: [&str; 2] = ["base.css", "graph.css"];
 
 /// The page may load nothing, and run only its own script.

@@ -2,6 +2,7 @@
 
 use bowline_dialects::feed::is_feed;
 use bowline_forecast::{Change, Forecast, Location, UnitState, UnitSummary};
+use bowline_manifest::ObjectId;
 use bowline_web::view::{self, Doubt, PlannedUnit, Report, State};
 
 use super::{Subject, wording};
@@ -37,10 +38,12 @@ pub(crate) fn report(forecast: &Forecast) -> Report {
 }
 
 fn unit(unit: &UnitSummary) -> PlannedUnit {
+    // Neither a feed nor the source that a root folder is given is a resource.
+    let is_resource = |source: &&ObjectId| !is_feed(source) && unit.id.kind != "Folder";
     PlannedUnit {
         id: unit.id.clone(),
         parent: unit.parent.clone(),
-        sources: unit.source.iter().filter(|source| !is_feed(source)).cloned().collect(),
+        sources: unit.source.iter().filter(is_resource).cloned().collect(),
         dependencies: unit.depends_on.clone(),
         state: match unit.state {
             UnitState::Rendered => State::Ready,

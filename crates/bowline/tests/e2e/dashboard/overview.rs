@@ -38,7 +38,7 @@ fn the_root_cause_comes_first_and_the_pages_follow_its_repair() {
     page.go_to("Graph");
     page.wait_for_all(".box.flagged strong", &["storage"]);
     page.wait_for_all(".box.warning strong", &["database", "web"]);
-    assert_eq!(page.run("return document.querySelectorAll('.canvas path.awaited').length", &[]), 2);
+    assert_eq!(page.run("return document.querySelectorAll('.canvas .awaited').length", &[]), 2);
     page.click("a.box", "web");
     page.wait_for(".notice", &["Root cause: Kustomization/", "/storage", "storage/all.yaml:"]);
 

@@ -22,7 +22,7 @@ fn one_file_has_the_graph_and_the_diffs_and_nothing_from_the_repository_becomes_
     browser.open(&format!("file://{}", file.display()));
     browser.wait_for("h1", &["3 to update, 1 to delete"]);
     assert_eq!(browser.texts(".box strong"), ["flux-system", "flux-system", "base", "web"]);
-    assert_eq!(browser.run("return document.querySelectorAll('.canvas path.dependency').length", &[]), 1);
+    assert_eq!(browser.run("return document.querySelectorAll('.canvas .dependency').length", &[]), 1);
     assert!(browser.texts(".change")[0].starts_with("delete ConfigMap/shop/old"));
     browser.click("a.box", "4 changes");
     browser.wait_for(":target .removed", &["image: web:1"]);
