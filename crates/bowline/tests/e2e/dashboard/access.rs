@@ -31,7 +31,8 @@ fn is_suspended(world: &World) -> bool {
 #[test]
 fn a_call_needs_the_token_a_loopback_host_and_its_own_origin() {
     let world = world_with_a_unit();
-    let dashboard = Dashboard::start(&mut world.command());
+    let start = || Dashboard::start(world.command().args(["-n", &world.namespace]));
+    let (dashboard, other) = (start(), start());
     let (origin, bearer) = (dashboard.origin(), format!("Bearer {}", dashboard.token()));
     let post = |route: &str, headers: &[(&str, &str)], body: &str| {
         let headers = [&[("Content-Type", "application/json")], headers].concat();
@@ -39,7 +40,6 @@ fn a_call_needs_the_token_a_loopback_host_and_its_own_origin() {
         (status, String::from_utf8(answer).unwrap())
     };
     let (token, suspend) = (("Authorization", &*bearer), suspension(&world, world.get(KUSTOMIZATION, "app").uid()));
-    let other = Dashboard::start(&mut world.command());
     for (headers, status) in [
         (vec![], 401),
         (vec![("Authorization", "Bearer ")], 401),

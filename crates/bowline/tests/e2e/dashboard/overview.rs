@@ -38,8 +38,9 @@ fn the_root_cause_comes_first_and_the_pages_follow_its_repair() {
     page.go_to("Graph");
     page.wait_for_all(".box.flagged strong", &["storage"]);
     page.wait_for_all(".box.warning strong", &["database", "web"]);
-    assert_eq!(page.run("return document.querySelectorAll('.canvas .awaited').length", &[]), 2);
-    page.click("a.box", "web");
+    let marked = "return document.querySelectorAll('.canvas .awaited').length";
+    eventually_eq("the number of marked lines", 2, || page.run(marked, &[]));
+    page.activate("a.box", "web");
     page.wait_for(".notice", &["Root cause: Kustomization/", "/storage", "storage/all.yaml:"]);
 
     page.go_to("Overview");
@@ -49,7 +50,6 @@ fn the_root_cause_comes_first_and_the_pages_follow_its_repair() {
     world.delete(KUSTOMIZATION, "about");
     page.wait_for_all(NAMES, &["database", "storage", "web", "repo"]);
 
-    // Nothing else shows a source that does not exist.
     world.delete(GIT_REPOSITORY, World::SOURCE);
     world.poke(KUSTOMIZATION, "storage");
     page.go_to("Graph");

@@ -14,7 +14,7 @@ fn objects_form_a_tree_whose_health_follows_the_cluster() {
     world.repo.write("all.yaml", config_map("settings", "red") + &deployment("web", "web:1"));
     world.deploy("app", "wait: true");
     let page = Page::open(&world);
-    page.click(".resources .name", "app");
+    page.activate(".resources .name", "app");
     page.wait_for("tr[data-name=web]", &["Deployment", "Ready", "all.yaml:8"]);
     page.wait_for("tr:has(.depth-1)", &["ReplicaSet web-", "Ready"]);
     page.wait_for("tr:has(.depth-2)", &["Pod web-", "Ready"]);

@@ -10,6 +10,9 @@ fn one_file_has_the_graph_and_the_diffs_and_nothing_from_the_repository_becomes_
     let (fleet, markup) = (Fleet::new(), "</script><!--<img src=x onerror=alert(1)>");
     let secret = |value| object("v1", "Secret", "login", &format!("stringData: {{password: {value}}}"));
     fleet.unit("base", "", &maps("base"));
+    for name in (0..8).map(|index| format!("quiet-{index}")) {
+        fleet.unit(&name, "", &maps(&name));
+    }
     let web = |manifests: &[String]| fleet.unit("web", "dependsOn: [{name: base}]", &manifests.concat());
     web(&[deployment("web", "web:1"), config_map("note", "plain"), secret("hush-first"), maps("old")]).commit();
     web(&[deployment("web", "web:2"), config_map("note", markup), secret("hush-second")]);
@@ -21,7 +24,9 @@ fn one_file_has_the_graph_and_the_diffs_and_nothing_from_the_repository_becomes_
     std::fs::write(&file, html).unwrap();
     browser.open(&format!("file://{}", file.display()));
     browser.wait_for("h1", &["3 to update, 1 to delete"]);
-    assert_eq!(browser.texts(".box strong"), ["flux-system", "flux-system", "base", "web"]);
+    assert_eq!(browser.texts(".box strong"), ["flux-system", "flux-system", "base", "web", "8 × Kustomization"]);
+    browser.click("button.box", "show them");
+    browser.wait_for("a.box", &["quiet-7"]);
     assert_eq!(browser.run("return document.querySelectorAll('.canvas .dependency').length", &[]), 1);
     assert!(browser.texts(".change")[0].starts_with("delete ConfigMap/shop/old"));
     browser.click("a.box", "4 changes");
