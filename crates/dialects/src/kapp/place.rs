@@ -35,8 +35,7 @@ pub fn place(
         pair.split_once('=').ok_or_else(|| Diagnostic::new(format!("the namespace mapping {pair:?} is not FROM=TO")))
     });
     let moves = moves.collect::<Result<HashMap<_, _>, _>>()?;
-    let mut placed =
-        Placed { config: Arc::new(config), objects: Vec::new(), named_namespaces: BTreeSet::new(), defaulted: 0 };
+    let mut placed = Placed { config, objects: Vec::new(), named_namespaces: BTreeSet::new(), defaulted: 0 };
     let mut seen = HashMap::<ObjectId, usize>::new();
     for written in objects {
         // If its kind turns out to have no namespaces, the server disregards this one.

@@ -24,7 +24,7 @@ pub(super) struct Readiness {
 
 impl Default for Readiness {
     fn default() -> Self {
-        Self::new(Arc::new(Config::built_in()), false)
+        Self::new(Config::built_in(), false)
     }
 }
 

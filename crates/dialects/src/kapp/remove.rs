@@ -33,7 +33,7 @@ pub fn removal_reads(ledger: &Ledger) -> Vec<Target> {
 /// `dependents` are not in the ledger and ask to go with the app. `history` are kapp's records of its changes.
 pub fn lower_removal(setting: Setting<'_>, disposal: Disposal, dependents: &[Object], history: &[Object]) -> Removal {
     let Setting { app, options, ledger, records, live, now } = setting;
-    let (config, label) = (Arc::new(Config::built_in()), super::label(records, ledger));
+    let (config, label) = (Config::built_in(), super::label(records, ledger));
     let mut graph = empty_graph(&label, HealthRules::default());
     let start = graph.add(Step::Barrier, []);
     let is_chosen = |object: &&Object| options.filter.matches(object, now);

@@ -5,6 +5,7 @@ mod matcher;
 pub(super) mod path;
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use bowline_manifest::{Diagnostic, Digest, Object, yaml};
 use serde::Deserialize;
@@ -188,26 +189,29 @@ pub(super) struct RuleBinding {
 }
 
 impl Config {
-    pub(super) fn built_in() -> Self {
-        defaults::config()
+    /// Shared, since the rules take more memory than all else that a small app keeps.
+    pub(super) fn built_in() -> Arc<Self> {
+        static RULES: LazyLock<Arc<Config>> = LazyLock::new(|| Arc::new(defaults::config()));
+        RULES.clone()
     }
 
     /// Tells the configuration from the objects to deploy. A ConfigMap that holds configuration is both.
-    pub(super) fn split(documents: &[Object]) -> Result<(Self, Vec<&Object>), Diagnostic> {
-        let (mut config, mut objects) = (Self::built_in(), Vec::new());
+    pub(super) fn split(documents: &[Object]) -> Result<(Arc<Self>, Vec<&Object>), Diagnostic> {
+        let (mut own, mut objects) = (None, Vec::new());
+        let mut add = |json| own.get_or_insert_with(defaults::config).add(json);
         for document in documents {
             if document.api_version() == API_VERSION {
                 let refuse = |cause| Diagnostic::new(format!("kapp's Config: {cause}")).at(document.origin().cloned());
-                config.add(document.json().clone()).map_err(refuse)?;
+                add(document.json().clone()).map_err(refuse)?;
                 continue;
             }
             if document.label(CONFIG_LABEL).is_some() {
                 let refuse = |cause| problem(document, format!("as it is labelled {CONFIG_LABEL}: {cause}"));
-                embedded(document).and_then(|json| config.add(json)).map_err(refuse)?;
+                embedded(document).and_then(&mut add).map_err(refuse)?;
             }
             objects.push(document);
         }
-        Ok((config, objects))
+        Ok((own.map_or_else(Self::built_in, Arc::new), objects))
     }
 
     pub(super) fn digest(&self) -> Digest {
