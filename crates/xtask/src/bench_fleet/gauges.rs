@@ -39,6 +39,10 @@ impl Requests {
         self.0.values().sum()
     }
 
+    pub(super) fn about(&self, wanted: &str) -> f64 {
+        self.0.iter().filter(|((resource, _), _)| resource == wanted).map(|(_, count)| count).sum()
+    }
+
     /// Those about the applications' own kinds, watches aside.
     pub(super) fn about_objects(&self, is_counted: impl Fn(&str) -> bool) -> f64 {
         let is_of_app =

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use bowline_testbed::Cluster;
+use anyhow::{Result, ensure};
+use bowline_testbed::kinds::SERVICE_ACCOUNT;
+use bowline_testbed::{Cluster, Fields};
 use serde_json::json;
 
 use super::Report;
-use super::apps::Dialect;
-use super::fleet::{Applies, Fleet, Rollout};
-use super::gauges::renders;
-use super::running::until_at_version;
+use super::apps::{Dialect, VERSION};
+use super::fleet::{Applies, Fleet, Rollout, floor};
+use super::gauges::{Requests, renders};
 
 const STRANGERS_PER_APP: usize = 50;
 const MONOREPO_UNITS: usize = 200;
@@ -34,7 +34,8 @@ pub(super) fn scale(binary: &Path, apps: usize, report: &mut Report) -> Result<(
     );
     report.at_most(format_args!("{many} apps, memory"), large.peak_mib / small.peak_mib, 11.0, "x that of a tenth");
     for (count, Rollout { time, cpu, peak_mib, .. }) in [(few, small), (many, large)] {
-        report.note(format_args!("{count} apps: {time:.1?}, {cpu:.1?} of CPU, {peak_mib:.0} MiB"));
+        let floor = floor(count)?;
+        report.note(format_args!("{count} apps: {time:.1?}, {cpu:.1?} of CPU, {peak_mib:.0} MiB; floor {floor:.1?}"));
     }
     Ok(())
 }
@@ -82,18 +83,22 @@ pub(super) fn monorepo(binary: &Path, _: usize, report: &mut Report) -> Result<(
     fleet.roll_out()?;
 
     world.git.take_requests();
+    let before = Requests::so_far(&cluster)?;
     let (rendered, mut revision) = (renders(&world.controller)?, String::new());
     for name in &fleet.names[..QUICK_COMMITS] {
         fleet.dialect.write(&world.repo, name, 1);
         revision = world.push("Change an application");
     }
     fleet.until_applied(MONOREPO_UNITS, &revision)?;
-    until_at_version(world, &fleet.names[QUICK_COMMITS - 1], 1)?;
+    let changed = world.list(SERVICE_ACCOUNT).iter().filter(|account| account.label(VERSION) == "1").count();
+    ensure!(changed == QUICK_COMMITS, "all report the last commit, but {changed} applications have changed");
+    let statuses = Requests::so_far(&cluster)?.since(&before).about("kustomizations/status") / MONOREPO_UNITS as f64;
     let fetches: Vec<_> = world.git.take_requests().into_iter().filter(|request| request.is_fetch()).collect();
     let commits = QUICK_COMMITS as f64;
     report.at_most("a 100 MB repository, fetches for 30 quick commits", fetches.len() as f64, commits, "");
     report.note(format_args!("{} KiB in all", fetches.iter().map(|it| it.answer_bytes).sum::<usize>() >> 10));
     report.at_most("a 100 MB repository, renders", renders(&world.controller)? - rendered, commits, "");
+    report.at_most("a 100 MB repository, revisions that a unit reports", statuses, commits - 1.0, "");
     report.at_most("a 100 MB repository, peak memory", fleet.process()?.peak_mib()?, 300.0, " MiB");
     Ok(())
 }

@@ -35,7 +35,7 @@ fn until_quiet(fleet: &Fleet) -> Result<()> {
 }
 
 /// Waits until the application's ServiceAccount exists and is at this version.
-pub(super) fn until_at_version(world: &World, name: &str, version: usize) -> Result<()> {
+fn until_at_version(world: &World, name: &str, version: usize) -> Result<()> {
     let path = world.cluster.path(SERVICE_ACCOUNT, &world.namespace, "");
     let sign = format!(r#""{VERSION}":"{version}""#);
     let watch = format!("{path}?watch=true&fieldSelector=metadata.name%3D{name}");
