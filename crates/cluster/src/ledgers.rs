@@ -67,11 +67,17 @@ impl LedgerStore {
 
     /// Reads every ledger in one namespace, or in all.
     pub async fn find(cluster: &Cluster, namespace: Option<&str>) -> Result<Vec<StoredLedger>, Error> {
-        let mut found = Vec::new();
-        for head in cluster.list(&parts("head").namespace(namespace)).await? {
-            found.extend(Self::new(cluster.clone(), head.namespace()).open(head).await?);
+        let (heads, mut found, mut next) = (parts("head").namespace(namespace), Vec::new(), None);
+        loop {
+            let page = cluster.page(&heads, next.as_deref()).await?;
+            for head in page.objects {
+                found.extend(Self::new(cluster.clone(), head.namespace()).open(head).await?);
+            }
+            next = page.next;
+            if next.is_none() {
+                return Ok(found);
+            }
         }
-        Ok(found)
     }
 
     /// Reads the ledgers, in one namespace or in all, of the units that are sought.

@@ -9,7 +9,8 @@ use crate::discovery::escape;
 use crate::transport::Call;
 use crate::{Cluster, Error, Resource};
 
-const PAGE_SIZE: u32 = 500;
+/// A page is in memory whole, as trees, and after a restart every watch reads one at the same time.
+const PAGE_SIZE: u32 = 100;
 
 /// A set of objects of one kind, to list or to watch. It spans all namespaces unless one is given.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -124,6 +124,8 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     // Over many threads, huge pages that are partly used would double the resident memory.
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_thp_disable(true).ok();
+    // Freed pages go back at once. Kept for seconds, they add a third to the heap of a fleet's rollout.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
