@@ -100,12 +100,16 @@ impl Walk {
         self.walker.survey(revision, &self.root, earlier)
     }
 
-    /// It fails if there is nothing to follow.
-    pub(crate) fn survey_working_tree(&self, earlier: Option<&Survey>) -> Result<Survey> {
-        let (path, revision) = (&self.path, self.checkout.working_tree().map_err(explain)?);
+    pub(crate) fn working_tree(&self) -> Result<Revision> {
+        self.checkout.working_tree().map_err(explain)
+    }
+
+    /// As `survey`, but it fails if there is nothing to follow.
+    pub(crate) fn survey_head(&self, revision: &Revision, earlier: Option<&Survey>) -> Result<Survey> {
+        let path = &self.path;
         let is_empty = matches!(&self.root, Root::Folder(folder) if !revision.has(folder));
         ensure!(!is_empty, "{path} has no files that a commit would take; give a cluster's root folder");
-        let survey = self.survey(&revision, earlier);
+        let survey = self.survey(revision, earlier);
         self.warn_of_unused_mappings();
         let kinds = "Kustomization, HelmRelease, KluctlDeployment or App";
         ensure!(!survey.units.is_empty(), "{path} declares no {kinds}; give a cluster's root folder");

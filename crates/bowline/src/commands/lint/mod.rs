@@ -47,7 +47,7 @@ fn rule_parser() -> impl TypedValueParser<Value = Rule> {
 
 pub(crate) fn run(args: &Args, globals: &Globals) -> Result<()> {
     let walk = Walk::open(&args.path, args.walk.options(globals)?)?;
-    let survey = walk.survey_working_tree(None)?;
+    let survey = walk.survey_head(&walk.working_tree()?, None)?;
     let mut report = bowline_forecast::lint(&survey);
     report.findings.retain(|finding| !args.skip.contains(&finding.rule));
     match args.output {

@@ -1,6 +1,6 @@
 //! `bowline plan` without a cluster: the working tree against a commit.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use bowline_forecast::{Forecast, NoticeKind, Options, Revision, Root, Survey, compare};
 
 use super::{Args, Subject};
@@ -14,9 +14,41 @@ pub(super) fn forecast(args: &Args, globals: &Globals) -> Result<(Subject, Forec
     let path = args.path.display().to_string();
     let walk = Walk::open(&args.path, Options { base: args.base.clone(), ..args.walk.options(globals)? })?;
     let reference = args.base.as_deref().or(walk.checkout.is_repository().then_some("HEAD"));
-    let older = reference.map(|it| walk.checkout.at(it)).transpose().map_err(walk::explain)?;
-    match (&args.base, &older) {
-        (_, None) => output::warning(format_args!("{path} is not under Git's control, so all of it is shown as new")),
+    let (older, working_tree) = revisions(&walk, reference)?;
+    warn_of_base(args, &walk, older.as_ref());
+    let base = match &older {
+        Some(older) => walk.survey(older, None),
+        None => walk.walker.survey(&Revision::empty(), &Root::Resources(Vec::new()), None),
+    };
+    let head = walk.survey_head(&working_tree, Some(&base))?;
+    let mut forecast = match older.as_ref().and_then(|older| base_with_history(&walk, older, &base, &head)) {
+        Some(base) => compare(&base, &walk.survey(&working_tree, Some(&base))),
+        None => compare(&base, &head),
+    };
+    // The process is about to end, which frees them sooner.
+    std::mem::forget((walk, base, head));
+    // With nothing to compare with, no change is to blame.
+    let blamed = forecast.notices.iter_mut().filter(|notice| older.is_none() && notice.kind == NoticeKind::Breaks);
+    blamed.for_each(|notice| notice.kind = NoticeKind::Broken);
+    let commit = older.as_ref().and_then(Revision::commit).map(str::to_owned);
+    Ok((Subject { path, is_live: false, base: reference.map(|reference| (reference.to_owned(), commit)) }, forecast))
+}
+
+/// The base and the working tree, read at the same time, since each mostly waits for `git`.
+fn revisions(walk: &Walk, reference: Option<&str>) -> Result<(Option<Revision>, Revision)> {
+    std::thread::scope(|scope| {
+        let working_tree = scope.spawn(|| walk.working_tree());
+        let older = reference.map(|it| walk.checkout.at(it)).transpose().map_err(walk::explain)?;
+        Ok((older, working_tree.join().map_err(|_| anyhow!("reading the working tree has crashed"))??))
+    })
+}
+
+fn warn_of_base(args: &Args, walk: &Walk, older: Option<&Revision>) {
+    match (&args.base, older) {
+        (_, None) => {
+            let path = args.path.display();
+            output::warning(format_args!("{path} is not under Git's control, so all of it is shown as new"));
+        }
         (Some(base), Some(older)) if let Some(count @ 1..) = walk.checkout.commits_missing_from_head(older) => {
             let commits = output::count(count, "commit");
             output::warning(format_args!(
@@ -25,21 +57,6 @@ pub(super) fn forecast(args: &Args, globals: &Globals) -> Result<(Subject, Forec
         }
         _ => {}
     }
-    let base = match &older {
-        Some(older) => walk.survey(older, None),
-        None => walk.walker.survey(&Revision::empty(), &Root::Resources(Vec::new()), None),
-    };
-    let head = walk.survey_working_tree(Some(&base))?;
-    let history = older.as_ref().and_then(|older| base_with_history(&walk, older, &base, &head));
-    let mut forecast = match history {
-        Some(base) => compare(&base, &walk.survey(&walk.checkout.working_tree().map_err(walk::explain)?, Some(&base))),
-        None => compare(&base, &head),
-    };
-    // With nothing to compare with, no change is to blame.
-    let blamed = forecast.notices.iter_mut().filter(|notice| older.is_none() && notice.kind == NoticeKind::Breaks);
-    blamed.for_each(|notice| notice.kind = NoticeKind::Broken);
-    let commit = older.as_ref().and_then(Revision::commit).map(str::to_owned);
-    Ok((Subject { path, is_live: false, base: reference.map(|reference| (reference.to_owned(), commit)) }, forecast))
 }
 
 /// A unit that is broken at the base has what it last rendered, so a change that mends it is compared with that.
