@@ -10,7 +10,7 @@ use bowline_dialects::kapp::{
 use bowline_engine::{Search, Traces, Unit};
 use bowline_manifest::{Diagnostic, GroupKind, Object, ObjectId};
 use bowline_plan::command_line::KAPP_APP;
-use bowline_plan::{Disposal, Ledger, Step, Target};
+use bowline_plan::{Disposal, Ledger, PackedObject, Step, Target};
 use jiff::Timestamp;
 
 type IsWatched = Box<dyn Fn(&ObjectId) -> bool + Send + Sync>;
@@ -25,7 +25,7 @@ pub struct Planner {
 struct Plan {
     app: App,
     options: Options,
-    objects: Arc<[Object]>,
+    objects: Arc<[PackedObject]>,
     ledger: Arc<Ledger>,
     sync: Timestamp,
     deployment: Arc<Deployment>,
@@ -43,7 +43,7 @@ impl Planner {
         unit: &mut Unit,
         app: &App,
         options: &Options,
-        objects: &Arc<[Object]>,
+        objects: &Arc<[PackedObject]>,
         sync: Timestamp,
     ) -> Result<Arc<Deployment>, Diagnostic> {
         let ledger = unit.ledger();
@@ -59,8 +59,10 @@ impl Planner {
         }
         self.last = None;
 
-        let scopes = unit.namespaced_kinds(objects.iter()).await?;
-        let placed = kapp::place(objects, app, options, |kind| scopes.get(kind).copied())?;
+        let unpacked = objects.iter().map(PackedObject::unpack).collect::<Option<Vec<_>>>();
+        let unpacked = unpacked.ok_or_else(|| Diagnostic::new("cannot read back a rendered object"))?;
+        let scopes = unit.namespaced_kinds(unpacked.iter()).await?;
+        let placed = kapp::place(&unpacked, app, options, |kind| scopes.get(kind).copied())?;
         let records = records(unit, app).await?;
         let label = kapp::label(&records, &ledger);
         if let Some(state) = &records.state {

@@ -8,9 +8,9 @@ use bowline_dialects::app::{self, Cipher, ClusterFacts, Keys, Settings, Step, Su
 use bowline_dialects::flux::Problem;
 use bowline_dialects::kapp::Deployment;
 use bowline_engine::{Computed, Depth, RenderRequest};
-use bowline_manifest::{Diagnostic, Digest, Encrypted, Host, Object, TreePath, yaml};
-use bowline_plan::Lineage;
+use bowline_manifest::{Diagnostic, Digest, Encrypted, Host, TreePath, yaml};
 use bowline_plan::registry::{Activity, Attempt, Incarnation, Sightings};
+use bowline_plan::{Lineage, PackedObject};
 use bowline_secrets::{Keyring, Mac};
 use bytes::Bytes;
 use serde_json::json;
@@ -117,7 +117,11 @@ impl Worker {
         };
         let sightings = match (&render.value, &planned) {
             (Ok(objects), Err(_)) => {
-                let texts: Vec<_> = objects.iter().map(|object| yaml::to_string(object.json())).collect();
+                let texts: Vec<_> = objects
+                    .iter()
+                    .filter_map(PackedObject::unpack)
+                    .map(|object| yaml::to_string(object.json()))
+                    .collect();
                 Sightings::in_files(texts.iter().map(String::as_bytes))
             }
             _ => render.sightings.clone(),
@@ -143,7 +147,7 @@ impl Worker {
         lineage: &Lineage,
         snapshot: &Snapshot,
         inputs: Option<(Arc<Settings>, Surroundings)>,
-    ) -> Arc<Computed<Arc<[Object]>>> {
+    ) -> Arc<Computed<Arc<[PackedObject]>>> {
         let spec = &context.resource.json()["spec"];
         let unusable = || Digest::of_json(&json!([spec["fetch"], spec["template"]]));
         let request = RenderRequest {
@@ -154,7 +158,8 @@ impl Worker {
         };
         let work = move |host: &dyn Host| {
             let (settings, surroundings) = inputs.ok_or_else(|| Diagnostic::new("the App cannot be used"))?;
-            Ok(app::render(&settings, &surroundings, &|keys, files| decrypt(host, keys, files), host)?.into())
+            let objects = app::render(&settings, &surroundings, &|keys, files| decrypt(host, keys, files), host)?;
+            Ok(objects.iter().map(PackedObject::of).collect())
         };
         self.renders.compute(&self.task.unit, request, work).await
     }

@@ -22,7 +22,7 @@ use bowline_engine::{Computed, Memo};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::health::Health;
 use bowline_plan::registry::UnitResource;
-use bowline_plan::{Access, Lineage, UnitId};
+use bowline_plan::{Access, Lineage, PackedObject, UnitId};
 use jiff::Timestamp;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -91,7 +91,7 @@ struct Worker {
     planner: Planner,
     reading: Option<Arc<Reading>>,
     syncs: Syncs,
-    renders: Memo<Computed<Arc<[Object]>>>,
+    renders: Memo<Computed<Arc<[PackedObject]>>>,
     /// With the time at which they were read.
     facts: Option<(Instant, ClusterFacts)>,
     inspected: Option<Inspected>,

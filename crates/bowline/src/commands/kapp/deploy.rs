@@ -1,10 +1,9 @@
 //! `bowline kapp deploy`.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use bowline_controller::kapp::Planner;
-use bowline_plan::Redactor;
+use bowline_plan::{PackedObject, Redactor};
 use jiff::Timestamp;
 
 use super::change::{self, Change};
@@ -29,7 +28,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow::Result<()> {
     let (mut app, options) = (args.app.app(args.change.prev_app.as_deref(), globals)?, &args.shared.0);
-    let objects: Arc<[_]> = files::read(&args.files, globals.time_limit().unwrap_or(Duration::from_hours(24)))?.into();
+    let objects = files::read(&args.files, globals.time_limit().unwrap_or(Duration::from_hours(24)))?;
     Session::run(globals, async |session| {
         let mut local = change::open(session, &app).await?;
         if let Some(mut former) = change::open_former(session, &app, &local).await? {
@@ -46,7 +45,8 @@ pub(super) fn run(args: &Args, is_confirmed: bool, globals: &Globals) -> anyhow:
         }
         objects.iter().for_each(|object| local.secrets.merge(&Redactor::for_object(object)));
         local.options.webhook_wait = options.apply_timeout;
-        let deployment = Planner::default().deploy(&mut local.unit, &app, options, &objects, Timestamp::now()).await?;
+        let packed = objects.iter().map(PackedObject::of).collect();
+        let deployment = Planner::default().deploy(&mut local.unit, &app, options, &packed, Timestamp::now()).await?;
         if deployment.follows_logs {
             output::warning("the logs of Pods are not shown; `kubectl logs` has them");
         }
