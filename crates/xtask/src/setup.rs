@@ -193,7 +193,7 @@ const PINS: &[Pin] = &[
 fn libraries(tool: Tool) -> &'static [&'static str] {
     match tool {
         Tool::Bubblewrap => &["libcap"],
-        Tool::Sshd | Tool::SshKeygen => &["keyutils", "krb5", "libxcrypt", "libzlib", "openssl"],
+        Tool::Sshd | Tool::Ssh | Tool::SshKeygen => &["keyutils", "krb5", "libxcrypt", "libzlib", "openssl"],
         Tool::Gpg | Tool::GpgAgent => &[
             "bzip2",
             "libassuan",
@@ -317,6 +317,15 @@ mod tests {
             for tool in Tool::ALL {
                 pins_for(tool, Some(pin.platform)).unwrap();
             }
+        }
+    }
+
+    /// Whichever is missing first installs the package for all of them.
+    #[test]
+    fn the_programs_of_one_package_have_the_same_libraries() {
+        for tool in Tool::ALL {
+            let mut neighbours = Tool::ALL.into_iter().filter(|other| other.package() == tool.package());
+            assert!(neighbours.all(|other| libraries(other) == libraries(tool)), "{}", tool.program());
         }
     }
 
