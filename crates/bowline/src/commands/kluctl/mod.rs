@@ -7,6 +7,7 @@ mod environment;
 mod helm_pull;
 mod list_targets;
 mod machine;
+mod managed;
 mod operation;
 mod print;
 mod project;

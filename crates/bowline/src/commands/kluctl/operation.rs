@@ -6,8 +6,9 @@ use bowline_dialects::kluctl::{Command, CommandResult, Options, Reference, Remar
 use bowline_engine::Traces;
 use bowline_kluctl_deploy::Pass;
 use bowline_plan::command_line::{self, KLUCTL_TARGET};
-use bowline_plan::{Guards, OrphanReason, OwnerMark, State, Target, UnitId};
+use bowline_plan::{Guards, OrphanReason, State, UnitId};
 
+use super::managed::{Manager, holders};
 use super::print::{self, Destination, Detail};
 use super::project::Ready;
 use crate::deploy::Local;
@@ -47,7 +48,16 @@ impl Operation<'_> {
         if keeper.is_none() {
             prepared.warnings.extend(self.remark_on_new_ledger(&own));
         }
-        let foreseen = link.run(prepared.pass.foresee(&prepared.local.unit, &prepared.local.options, secrets))?;
+        let mut foreseen = link.run(prepared.pass.foresee(&prepared.local.unit, &prepared.local.options, secrets))?;
+        if matches!(self.command, Command::Deploy(_))
+            && keeper.is_none()
+            && let Some(manager) = link.run(Manager::find(&self.target, &prepared.local))?
+        {
+            match consent {
+                Consent::DryRun => manager.explain(&mut foreseen),
+                Consent::Ask | Consent::Given => manager.refuse_deploy(&foreseen)?,
+            }
+        }
         let is_pointless = !matches!(self.command, Command::Deploy(_)) && prepared.local.ledger().entries.is_empty();
         if consent == Consent::DryRun || foreseen.is_refused || (is_pointless && keeper.is_none()) {
             let preface = if consent == Consent::DryRun { "dry run: " } else { "" };
@@ -94,17 +104,11 @@ impl Operation<'_> {
         let cluster = &self.target.link.cluster;
         let mut local = Local::open(cluster, id.clone(), None, None).await?;
         // Rebuilding a ledger lists every kind, which a first deploy is spared.
-        if local.ledger().entries.is_empty() && self.has_left_marks(&local).await {
+        if local.ledger().entries.is_empty() && holders(&self.target, &local).await.contains_key(id) {
             local = Local::open(cluster, id.clone(), Some(&Traces::default()), None).await?;
         }
         local.secrets = self.target.secrets.clone();
         Ok(local)
-    }
-
-    async fn has_left_marks(&self, local: &Local) -> bool {
-        let targets: Vec<_> = self.target.deployment.objects().map(|desired| Target::from(&**desired)).collect();
-        let live = local.unit.read(&targets).await.into_iter().flatten().flatten();
-        live.filter_map(|live| OwnerMark::read(&live)).any(|mark| mark.unit == local.id)
     }
 
     async fn take_over(&self, own: &UnitId) -> Result<Prepared<'_>> {

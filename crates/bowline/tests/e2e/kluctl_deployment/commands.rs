@@ -4,7 +4,7 @@ use std::io::{BufRead as _, BufReader};
 use std::process::Stdio;
 
 use bowline_testbed::kinds::{CONFIG_MAP, SECRET};
-use bowline_testbed::manifests::{config_map, deployment};
+use bowline_testbed::manifests::{config_map, deployment, with_metadata};
 use bowline_testbed::{Expect, Fields, Output, WorldOptions, parse_yaml};
 
 use super::*;
@@ -104,4 +104,28 @@ fn a_project_that_is_deployed_from_the_command_line_goes_on_to_manage_itself() {
     roll_out(&world, CURRENT, "gitops", Expect::not_ready("DeletionHeld").message(&id(&world, CURRENT, "gitops")));
     remove(&world, CURRENT, "gitops");
     assert_gone(&world, CONFIG_MAP, "kept");
+}
+
+#[test]
+fn a_target_that_the_controller_deploys_can_be_compared_and_is_not_half_deployed() {
+    let world = world();
+    let hook = with_metadata(&config_map("hook", "red"), "annotations: {kluctl.io/hook: post-deploy}");
+    project(&world, "shop", &(config_map("settings", "red") + &hook));
+    deploy(&world, CURRENT, "shop", "{}", Expect::ready());
+    let (hook_uid, manager) = (uid(&world, CONFIG_MAP, "hook"), id(&world, CURRENT, "shop"));
+    project(&world, "shop", &(config_map("settings", "blue") + &hook + &config_map("added", "red")));
+    let kluctl = |arguments: &[&str]| {
+        let mut command = world.command();
+        command.current_dir(world.repo.path().join("shop"));
+        Output::of(command.arg("kluctl").args(arguments).args(["-n", &world.namespace]))
+    };
+
+    let diff = kluctl(&["diff"]).success();
+    for part in ["+blue", "/added", "/hook", &format!("{manager} deploys this target")] {
+        assert!(diff.contains(part), "{part}: {diff}");
+    }
+    assert_eq!(diff.matches(&manager).count(), 1, "{diff}");
+    assert!(kluctl(&["deploy", "--yes"]).failure(1).contains(&format!("{manager} deploys this target")));
+    assert!(world.find(CONFIG_MAP, "added").is_none());
+    assert_eq!((value_of(&world, "settings"), uid(&world, CONFIG_MAP, "hook")), ("red".into(), hook_uid));
 }
