@@ -153,6 +153,7 @@ fn a_unit_that_a_commit_creates_in_another_shard_is_waited_for_and_nothing_goes_
 #[test]
 fn units_in_two_shards_do_not_fight_and_dependencies_cross() {
     let Shards { world, .. } = &Shards::with_two_units();
+    crate::promises::support::await_next_second();
     world.repo.write("east/w.yaml", config_map("w", "blue"));
     world.push("Declare it twice");
     for unit in ["east", "west"] {

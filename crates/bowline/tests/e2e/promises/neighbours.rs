@@ -57,12 +57,16 @@ fn a_sibling_that_broke_before_a_restart_holds_nothing_after_it() {
     world.repo.write("a/a.yaml", config_map("kept", "red")).write("a/b.yaml", config_map("dropped", "red"));
     world.repo.write("b/a.yaml", config_map("other", "red"));
     deploy_folders(&world, &["a", "b"]);
-    let stored = || ledger_secret(&world, "a").unwrap()["metadata"]["resourceVersion"].clone();
-    let before = stored();
     world.repo.write("b/a.yaml", "not: [yaml");
     world.roll_out("a");
     world.wait_for(KUSTOMIZATION, "b", Expect::not_ready("BuildFailed"));
-    bowline_testbed::eventually("the ledger to note the revision", || stored() != before);
+    let stored = |unit, field| {
+        stored_ledger(&world, unit).unwrap()["claims"][field].as_str().unwrap().parse::<jiff::Timestamp>().unwrap()
+    };
+    bowline_testbed::eventually("both ledgers to note the revision", || {
+        let broke = stored("b", "inputsSince");
+        stored("b", "arrived") < broke && broke <= stored("a", "arrived")
+    });
 
     world.controller.stop();
     world.repo.remove("a/b.yaml");

@@ -2,20 +2,13 @@
 
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::{config_map, namespace, with_metadata};
-use bowline_testbed::{Expect, Fault, Fields, World, eventually, unique_name};
-use jiff::Timestamp;
+use bowline_testbed::{Expect, Fault, Fields, World, unique_name};
 
 use super::support::*;
 use crate::world;
 
 fn conflict_with(world: &World, other: &str) -> Expect {
     Expect::not_ready("OwnershipConflict").message(&id(world, KUSTOMIZATION, other))
-}
-
-/// Kubernetes keeps time in seconds, so only then is what follows later than what came before.
-fn await_next_second() {
-    let now = Timestamp::now().as_second();
-    eventually("the next second", || Timestamp::now().as_second() > now);
 }
 
 /// A world in which `first` and then `second` have deployed an equal ConfigMap `shared`, and one of their own.

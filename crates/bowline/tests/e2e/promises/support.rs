@@ -126,17 +126,27 @@ pub(crate) fn ledger_secret(world: &World, unit: &str) -> Option<Value> {
     world.list(SECRET).into_iter().find(|secret| secret.annotation("bowline.dev/unit").ends_with(&suffix))
 }
 
+pub(crate) fn stored_ledger(world: &World, unit: &str) -> Option<Value> {
+    let packed = BASE64_STANDARD.decode(ledger_secret(world, unit)?.text("/data/ledger")).unwrap();
+    Some(serde_json::from_reader::<_, Value>(GzDecoder::new(&packed[..])).unwrap()["ledger"].take())
+}
+
 /// Waits until the stored ledger has the object as `owned`, `held`, `orphan` or `deleting`, or `""` for no entry.
 #[track_caller]
 pub(crate) fn wait_for_entry(world: &World, unit: &str, object: &str, state: &str) {
     let stored_state = || {
-        let packed = BASE64_STANDARD.decode(ledger_secret(world, unit)?.text("/data/ledger")).unwrap();
-        let stored: Value = serde_json::from_reader(GzDecoder::new(&packed[..])).unwrap();
-        let mut entries = stored["ledger"]["entries"].as_object().unwrap().iter();
+        let stored = stored_ledger(world, unit)?;
+        let mut entries = stored["entries"].as_object().unwrap().iter();
         let (_, entry) = entries.find(|(key, _)| key.replace("//", "/").ends_with(&format!("/{object}")))?;
         Some(entry.text("/state/is").to_owned())
     };
     eventually_eq(&format!("{object} in the ledger of {unit}"), state, || stored_state().unwrap_or_default());
+}
+
+/// Kubernetes keeps time in seconds, so only then is what follows later than what came before.
+pub(crate) fn await_next_second() {
+    let now = jiff::Timestamp::now().as_second();
+    bowline_testbed::eventually("the next second", || jiff::Timestamp::now().as_second() > now);
 }
 
 /// ConfigMaps named `PREFIX-0` and so on.
