@@ -26,9 +26,9 @@ mod walk;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
-use crate::commands::Command;
+use crate::commands::{Command, RenderArgs};
 use crate::flags::{ExitWith, Misuse};
 use crate::globals::Globals;
 use crate::output::ClosedPipe;
@@ -51,9 +51,16 @@ fn parser() -> clap::Command {
     flags::with_go_switches(Cli::command())
 }
 
+/// Knows `render` alone, since declaring every command takes as long as a small render. Help and errors are `parser`'s.
+fn render_parser() -> clap::Command {
+    let render = RenderArgs::augment_args(clap::Command::new("render"));
+    let root = Globals::augment_args(clap::Command::new("bowline").args_override_self(true));
+    flags::with_go_switches(root.subcommand(render).subcommand_required(true))
+}
+
 /// Not async, so that commands which only render start no runtime.
 fn main() -> ExitCode {
-    let mut matches = parser().get_matches();
+    let mut matches = render_parser().try_get_matches().unwrap_or_else(|_| parser().get_matches());
     if matches.subcommand_name() == Some("kluctl")
         && let Some(arguments) = commands::with_environment(&parser(), &matches)
     {
@@ -80,6 +87,17 @@ mod tests {
     #[test]
     fn the_parser_is_consistent() {
         parser().debug_assert();
+    }
+
+    #[test]
+    fn both_parsers_read_a_render_alike() {
+        for line in
+            ["render helm a ./a --set a=b --no-hooks=false -n x -n y", "-n x render kustomize", "render ytt -f a"]
+        {
+            let words = || ["bowline"].into_iter().chain(line.split(' '));
+            let [short, full] = [render_parser(), parser()].map(|it| it.try_get_matches_from(words()).unwrap());
+            assert_eq!(short.subcommand(), full.subcommand(), "{line}");
+        }
     }
 
     #[test]

@@ -39,6 +39,7 @@ mod version;
 
 pub(crate) use self::controller::options_from as controller_options;
 pub(crate) use self::kluctl::with_environment;
+pub(crate) use self::render::Args as RenderArgs;
 use crate::globals::Globals;
 
 #[derive(clap::Subcommand)]
