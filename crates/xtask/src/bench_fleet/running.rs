@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use bowline_testbed::kinds::{GIT_REPOSITORY, KUSTOMIZATION, SERVICE_ACCOUNT};
 use bowline_testbed::{Expect, Fields, Wire, World};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Report;
 use super::apps::VERSION;
@@ -38,9 +38,15 @@ fn until_quiet(fleet: &Fleet) -> Result<()> {
 fn until_at_version(world: &World, name: &str, version: usize) -> Result<()> {
     let path = world.cluster.path(SERVICE_ACCOUNT, &world.namespace, "");
     let sign = format!(r#""{VERSION}":"{version}""#);
-    let watch = format!("{path}?watch=true&fieldSelector=metadata.name%3D{name}");
+    let (query, mut wire) = (format!("{path}?fieldSelector=metadata.name%3D{name}"), Wire::open(&world.cluster)?);
+    // With an older etcd, a watch from no version gives up when the server's cache seems to be behind.
+    let listed = wire.send("GET", &query, "")?;
+    if listed.contains(&sign) {
+        return Ok(());
+    }
+    let since = serde_json::from_str::<Value>(&listed)?.text("/metadata/resourceVersion").to_owned();
     let is_there = |event: &str| event.contains(&sign) && !event.starts_with(r#"{"type":"DELETED""#);
-    Wire::open(&world.cluster)?.watch(&watch, |event| !is_there(event)).context(name.to_owned())
+    wire.watch(&format!("{query}&watch=true&resourceVersion={since}"), |it| !is_there(it)).context(name.to_owned())
 }
 
 pub(super) fn rest(fleet: &Fleet, report: &mut Report) -> Result<()> {
@@ -119,7 +125,7 @@ pub(super) fn chain(fleet: &Fleet, report: &mut Report) -> Result<()> {
     };
     let until_ready = |name: &str| {
         let path = world.cluster.path(KUSTOMIZATION, &world.namespace, "");
-        let watch = format!("{path}?watch=true&fieldSelector=metadata.name%3D{name}");
+        let watch = format!("{path}?watch=true&resourceVersion=0&fieldSelector=metadata.name%3D{name}");
         Wire::open(&world.cluster)?.watch(&watch, |event| !event.contains(fleet.dialect.sign_of_success()))
     };
     until_quiet(fleet)?;
