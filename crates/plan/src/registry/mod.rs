@@ -1,5 +1,6 @@
 //! What all units want and own, and how far each has got with the newest revision.
 
+mod dropped;
 mod nested;
 mod ownership;
 mod shards;
@@ -102,6 +103,8 @@ struct Member {
     ledger: Option<Arc<Ledger>>,
     attempt: Option<Attempt>,
     activity: Activity,
+    /// If its parent has dropped it with the last declaration applied: when the last revision that had it arrived.
+    as_declared_until: Option<Timestamp>,
     /// Of the claims in `ledger`, once a shard has needed it.
     claims_digest: OnceLock<Digest>,
 }
@@ -181,12 +184,16 @@ impl Registry {
         upstream.retain(|other| Some(*other) != origin);
         let mut inherited = self.origins_inherited_by(unit);
         inherited.retain(|other| Some(*other) != origin.or(claims.and_then(|it| it.origin)));
+        let last_declared = parent.and_then(|it| Some(self.ledger(it)?.entries.get(unit)?.departure?.last_wanted));
         Occasion {
             arrived: edition.and_then(|edition| self.arrival(unit, edition)),
-            last_current: edition.and_then(|it| self.last_current(unit, it).max(self.last_as_declared(unit, it))),
+            last_current: match edition {
+                Some(edition) => self.last_current(unit, edition).max(self.last_as_declared(unit, edition)),
+                None => last_declared.and_then(|declared| self.last_before_drop(unit, declared)),
+            },
             born: declared.map_or_else(|| resource.map_or(now, |it| it.created).as_second(), |claim| claim.since),
             has_parent: parent.is_some(),
-            last_declared: parent.and_then(|it| Some(self.ledger(it)?.entries.get(unit)?.departure?.last_wanted)),
+            last_declared,
             revision,
             origin,
             upstream,
@@ -211,6 +218,9 @@ impl Registry {
             if before != after || has_moved {
                 self.index(unit, id, after != (None, None));
             }
+        }
+        if let Some((old, new)) = previous.as_ref().zip(ledger.as_ref()) {
+            self.note_dropped(old, new);
         }
         let claims = |id: &ObjectId| ledger.as_ref().is_some_and(|ledger| ledger.claims.objects.contains_key(id));
         self.announcements.retain(|(id, parent), _| parent != unit || claims(id));

@@ -4,6 +4,7 @@
 
 mod approvals;
 mod deploys;
+mod dropped;
 mod generated;
 mod guards;
 mod histories;

@@ -77,6 +77,8 @@ pub(super) struct Rules {
     doubted: BTreeSet<String>,
     /// The units whose ledgers were lost in this round.
     pub(super) lost_ledgers: BTreeSet<String>,
+    /// A new process does not know whether a unit that is being removed had rendered its last spec.
+    pub(super) was_restarted: bool,
     /// Shards cannot tell a unit that the commit before has broken from one that this commit has.
     pub(super) is_sharded: bool,
     /// Never emptied, since a deletion may be heard of late.
@@ -102,6 +104,7 @@ impl Rules {
         self.uids = settled.objects.iter().map(|(name, live)| (name.clone(), live.uid().to_owned())).collect();
         let is_parked = |name: &&String| self.head().is_parked(name) || self.is_deferred(settled, name);
         self.parked = self.uids.keys().filter(is_parked).cloned().collect();
+        self.was_restarted = false;
         let was_lost = !std::mem::take(&mut self.lost_ledgers).is_empty();
         self.doubted = self.parked.iter().filter(|name| was_lost || self.doubted.contains(*name)).cloned().collect();
     }
@@ -249,6 +252,11 @@ impl Rules {
             .then(|| Violation::new(Breach::NeedlesslyKept, name, detail))
     }
 
+    fn is_removed_inline(&self, unit: &str) -> bool {
+        let was_inline = |tree: &Tree| tree.units.get(unit).is_some_and(|it| it.layout.is_inline());
+        !self.head().wants(unit) && self.trees.iter().any(was_inline)
+    }
+
     fn has_cause(&self, unit: &str, name: &str, state: &State) -> bool {
         match state {
             State::Orphan(reason) => reason == "protected" && is_protected(name),
@@ -265,7 +273,8 @@ impl Rules {
                 broken.any(|(broken, _)| {
                     let has_changed =
                         self.trees.iter().any(|it| it.manifests_of(broken) != self.head().manifests_of(broken));
-                    let is_unknown = [broken.as_str(), unit].iter().any(|it| self.lost_ledgers.contains(*it));
+                    let is_unknown = [broken.as_str(), unit].iter().any(|it| self.lost_ledgers.contains(*it))
+                        || (self.was_restarted && self.is_removed_inline(unit));
                     has_changed || self.is_sharded || is_unknown || self.parked.contains(name)
                 })
             }

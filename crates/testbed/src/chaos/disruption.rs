@@ -140,6 +140,8 @@ impl Strike {
     /// Deletes all ledgers, or up to three.
     fn delete_ledgers(&mut self, world: &World) -> BTreeSet<String> {
         let mut ledgers = Ledger::read_all(world).expect("read the ledgers");
+        // The names of the Secrets differ from run to run.
+        ledgers.sort_by(|a, b| a.unit.cmp(&b.unit));
         self.random.shuffle(&mut ledgers);
         if self.random.bool() {
             ledgers.truncate(self.random.usize(1..=3));

@@ -212,6 +212,8 @@ impl<'a> Chaos<'a> {
     fn strike(&mut self, strike: &mut Strike) {
         self.note(format!("{:?} after {} requests", strike.disruption, strike.after_requests));
         self.rules.lost_ledgers = strike.begin(self.cluster, &self.world);
+        self.rules.was_restarted =
+            matches!(strike.disruption, Disruption::ControllerKilled | Disruption::LedgerDeletedWhileDown);
         self.shards
             .iter_mut()
             .filter(|_| strike.disruption == Disruption::ControllerKilled)
