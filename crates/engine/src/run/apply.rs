@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bowline_cluster::{Error, Patch};
+use bowline_cluster::{Error, Patch, Write};
 use bowline_manifest::Object;
 use bowline_plan::apply::Managers;
 use bowline_plan::registry::Incarnation;
@@ -150,7 +150,7 @@ impl Run<'_> {
 
     async fn create(&self, step: &Apply, candidate: &Candidate, action: Action) -> Result<(), Miss> {
         self.record_intent(step, candidate).await?;
-        let written = self.send(step, &self.creation(step, &candidate.mark)).await?;
+        let written = self.send(step, &self.creation(step, &candidate.mark), self.write()).await?;
         self.own(step, &written);
         self.report_write(step, action);
         Ok(())
@@ -169,12 +169,13 @@ impl Run<'_> {
         if !(candidate.is_holder() && OwnerMark::read(live).as_ref() == Some(&candidate.mark) && is_unconditional) {
             payload.set_metadata("resourceVersion", Some(prepared.as_ref().unwrap_or(live).resource_version().into()));
         }
-        let written = match (self.send(step, &payload).await, update.fallback, prepared) {
+        let write = self.write_for(candidate);
+        let written = match (self.send(step, &payload, write).await, update.fallback, prepared) {
             (Err(Miss::Refused(error)), Some(fallback), Some(prepared)) if error.has_code(422) => {
                 // A field that was set by hand cannot be removed. It stays, and belongs to nobody.
                 let restored = self.store_managers(&prepared, &fallback).await?;
                 payload.set_metadata("resourceVersion", Some(restored.resource_version().into()));
-                self.send(step, &payload).await?
+                self.send(step, &payload, write).await?
             }
             (written, ..) => written?,
         };
@@ -199,8 +200,8 @@ impl Run<'_> {
         self.cluster().patch(live, &Patch::Json(managers.patch(live)), self.write()).await
     }
 
-    async fn send(&self, step: &Apply, payload: &Object) -> Result<Object, Miss> {
-        self.record_write(step, self.cluster().apply(payload, self.write())).await
+    async fn send(&self, step: &Apply, payload: &Object, write: Write<'_>) -> Result<Object, Miss> {
+        self.record_write(step, self.cluster().apply(payload, write)).await
     }
 
     async fn record_write(

@@ -73,8 +73,17 @@ impl Candidate {
     /// The field manager of the unit from which the object is taken.
     pub(super) fn predecessor(&self) -> Option<&'static str> {
         let Claim::Successor(from) = &self.claim else { return None };
-        UNIT_MANAGERS.iter().find(|(kind, _)| from.kind == *kind).map(|(_, manager)| *manager)
+        manager_of(from)
     }
+
+    /// The field manager of the holder with which the unit shares the object.
+    pub(super) fn host(&self) -> Option<&'static str> {
+        manager_of(&self.mark.unit).filter(|_| self.claim == Claim::Sharer)
+    }
+}
+
+fn manager_of(unit: &UnitId) -> Option<&'static str> {
+    UNIT_MANAGERS.iter().find(|(kind, _)| unit.kind == *kind).map(|(_, manager)| *manager)
 }
 
 impl Run<'_> {

@@ -1,6 +1,6 @@
 //! The dry run of one object: would the server take it, and would that change anything?
 
-use bowline_cluster::{Error, Query, Refusal};
+use bowline_cluster::{Error, Query, Refusal, Write};
 use bowline_manifest::{GroupKind, Object};
 use bowline_plan::apply::{Managers, content, is_adoption, payload, scaled_workload, unknown_fields, without_fields};
 use bowline_plan::registry::Dispute;
@@ -43,7 +43,17 @@ impl Run<'_> {
     pub(super) fn payload(&self, step: &Apply, candidate: &Candidate) -> Object {
         let conventions = &self.graph.conventions;
         let Candidate { live, mark, adjusted, .. } = candidate;
-        self.as_sent(payload(step, adjusted.as_ref(), conventions, live.as_ref(), mark, candidate.is_holder()))
+        let mut object = payload(step, adjusted.as_ref(), conventions, live.as_ref(), mark, candidate.is_holder());
+        // A holder of another kind has signed the object in its own way.
+        if let Some((host, live)) = candidate.host().filter(|it| *it != conventions.field_manager).zip(live.as_ref()) {
+            Managers::of(live).keep_tags(host, live, &mut object);
+        }
+        self.as_sent(object)
+    }
+
+    /// A sharer writes in the holder's name. A field that both had a share in would outlive its removal by the holder.
+    pub(super) fn write_for(&self, candidate: &Candidate) -> Write<'static> {
+        candidate.host().map_or_else(|| self.write(), Write::by)
     }
 
     /// With what an adoption has overruled, and without the fields that the server does not know.
@@ -119,9 +129,10 @@ impl Run<'_> {
 
     /// What a change would leave of the live object, once the candidate has yielded the fields that it must.
     pub(super) async fn dry_run(&self, step: &Apply, candidate: &mut Candidate) -> Result<Object, Error> {
-        let mut result = self.cluster().apply(&self.payload(step, candidate), self.write().dry_run()).await?;
+        let write = self.write_for(candidate).dry_run();
+        let mut result = self.cluster().apply(&self.payload(step, candidate), write).await?;
         if self.yield_fields(step, candidate, &result) {
-            result = self.cluster().apply(&self.payload(step, candidate), self.write().dry_run()).await?;
+            result = self.cluster().apply(&self.payload(step, candidate), write).await?;
         }
         self.foresee(step, candidate.live.as_ref(), Some(&result));
         Ok(result)

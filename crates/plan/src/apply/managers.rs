@@ -216,6 +216,26 @@ impl Managers {
         }
     }
 
+    /// Gives `object` the labels and annotations that `manager` has applied to `live`, where it has no value of its own.
+    pub fn keep_tags(&self, manager: &str, live: &Object, object: &mut Object) {
+        let applied = self.applied_by(manager);
+        let tags = |map| {
+            let pairs = live.json()["metadata"][map].as_object().into_iter().flatten();
+            let pairs = pairs.filter(|(key, _)| applied.contains(&field(&["metadata", map, key])));
+            pairs.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))).collect::<Vec<_>>()
+        };
+        for (key, value) in tags("labels") {
+            if object.label(key).is_none() {
+                object.set_label(key, value);
+            }
+        }
+        for (key, value) in tags("annotations") {
+            if object.annotation(key).is_none() {
+                object.set_annotation(key, value);
+            }
+        }
+    }
+
     pub fn name_other_version(&self, api_version: &str) -> bool {
         self.0.iter().any(|manager| manager.header["apiVersion"] != api_version)
     }

@@ -86,6 +86,31 @@ fn two_resources_do_not_fight_over_a_release_and_two_releases_share_an_object() 
 }
 
 #[test]
+fn a_release_that_updates_what_a_kustomization_holds_leaves_no_field_behind() {
+    let (world, keyed) = (charted_world(), |key| config_map("main", "red").replace("value:", key));
+    world.repo.write("plain/main.yaml", keyed("old:"));
+    world.deploy("plain", "path: ./plain");
+    release(&world, &keyed("old:"), "");
+    let before = world.get(CONFIG_MAP, "main");
+
+    world.patch(KUSTOMIZATION, "plain", json!({"spec": {"suspend": true}}));
+    world.repo.write("plain/main.yaml", keyed("new:"));
+    let revision = world.push("Rename the key");
+    world.wait_for(GIT_REPOSITORY, World::SOURCE, Expect::ready().revision(&revision));
+    world.apply(&manifest(&world, "app", &keyed("new:"), ""));
+    let after = world.wait(CONFIG_MAP, "main", |it| it["data"]["new"] == "red");
+    assert_eq!(after["data"], json!({"new": "red"}));
+    assert_eq!(after["metadata"]["labels"], before["metadata"]["labels"]);
+    assert_eq!(holder(&after), "plain");
+
+    // A field that the release had a share in would outlive this.
+    world.repo.write("plain/main.yaml", keyed("last:"));
+    world.patch(KUSTOMIZATION, "plain", json!({"spec": {"suspend": false}}));
+    world.push("Rename it again");
+    world.wait(CONFIG_MAP, "main", |it| it["data"] == json!({"last": "red"}));
+}
+
+#[test]
 fn a_release_that_stays_broken_holds_what_its_templates_name_and_nothing_else() {
     let world = charted_world();
     let chart =
