@@ -7,6 +7,7 @@ use bowline_plan::health::HealthRules;
 use bowline_plan::{Cause, Delete, Disposal, Edge, Graph, Ledger, State, Step, Target};
 
 use super::config::Config;
+use super::names::APP_LABEL;
 use super::steps::{Schedule, UNWANTED, Work, empty_graph, retention};
 use super::{Driver, Masks, Setting};
 use crate::flux::{await_gone, prune};
@@ -75,8 +76,9 @@ pub fn lower_removal(setting: Setting<'_>, disposal: Disposal, dependents: &[Obj
 
     let state: Vec<_> = records.state.iter().map(|state| state.record.id()).collect();
     // A controller holds what it knows only by kapp's record, and kapp cannot find those objects without that.
-    let keeps_record =
-        app.driver != Driver::CommandLine && ledger.entries.values().any(|it| it.doubt.is_some() && !it.approved);
+    let has_left = |id| live.get(id).is_some_and(|object| object.label(APP_LABEL) != Some(&label));
+    let keeps_record = app.driver != Driver::CommandLine
+        && ledger.entries.iter().any(|(id, it)| it.doubt.is_some() && !it.approved && !has_left(id));
     let stages =
         if is_whole && !keeps_record { vec![history.iter().map(Object::id).collect(), state] } else { Vec::new() };
     for ids in &stages {

@@ -177,3 +177,22 @@ fn only_what_the_app_has_applied_is_deleted_with_it() {
     assert_eq!(world.cluster.get(Kind(&api_version, "Global"), "", "postgres"), namesake);
     assert_eq!(value_of(&world, "labelled"), "red");
 }
+
+#[test]
+fn an_app_that_lost_its_ledger_and_then_its_objects_to_another_unit_leaves_no_record() {
+    let world = world();
+    world.repo.write("web/settings.yaml", config_map("settings", "red"));
+    deploy(&world, "web", "");
+    let ledger = world.list(SECRET).into_iter().find(|it| it.annotation("bowline.dev/unit").ends_with("/web")).unwrap();
+    world.controller.kill();
+    world.delete(SECRET, ledger.name());
+    world.repo.remove("web").write("plain/settings.yaml", config_map("settings", "red")).commit("Move it");
+    world.controller.spawn();
+    await_failure(&world, "web", "FetchFailed", &[]);
+    world.wait(SECRET, ledger.name(), |_| true);
+    world.deploy("plain", "path: ./plain");
+    world.get(CONFIG_MAP, "web.app");
+    remove(&world, "web");
+    assert_gone(&world, CONFIG_MAP, "web.app");
+    world.get(CONFIG_MAP, "settings");
+}
