@@ -77,8 +77,6 @@ pub(super) struct Rules {
     doubted: BTreeSet<String>,
     /// The units whose ledgers were lost in this round.
     pub(super) lost_ledgers: BTreeSet<String>,
-    /// Whether the root has lost its ledger in an earlier round, and has been stalled ever since.
-    is_root_unsure: bool,
     /// A new process does not know whether a unit that is being removed had rendered its last spec.
     pub(super) was_restarted: bool,
     /// Shards cannot tell a unit that the commit before has broken from one that this commit has.
@@ -106,7 +104,7 @@ impl Rules {
         self.uids = settled.objects.iter().map(|(name, live)| (name.clone(), live.uid().to_owned())).collect();
         let is_parked = |name: &&String| self.head().is_parked(name) || self.is_deferred(settled, name);
         self.parked = self.uids.keys().filter(is_parked).cloned().collect();
-        (self.is_root_unsure, self.was_restarted) = (self.doubts_declarations(), false);
+        self.was_restarted = false;
         let was_lost = !std::mem::take(&mut self.lost_ledgers).is_empty();
         self.doubted = self.parked.iter().filter(|name| was_lost || self.doubted.contains(*name)).cloned().collect();
     }
@@ -219,20 +217,11 @@ impl Rules {
             .then(|| Violation::new(Breach::WrongLedger, name, "no unit that declares it has it in its ledger"))
     }
 
-    /// Whether the controller cannot know that the units are as the root declares them, so that their dependents wait.
-    fn doubts_declarations(&self) -> bool {
-        self.head().is_stalled(ROOT) && (self.is_root_unsure || self.lost_ledgers.contains(ROOT))
-    }
-
     fn check_status(&self, now: &Snapshot, name: &str) -> Option<Violation> {
         let (head, unit) = (self.head(), now.objects.get(name)?);
         let Some(ledger) = now.ledgers.iter().find(|ledger| ledger.unit == name) else {
             return Some(Violation::new(Breach::WrongLedger, name, "the unit has no ledger"));
         };
-        let may_wait = self.doubts_declarations() && !head.units[name].depends_on.is_empty();
-        if may_wait && Expect::not_ready("DependencyNotReady").is_met_by(unit) {
-            return None;
-        }
         let expected = if head.units[name].depends_on.iter().any(|dependency| head.is_stalled(dependency)) {
             let may_be_ready = !head.shows_stall(name) && unit.condition("Ready")["status"] == "True";
             if may_be_ready { self.at_head(name, Expect::ready()) } else { Expect::condition("Ready", "False") }

@@ -74,6 +74,7 @@ impl Dealer {
             commit: random.usize(..commits),
             after_requests: if is_early { 0 } else { random.usize(..=latest) },
             gap: random.usize(..=latest),
+            spared: None,
             random,
         }
     }
@@ -87,6 +88,8 @@ pub(super) struct Strike {
     pub(super) after_requests: usize,
     /// How many it makes between two commits, besides those.
     pub(super) gap: usize,
+    /// A unit that keeps its ledger.
+    pub(super) spared: Option<&'static str>,
     random: Rng,
 }
 
@@ -146,6 +149,7 @@ impl Strike {
         if self.random.bool() {
             ledgers.truncate(self.random.usize(1..=3));
         }
+        ledgers.retain(|ledger| Some(ledger.unit.as_str()) != self.spared);
         for ledger in &ledgers {
             let path = world.cluster.path(SECRET, &world.namespace, ledger.secret_name());
             match world.cluster.request("DELETE", &path, None) {

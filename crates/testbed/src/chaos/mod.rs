@@ -33,7 +33,7 @@ use self::observe::{Snapshot, Witness};
 use self::shards::Shards;
 use self::tally::Counts;
 pub use self::tally::Tally;
-use self::tree::ROOT;
+use self::tree::{Defect, ROOT};
 use crate::kinds::GIT_REPOSITORY;
 use crate::manifests::{config_map, with_metadata};
 use crate::process::log_tail;
@@ -134,6 +134,8 @@ impl<'a> Chaos<'a> {
         let commits = self.author.round(self.rules.head());
         let changes = commits.iter().flat_map(|commit| commit.changes.clone()).collect();
         let mut strike = self.dealer.deal(commits.len());
+        let rejects_root = |commit: &Commit| commit.tree.units[ROOT].defect == Some(Defect::Rejected);
+        strike.spared = commits.iter().any(rejects_root).then_some(ROOT);
         let mid_rollout = usize::from(self.roll_out(commits, &mut strike));
         let mut counts = Counts { rounds: 1, mid_rollout, ..Counts::default() };
         let outcome = self.finish_round(&mut counts);
