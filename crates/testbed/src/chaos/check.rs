@@ -271,8 +271,8 @@ impl Rules {
             State::Held(hold) if hold == "waiting" => {
                 let mut broken = self.head().units.iter().filter(|(_, unit)| unit.defect == Some(Defect::Broken));
                 broken.any(|(broken, _)| {
-                    let has_changed =
-                        self.trees.iter().any(|it| it.manifests_of(broken) != self.head().manifests_of(broken));
+                    let form = |tree: &Tree| (tree.manifests_of(broken), tree.wanted().get(broken).cloned());
+                    let has_changed = self.trees.iter().any(|it| form(it) != form(self.head()));
                     let is_unknown = [broken.as_str(), unit].iter().any(|it| self.lost_ledgers.contains(*it))
                         || (self.was_restarted && self.is_removed_inline(unit));
                     has_changed || self.is_sharded || is_unknown || self.parked.contains(name)
