@@ -77,8 +77,9 @@ pub(super) fn one_commit(fleet: &Fleet, report: &mut Report) -> Result<()> {
         fleet.until_applied(fleet.names.len(), &revision)?;
         report.note(format_args!("all units report a commit after {:.1?}", began.elapsed()));
         most_renders = f64::max(most_renders, renders(&world.controller)? - rendered);
-        most_requests =
-            f64::max(most_requests, Requests::so_far(&world.cluster)?.since(&before).about_objects(|_| true));
+        // One of them is the list with which `until_at_version` begins.
+        let requests = Requests::so_far(&world.cluster)?.since(&before).about_objects(|_| true) - 1.0;
+        most_requests = f64::max(most_requests, requests);
     }
     report.at_most("one changed app, applied after the fetch is asked for", slowest.as_secs_f64(), 1.0, " s");
     report.at_most("one changed app, renders", most_renders, 1.0, "");
