@@ -5,7 +5,7 @@ use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::config_map;
 
 use super::*;
-use crate::promises::support::{uid, value_of};
+use crate::promises::support::{await_next_second, uid, value_of};
 
 /// The name of the unit, of either kind, that holds a ConfigMap.
 fn holder(config_map: &Value) -> &str {
@@ -90,6 +90,8 @@ fn a_release_that_updates_what_a_kustomization_holds_leaves_no_field_behind() {
     let (world, keyed) = (charted_world(), |key| config_map("main", "red").replace("value:", key));
     world.repo.write("plain/main.yaml", keyed("old:"));
     world.deploy("plain", "path: ./plain");
+    // The two differ for a moment below, and then the older claim must be the Kustomization's.
+    await_next_second();
     release(&world, &keyed("old:"), "");
     let before = world.get(CONFIG_MAP, "main");
 
