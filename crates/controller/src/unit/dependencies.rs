@@ -174,6 +174,11 @@ fn is_behind(hub: &Hub, waiter: &UnitId, resource: &Object, edition: Option<&Edi
             let origin = registry.ledger(&id)?.claims.origin?;
             Some((origin, registry.newest_revision(origin)?.to_owned()))
         }),
+        // After a restart its source has yet to fetch, and its status may be that of the commit before.
+        None => {
+            let origin = hub.engine.read(|registry| registry.ledger(&id)?.claims.origin);
+            edition.filter(|it| Some(it.origin) == origin).map(|it| (it.origin, it.revision.clone()))
+        }
         _ => None,
     };
     let Some((origin, newest)) = newest else { return false };
