@@ -134,7 +134,12 @@ async fn check_served(
         Some(Err(error)) => return Err(blocked(&format!("cannot be judged by its readyExpr: {error}"))),
         _ if rollback::is_shown_on(&resource) => return Err(blocked("is rolled back")),
         _ if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
-        _ if is_behind(hub, &own.id(), &resource, edition) => return Err(blocked("revision is not up to date")),
+        _ if is_behind(hub, &own.id(), &resource, edition) => {
+            // Another shard's report may come after the status, and wakes no dependent.
+            let is_elsewhere = hub.engine.read(|registry| registry.is_elsewhere(id));
+            let behind = blocked("revision is not up to date");
+            return Err(if is_elsewhere { behind.polling() } else { behind });
+        }
         // A release or an App may have no revision in common with its dependents, so the commit is known by what declares it.
         _ if [HELM_RELEASE.kind, APP.kind].contains(&id.kind.as_str()) && !is_rolled_out(hub, id, &own.id()) => {
             return Err(blocked("revision is not up to date").polling());
