@@ -2,10 +2,11 @@
 
 use bowline_testbed::kinds::*;
 use bowline_testbed::manifests::{config_map, deployment};
-use bowline_testbed::{Expect, World};
+use bowline_testbed::{Expect, Fault, World, WorldOptions};
 use serde_json::json;
 
-use crate::world;
+use crate::promises::support::value_of;
+use crate::{world, world_with};
 
 const APP: &str = "{path: ./app, dependsOn: [{name: database}]}";
 const DATABASE: &str = "{path: ./database, wait: true}";
@@ -81,4 +82,30 @@ fn a_malformed_ready_expression_stalls() {
     let app = world.wait_for(KUSTOMIZATION, "app", Expect::not_ready("InvalidCELExpression"));
     assert!(Expect::condition("Stalled", "True").is_met_by(&app), "{app:#}");
     assert!(world.find(CONFIG_MAP, "app").is_none());
+}
+
+#[test]
+fn after_a_restart_a_dependent_waits_for_a_dependency_whose_own_source_has_not_fetched() {
+    let world = world_with(WorldOptions { proxy: true, ..WorldOptions::default() });
+    world.repo.write("base/all.yaml", config_map("base", "red")).write("app/all.yaml", config_map("app", "red"));
+    world.push("Add both");
+    world.apply("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {username: a, password: b}}");
+    world.source("slow", "secretRef: {name: login}");
+    world.kustomization("base", "{path: ./base, sourceRef: {kind: GitRepository, name: slow}}");
+    world.kustomization("app", "{path: ./app, dependsOn: [{name: base}]}");
+    world.wait_for(KUSTOMIZATION, "app", Expect::ready());
+
+    world.controller.stop();
+    world.repo.write("app/all.yaml", config_map("app", "blue"));
+    let revision = format!("main@sha1:{}", world.repo.commit("Change the dependent"));
+    world.proxy().inject(Fault::status(429).path("/secrets/login"));
+    world.controller.restart();
+    let is_decided = |it: &_| {
+        Expect::not_ready("DependencyNotReady").is_met_by(it) || Expect::ready().revision(&revision).is_met_by(it)
+    };
+    world.wait(KUSTOMIZATION, "app", is_decided);
+    assert_eq!(value_of(&world, "app"), "red");
+
+    world.proxy().clear_faults();
+    world.wait_for(KUSTOMIZATION, "app", Expect::ready().revision(&revision));
 }

@@ -38,9 +38,11 @@ impl Hub {
     }
 
     pub(crate) fn observe_foreign_ledger(&self, unit: &UnitId, ledger: Option<Ledger>) {
-        let state = self.state.lock();
+        let mut state = self.state.lock();
         if !self.owns_in(&state, unit) {
             self.engine.publish_foreign(unit, ledger);
+            // A report counts only with the claims that it vouches for, and may have come before them.
+            state.wake_waiters(unit);
         }
     }
 

@@ -135,7 +135,7 @@ async fn check_served(
         _ if rollback::is_shown_on(&resource) => return Err(blocked("is rolled back")),
         _ if !flux::is_usable(&resource) => return Err(blocked("is not ready")),
         _ if is_behind(hub, &own.id(), &resource, edition) => {
-            // Another shard's report may come after the status, and wakes no dependent.
+            // What is known of it also changes with the revisions that shards find, and those wake no dependent.
             let is_elsewhere = hub.engine.read(|registry| registry.is_elsewhere(id));
             let behind = blocked("revision is not up to date");
             return Err(if is_elsewhere { behind.polling() } else { behind });
@@ -179,12 +179,11 @@ fn is_behind(hub: &Hub, waiter: &UnitId, resource: &Object, edition: Option<&Edi
             let origin = registry.ledger(&id)?.claims.origin?;
             Some((origin, registry.newest_revision(origin)?.to_owned()))
         }),
-        // After a restart its source has yet to fetch, and its status may be that of the commit before.
-        None => {
+        // Its source has not fetched since a restart, and its status may be that of the commit before.
+        _ => {
             let origin = hub.engine.read(|registry| registry.ledger(&id)?.claims.origin);
             edition.filter(|it| Some(it.origin) == origin).map(|it| (it.origin, it.revision.clone()))
         }
-        _ => None,
     };
     let Some((origin, newest)) = newest else { return false };
     let is_suspended = unit.is_some_and(|unit| unit.phase == Phase::Suspended);
