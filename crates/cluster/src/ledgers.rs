@@ -8,6 +8,7 @@ use bowline_manifest::{Digest, GroupKind, Object, ObjectId};
 use bowline_plan::marks::Qualified;
 use bowline_plan::registry::ShardReport;
 use bowline_plan::{FormatError, Ledger, UnitId};
+use futures::TryStreamExt as _;
 use serde_json::{Value, json};
 
 use crate::{Cluster, Error, Query, Write};
@@ -23,14 +24,29 @@ const CHUNK_BYTES: usize = 512 << 10;
 /// Proof of which state of a ledger was read or written. The next write succeeds only if that is still the state.
 #[derive(Clone, Debug)]
 pub struct Receipt {
-    /// The head, without its data.
-    head: Object,
+    /// Those of the head.
+    name: String,
+    namespace: String,
+    uid: String,
+    version: String,
     chunks: Vec<String>,
 }
 
 impl Receipt {
     pub fn resource_version(&self) -> &str {
-        self.head.resource_version()
+        &self.version
+    }
+
+    fn of(head: &Object, chunks: Vec<String>) -> Self {
+        let [name, namespace, uid, version] =
+            [head.name(), head.namespace(), head.uid(), head.resource_version()].map(str::to_owned);
+        Self { name, namespace, uid, version, chunks }
+    }
+
+    /// Without its data.
+    fn head(&self) -> Result<Object, Error> {
+        let Self { name, namespace, uid, version, .. } = self;
+        secret(json!({"metadata": {"name": name, "namespace": namespace, "uid": uid, "resourceVersion": version}}))
     }
 }
 
@@ -67,17 +83,14 @@ impl LedgerStore {
 
     /// Reads every ledger in one namespace, or in all.
     pub async fn find(cluster: &Cluster, namespace: Option<&str>) -> Result<Vec<StoredLedger>, Error> {
-        let (heads, mut found, mut next) = (parts("head").namespace(namespace), Vec::new(), None);
-        loop {
-            let page = cluster.page(&heads, next.as_deref()).await?;
-            for head in page.objects {
+        let heads = parts("head").namespace(namespace);
+        let (mut pages, mut found) = (cluster.pages(&heads), Vec::new());
+        while let Some(page) = pages.try_next().await? {
+            for head in page {
                 found.extend(Self::new(cluster.clone(), head.namespace()).open(head).await?);
             }
-            next = page.next;
-            if next.is_none() {
-                return Ok(found);
-            }
         }
+        Ok(found)
     }
 
     /// Reads the ledgers, in one namespace or in all, of the units that are sought.
@@ -153,7 +166,7 @@ impl LedgerStore {
             json!({"chunks": STANDARD.encode(chunks.join("\n"))})
         };
         let head = self.swap(self.secret(&ledger.unit, &name, "head", data)?, previous).await?;
-        let receipt = Receipt { head: without_data(&head)?, chunks };
+        let receipt = Receipt::of(&head, chunks);
         if !receipt.chunks.is_empty() || previous.is_some_and(|previous| !previous.chunks.is_empty()) {
             // A chunk that cannot be removed now goes with the next large write, or with the ledger.
             let _ = self.remove_chunks(&name, &receipt.chunks).await;
@@ -162,8 +175,8 @@ impl LedgerStore {
     }
 
     pub async fn remove(&self, receipt: &Receipt) -> Result<(), Error> {
-        self.cluster.delete_unchanged(&receipt.head, Default::default()).await?;
-        self.remove_chunks(receipt.head.name(), &[]).await
+        self.cluster.delete_unchanged(&receipt.head()?, Default::default()).await?;
+        self.remove_chunks(&receipt.name, &[]).await
     }
 
     async fn swap(&self, mut head: Object, previous: Option<&Receipt>) -> Result<Object, Error> {
@@ -212,7 +225,7 @@ impl LedgerStore {
                     Some(_) => {}
                 }
             }
-            let receipt = Receipt { head: without_data(&head)?, chunks };
+            let receipt = Receipt::of(&head, chunks);
             return Ok(Some(StoredLedger { unit, ledger, receipt, store: self.clone() }));
         }
     }
@@ -262,11 +275,6 @@ fn parts(part: &str) -> Query {
 
 fn field(secret: &Object, key: &str) -> Vec<u8> {
     secret.json()["data"][key].as_str().and_then(|text| STANDARD.decode(text).ok()).unwrap_or_default()
-}
-
-fn without_data(head: &Object) -> Result<Object, Error> {
-    let (name, namespace, version) = (head.name(), head.namespace(), head.resource_version());
-    secret(json!({"metadata": {"name": name, "namespace": namespace, "uid": head.uid(), "resourceVersion": version}}))
 }
 
 fn secret(mut json: Value) -> Result<Object, Error> {

@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 
 use bowline_manifest::{GroupKind, Object, ObjectId};
+use futures::{Stream, TryStreamExt as _, stream};
 use serde_json::Value;
 
 use crate::discovery::escape;
@@ -85,16 +86,16 @@ pub(crate) struct Page {
 
 impl Cluster {
     pub async fn list(&self, query: &Query) -> Result<Vec<Object>, Error> {
-        let mut objects = Vec::new();
-        let mut next = None;
-        loop {
-            let page = self.page(query, next.as_deref()).await?;
-            objects.extend(page.objects);
-            next = page.next;
-            if next.is_none() {
-                return Ok(objects);
-            }
-        }
+        self.pages(query).try_concat().await
+    }
+
+    /// As `list`, for a caller that need not hold all the objects at once.
+    pub fn pages(&self, query: &Query) -> impl Stream<Item = Result<Vec<Object>, Error>> + Unpin {
+        Box::pin(stream::try_unfold(Some(String::new()), move |token| async move {
+            let Some(token) = token else { return Ok(None) };
+            let page = self.page(query, Some(&token)).await?;
+            Ok(Some((page.objects, page.next)))
+        }))
     }
 
     /// From the server's cache, which may be behind. With an older etcd, any other listing reads every object of the

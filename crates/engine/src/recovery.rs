@@ -92,13 +92,13 @@ async fn list_marked(cluster: &Cluster, is_sought: impl Fn(&UnitId) -> bool) -> 
     let mut marked = HashMap::<_, Vec<_>>::new();
     for resource in catalogue.resources.iter().filter(|resource| resource.is_stored()) {
         let query = Query::new(resource.kind.clone()).labels(marks::MANAGED).metadata_only();
-        match cluster.list(&query).await {
-            Ok(objects) => objects.into_iter().for_each(|mut object| {
-                object.set_metadata("managedFields", None);
-                if let Some(mark) = OwnerMark::read(&object).filter(|it| is_sought(&it.unit)) {
-                    marked.entry(mark.unit).or_default().push(object);
-                }
-            }),
+        let sought = |mut object: Object| {
+            object.set_metadata("managedFields", None);
+            Some((OwnerMark::read(&object).filter(|mark| is_sought(&mark.unit))?.unit, object))
+        };
+        let pages = cluster.pages(&query).map_ok(|page| page.into_iter().filter_map(sought).collect::<Vec<_>>());
+        match pages.try_concat().await {
+            Ok(found) => found.into_iter().for_each(|(unit, object)| marked.entry(unit).or_default().push(object)),
             // A server that is down or overloaded will answer later. One broken kind must not stop every unit.
             Err(error @ Error::Unreachable { .. }) => return Err(error),
             Err(error) if error.has_code(429) && !error.to_string().contains("initializing") => return Err(error),

@@ -19,7 +19,8 @@ impl PackedObject {
         let text = serde_json::to_vec(object.json()).ok().filter(|_| fits(object.json(), MAX_DEPTH));
         Self(text.map_or_else(
             || Form::Tree(object.clone().into()),
-            |text| Form::Text(text.into(), object.origin().cloned()),
+            // Copied, since the allocator would shrink the buffer in name only.
+            |text| Form::Text(text.as_slice().into(), object.origin().cloned()),
         ))
     }
 

@@ -111,8 +111,8 @@ struct Member {
 
 #[derive(Default)]
 pub struct Registry {
-    members: HashMap<UnitId, Member>,
-    sources: HashMap<ObjectId, Source>,
+    members: HashMap<UnitId, Box<Member>>,
+    sources: HashMap<ObjectId, Box<Source>>,
     heads: HashMap<Digest, Head>,
     /// For each origin, when the last change arrived that left a unit unable to render.
     breakages: HashMap<Digest, Timestamp>,

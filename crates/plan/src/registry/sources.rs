@@ -93,17 +93,21 @@ impl Registry {
     /// Records a source's resource, or that it has gone.
     pub fn observe_source(&mut self, id: &ObjectId, resource: Option<SourceResource>) {
         self.see(id, resource.as_ref().map(|it| &it.incarnation));
+        let origin = resource.as_ref().and_then(|it| it.origin);
+        let left = self.sources.get(id).and_then(|source| source.resource.origin).filter(|it| Some(*it) != origin);
         match (self.sources.get_mut(id), resource) {
             (Some(source), Some(resource)) => {
                 source.failing_since.take_if(|_| source.resource != resource);
                 source.resource = resource;
             }
-            (None, Some(resource)) => drop(self.sources.insert(id.clone(), Source::new(resource))),
+            (None, Some(resource)) => drop(self.sources.insert(id.clone(), Source::new(resource).into())),
             (_, None) => drop(self.sources.remove(id)),
         }
-        let followed: BTreeSet<_> = self.sources.values().filter_map(|source| source.resource.origin).collect();
-        self.heads.retain(|origin, _| followed.contains(origin));
-        self.breakages.retain(|origin, _| followed.contains(origin));
+        if left.is_some() {
+            let followed: BTreeSet<_> = self.sources.values().filter_map(|source| source.resource.origin).collect();
+            self.heads.retain(|origin, _| followed.contains(origin));
+            self.breakages.retain(|origin, _| followed.contains(origin));
+        }
     }
 
     /// Notes that this incarnation of a source reads its inputs now. Its next success or failure is for what they have.
@@ -143,15 +147,15 @@ impl Registry {
         let is_behind = |source: &Source| {
             source.resource.origin == Some(origin) && source.edition.as_ref().is_some_and(|it| it.revision != newest)
         };
-        let behind = self.sources.iter().filter(|(other, source)| (moved || *other == id) && is_behind(source));
-        behind.map(|(id, _)| id.clone()).collect()
+        let concerned: Vec<_> = if moved { self.sources.keys().collect() } else { vec![id] };
+        concerned.into_iter().filter(|id| self.sources.get(id).is_some_and(|it| is_behind(it))).cloned().collect()
     }
 
     /// Forgets what a source has found, since only another shard fetches it from now on.
     pub fn source_abandoned(&mut self, id: &ObjectId) {
         let Some(source) = self.sources.remove(id) else { return };
         let origin = source.resource.origin;
-        self.sources.insert(id.clone(), Source::new(source.resource));
+        self.sources.insert(id.clone(), Source::new(source.resource).into());
         if !self.sources.values().any(|other| other.resource.origin == origin && other.edition.is_some()) {
             self.heads.retain(|other, _| Some(*other) != origin);
         }
@@ -202,7 +206,7 @@ impl Registry {
     /// If no generator at work makes `id`: one that is fed by `origins` and may be about to.
     pub(super) fn awaited_generator(&self, id: &ObjectId, origins: &BTreeSet<Digest>) -> Option<Lag<'_>> {
         let is_provided = |source: &Source| source.resource.role == SourceRole::Fetcher || self.followed(id).len() > 1;
-        if id.kind != GENERATED_KIND || self.sources.get(id).is_some_and(is_provided) {
+        if id.kind != GENERATED_KIND || self.sources.get(id).is_some_and(|it| is_provided(it)) {
             return None;
         }
         let generators = self.sources.iter().filter(|(other, source)| {
@@ -261,7 +265,7 @@ impl Registry {
     /// The source of `unit`, if that has inputs.
     pub(super) fn composed_source(&self, unit: &UnitId) -> Option<(&ObjectId, &Source)> {
         let id = &self.resource(unit)?.lineage.as_ref()?.source;
-        self.sources.get_key_value(id).filter(|(_, source)| !source.resource.inputs.is_empty())
+        Some((id, self.sources.get(id).filter(|source| !source.resource.inputs.is_empty())?))
     }
 
     fn still_holds(&self, source: &Source, basis: Option<&Basis>) -> bool {

@@ -36,7 +36,9 @@ impl Registry {
             let both = member.resource.as_ref().zip(member.ledger.as_ref());
             both.is_some_and(|(resource, ledger)| resource.kubeconfig == ledger.access.kubeconfig)
         };
-        !self.is_at_home(other) && !self.are_neighbours(unit, other) && self.members.get(other).is_some_and(is_settled)
+        !self.is_at_home(other)
+            && !self.are_neighbours(unit, other)
+            && self.members.get(other).is_some_and(|it| is_settled(it))
     }
 
     /// Whether some unit has the very object with this UID in its ledger, in whichever cluster.
