@@ -75,9 +75,9 @@ const CONTROLLERS: &[&str] = &[
 
 /// Fields drop in order: clients before their servers, and the folder and ports last.
 pub(super) struct ControlPlane {
-    _controller_manager: Process,
+    manager: Process,
     api_server: Mutex<Option<Process>>,
-    _etcd: Process,
+    etcd: Process,
     site: Site,
 }
 
@@ -106,11 +106,19 @@ impl ControlPlane {
             manager.assert_running();
             site.admin.request("GET", "/api/v1/namespaces/default/serviceaccounts/default", None)
         });
-        Self { _controller_manager: manager, api_server: Mutex::new(Some(api_server)), _etcd: etcd, site }
+        Self { manager, api_server: Mutex::new(Some(api_server)), etcd, site }
     }
 
     pub(super) fn admin(&self) -> &Client {
         &self.site.admin
+    }
+
+    pub(super) fn processes(&self) -> Vec<(&'static str, u32)> {
+        let api_server = self.api_server.lock().as_ref().map(|it| ("the API server", it.id()));
+        api_server
+            .into_iter()
+            .chain([("etcd", self.etcd.id()), ("the controller manager", self.manager.id())])
+            .collect()
     }
 
     pub(super) fn egress_socket(&self) -> PathBuf {

@@ -54,6 +54,11 @@ impl Cluster {
         Ok(Self { admin, owned: None })
     }
 
+    /// The programs of a private cluster, with their process ids.
+    pub fn processes(&self) -> Vec<(&'static str, u32)> {
+        self.control_plane().processes()
+    }
+
     /// Kills the API server of a private cluster.
     pub fn stop_api_server(&self) {
         self.control_plane().stop_api_server();

@@ -54,8 +54,10 @@ impl Dialect {
         let text: String =
             objects(name, version).iter().map(|it| format!("---\n{}", bowline_manifest::yaml::to_string(it))).collect();
         if self == Self::Helm {
-            repository
-                .write(&format!("apps/{name}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n"));
+            repository.write(
+                &format!("apps/{name}/Chart.yaml"),
+                format!("apiVersion: v2\nname: {name}\nversion: 1.0.{version}\n"),
+            );
             repository.write(&format!("apps/{name}/templates/all.yaml"), text.replace(name, "{{ .Release.Name }}"));
         } else {
             repository.write(&format!("apps/{name}/all.yaml"), text);
@@ -70,7 +72,13 @@ impl Dialect {
                 json!({"interval": INTERVAL, "path": path, "prune": true, "sourceRef": source, "targetNamespace": world.namespace})
             }
             Self::Helm => {
-                json!({"interval": INTERVAL, "chart": {"spec": {"chart": path, "sourceRef": source}}, "install": {"disableWait": true}})
+                json!({
+                    "interval": INTERVAL,
+                    "chart": {"spec": {"chart": path, "sourceRef": source}},
+                    "install": {"disableWait": true},
+                    "upgrade": {"disableWait": true},
+                    "driftDetection": {"mode": "enabled"},
+                })
             }
             Self::App => json!({
                 "syncPeriod": INTERVAL,

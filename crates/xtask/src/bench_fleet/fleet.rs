@@ -7,8 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bowline_testbed::kinds::{DEPLOYMENT, GIT_REPOSITORY};
-use bowline_testbed::{Client, Cluster, Expect, Fields, Kind, Wire, World, WorldOptions};
+use bowline_testbed::kinds::{APP, DEPLOYMENT, GIT_REPOSITORY};
+use bowline_testbed::{Client, Cluster, Fields, Kind, Wire, World, WorldOptions};
 use serde_json::{Value, json};
 
 use super::apps::{ACCOUNT, Dialect, objects};
@@ -20,14 +20,23 @@ pub(super) struct Fleet {
     pub(super) world: World,
     pub(super) dialect: Dialect,
     pub(super) names: Vec<String>,
+    control_plane: Vec<(&'static str, u32)>,
 }
 
 pub(super) struct Rollout {
     pub(super) time: Duration,
-    pub(super) cpu: Duration,
+    /// What each program has used, the controller first.
+    pub(super) cpu: Vec<(&'static str, Duration)>,
     /// Of all clients, the one that creates the resources included.
     pub(super) requests: Requests,
     pub(super) peak_mib: f64,
+}
+
+impl Rollout {
+    pub(super) fn describe(&self) -> String {
+        let cpu: Vec<_> = self.cpu.iter().map(|(name, used)| format!("{name} {used:.1?}")).collect();
+        format!("{:.1?}; CPU: {}", self.time, cpu.join(", "))
+    }
 }
 
 fn names(count: usize) -> Vec<String> {
@@ -88,15 +97,15 @@ impl Fleet {
         world
             .apply(&format!("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {ACCOUNT}}}}}\n---\n{binding}"));
         world.repo.commit("Add the fleet");
-        Ok(Self { world, dialect, names })
+        Ok(Self { world, dialect, names, control_plane: cluster.processes() })
     }
 
     pub(super) fn roll_out(&self) -> Result<Rollout> {
-        let Self { world, dialect, names } = self;
+        let Self { world, dialect, names, .. } = self;
         let resources =
             Applies::of(&world.cluster, &world.namespace, names.iter().map(|it| dialect.resource(world, it)));
         let (process, before) = (self.process()?, Requests::so_far(&world.cluster)?);
-        let (cpu_before, began) = (process.cpu()?, Instant::now());
+        let (cpu_before, began) = (self.cpu()?, Instant::now());
         if *dialect != Dialect::App {
             world.source(World::SOURCE, "{interval: 1h, timeout: 10m}");
         }
@@ -105,7 +114,8 @@ impl Fleet {
             resources.send(&world.cluster)?;
             reported.join().map_err(|_| anyhow!("the watch has crashed"))?
         })?;
-        let (time, cpu) = (began.elapsed(), process.cpu()? - cpu_before);
+        let time = began.elapsed();
+        let cpu = self.cpu()?.into_iter().zip(cpu_before).map(|((name, now), (_, then))| (name, now - then)).collect();
         let requests = Requests::so_far(&world.cluster)?.since(&before);
         let deployed = world.list(DEPLOYMENT).len();
         ensure!(deployed == names.len(), "all report success, but there are {deployed} Deployments");
@@ -114,6 +124,25 @@ impl Fleet {
 
     pub(super) fn process(&self) -> Result<Process> {
         self.world.controller.id().map(Process).context("the controller is not running")
+    }
+
+    fn cpu(&self) -> Result<Vec<(&'static str, Duration)>> {
+        let programs = [("Bowline", self.process()?.0)].into_iter().chain(self.control_plane.iter().copied());
+        programs.map(|(name, id)| Ok((name, Process(id).cpu()?))).collect()
+    }
+
+    /// Commits a new version of an application, and returns the commit.
+    pub(super) fn change(&self, name: &str, version: usize) -> String {
+        self.dialect.write(&self.world.repo, name, version);
+        self.world.repo.commit("Change an application")
+    }
+
+    /// As a webhook would. Apps have no source, and share the fetch that one of them asks for.
+    pub(super) fn ask_for_fetch(&self, name: &str) {
+        match self.dialect {
+            Dialect::App => self.world.poke(APP, name),
+            _ => self.world.poke(GIT_REPOSITORY, World::SOURCE),
+        };
     }
 
     /// Waits until the JSON of this many resources has contained `sign`.
@@ -129,16 +158,15 @@ impl Fleet {
         watched.with_context(|| format!("only {} of {count} have {sign}; see {}", done.len(), self.last_log_lines()))
     }
 
-    /// Commits, and returns the revision once the source has fetched it.
-    pub(super) fn push_and_fetch(&self) -> String {
-        let revision = self.world.push("Change an application");
-        self.world.wait_for(GIT_REPOSITORY, World::SOURCE, Expect::ready().revision(&revision));
-        revision
-    }
-
-    /// Waits until each of `count` Kustomizations reports this revision.
-    pub(super) fn until_applied(&self, count: usize, revision: &str) -> Result<()> {
-        self.until_all(count, &format!(r#""lastAppliedRevision":"{revision}""#))
+    /// Waits until every unit reports this commit. A release knows only its chart, so for those it returns at once.
+    pub(super) fn until_applied(&self, commit: &str) -> Result<()> {
+        match self.dialect {
+            Dialect::Kustomization => {
+                self.until_all(self.names.len(), &format!(r#""lastAppliedRevision":"main@sha1:{commit}""#))
+            }
+            Dialect::App => self.until_all(self.names.len(), commit),
+            Dialect::Helm => Ok(()),
+        }
     }
 
     fn last_log_lines(&self) -> String {

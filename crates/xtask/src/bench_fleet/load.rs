@@ -33,9 +33,9 @@ pub(super) fn scale(binary: &Path, apps: usize, report: &mut Report) -> Result<(
         "x that of a tenth",
     );
     report.at_most(format_args!("{many} apps, memory"), large.peak_mib / small.peak_mib, 11.0, "x that of a tenth");
-    for (count, Rollout { time, cpu, peak_mib, .. }) in [(few, small), (many, large)] {
-        let floor = floor(count)?;
-        report.note(format_args!("{count} apps: {time:.1?}, {cpu:.1?} of CPU, {peak_mib:.0} MiB; floor {floor:.1?}"));
+    for (count, rollout) in [(few, small), (many, large)] {
+        let (floor, peak_mib) = (floor(count)?, rollout.peak_mib);
+        report.note(format_args!("{count} apps: {}; {peak_mib:.0} MiB; floor {floor:.1?}", rollout.describe()));
     }
     Ok(())
 }
@@ -46,9 +46,9 @@ pub(super) fn strangers(binary: &Path, apps: usize, report: &mut Report) -> Resu
     let fleet = Fleet::commit(binary, &cluster, Dialect::Kustomization, apps / 10)?;
     fleet.roll_out()?;
     let peak_after_restart = |version| -> Result<f64> {
-        fleet.dialect.write(&fleet.world.repo, &fleet.names[0], version);
+        let commit = fleet.change(&fleet.names[0], version);
         fleet.world.controller.restart();
-        fleet.until_applied(fleet.names.len(), &fleet.push_and_fetch())?;
+        fleet.until_applied(&commit)?;
         fleet.process()?.peak_mib()
     };
     let alone = peak_after_restart(1)?;
@@ -84,12 +84,12 @@ pub(super) fn monorepo(binary: &Path, _: usize, report: &mut Report) -> Result<(
 
     world.git.take_requests();
     let before = Requests::so_far(&cluster)?;
-    let (rendered, mut revision) = (renders(&world.controller)?, String::new());
+    let (rendered, mut commit) = (renders(&world.controller)?, String::new());
     for name in &fleet.names[..QUICK_COMMITS] {
-        fleet.dialect.write(&world.repo, name, 1);
-        revision = world.push("Change an application");
+        commit = fleet.change(name, 1);
+        fleet.ask_for_fetch(name);
     }
-    fleet.until_applied(MONOREPO_UNITS, &revision)?;
+    fleet.until_applied(&commit)?;
     let changed = world.list(SERVICE_ACCOUNT).iter().filter(|account| account.label(VERSION) == "1").count();
     ensure!(changed == QUICK_COMMITS, "all report the last commit, but {changed} applications have changed");
     let statuses = Requests::so_far(&cluster)?.since(&before).about("kustomizations/status") / MONOREPO_UNITS as f64;

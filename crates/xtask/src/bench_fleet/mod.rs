@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// How many applications. The bars are those for 1,000.
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u16).range(20..=10_000))]
     apps: u16,
-    /// Take only these measures.
+    /// Take only these measures. Those of a running fleet are taken of each kind named, or else of Kustomizations.
     #[arg(long, value_name = "MEASURE,...", value_delimiter = ',')]
     only: Vec<Measure>,
     /// The binary to measure, in place of a release build.
@@ -89,8 +89,11 @@ pub(crate) fn run(args: Args) -> Result<()> {
         (Measure::Growth, running::growth),
     ];
     for (measure, dialect) in rollouts {
-        let steps: Vec<_> = steps.iter().filter(|(it, _)| wants(*it) && dialect == Dialect::Kustomization).collect();
-        if wants(measure) || !steps.is_empty() {
+        let is_default = dialect == Dialect::Kustomization;
+        let steps: Vec<_> =
+            steps.iter().filter(|(it, _)| wants(*it) && (is_default || *it != Measure::Chain)).collect();
+        if wants(measure) || (is_default && floor.is_none() && !steps.is_empty()) {
+            println!("{}s", dialect.kind().1);
             let cluster = Cluster::start();
             let fleet = Fleet::commit(&binary, &cluster, dialect, apps)?;
             let rollout = fleet.roll_out()?;
@@ -110,7 +113,7 @@ fn judge_rollout(dialect: Dialect, apps: usize, rollout: &Rollout, floor: Durati
     let kind = dialect.kind().1;
     let (time_bar, request_bar) = if dialect == Dialect::Helm { (6.0, 30.0) } else { (4.0, 22.0) };
     report.at_most(format_args!("{kind}s, time"), rollout.time.div_duration_f64(floor), time_bar, "x the floor");
-    report.note(format_args!("{:.1?}, with {:.1?} of the controller's CPU", rollout.time, rollout.cpu));
+    report.note(rollout.describe());
     report.at_most(format_args!("{kind}s, requests an app"), rollout.requests.total() / apps as f64, request_bar, "");
     report.note(rollout.requests.breakdown(apps as f64));
     report.at_most(format_args!("{kind}s, peak memory"), rollout.peak_mib, 100.0, " MiB");

@@ -1,15 +1,15 @@
-//! Measures of a fleet of Kustomizations that has been rolled out.
+//! Measures of a fleet that has been rolled out.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use bowline_testbed::kinds::{GIT_REPOSITORY, KUSTOMIZATION, SERVICE_ACCOUNT};
+use bowline_testbed::kinds::{KUSTOMIZATION, SERVICE_ACCOUNT};
 use bowline_testbed::{Expect, Fields, Wire, World};
 use serde_json::{Value, json};
 
 use super::Report;
-use super::apps::VERSION;
+use super::apps::{Dialect, VERSION};
 use super::fleet::Fleet;
 use super::gauges::{Requests, renders};
 
@@ -67,15 +67,15 @@ pub(super) fn one_commit(fleet: &Fleet, report: &mut Report) -> Result<()> {
     let (mut slowest, mut most_renders, mut most_requests) = (Duration::ZERO, 0.0, 0.0);
     for name in [0, fleet.names.len() / 2, fleet.names.len() - 1].map(|index| &fleet.names[index]) {
         until_quiet(fleet)?;
-        fleet.dialect.write(&world.repo, name, 1);
-        let revision = format!("main@sha1:{}", world.repo.commit("Change one application"));
+        let commit = fleet.change(name, 1);
         let (rendered, before) = (renders(&world.controller)?, Requests::so_far(&world.cluster)?);
         let began = Instant::now();
-        world.poke(GIT_REPOSITORY, World::SOURCE);
+        fleet.ask_for_fetch(name);
         until_at_version(world, name, 1)?;
         slowest = slowest.max(began.elapsed());
-        fleet.until_applied(fleet.names.len(), &revision)?;
-        report.note(format_args!("all units report a commit after {:.1?}", began.elapsed()));
+        fleet.until_applied(&commit)?;
+        until_quiet(fleet)?;
+        report.note(format_args!("all is quiet after {:.1?}", began.elapsed() - QUIET));
         most_renders = f64::max(most_renders, renders(&world.controller)? - rendered);
         // One of them is the list with which `until_at_version` begins.
         let requests = Requests::so_far(&world.cluster)?.since(&before).about_objects(|_| true) - 1.0;
@@ -83,8 +83,9 @@ pub(super) fn one_commit(fleet: &Fleet, report: &mut Report) -> Result<()> {
     }
     report.at_most("one changed app, applied after the fetch is asked for", slowest.as_secs_f64(), 1.0, " s");
     report.at_most("one changed app, renders", most_renders, 1.0, "");
-    // A read, a dry run and a write are those of the changed object itself.
-    report.at_most("one changed app, requests for objects", most_requests, 3.0, "");
+    // A read, a dry run and a write of the changed object. An App that is asked to fetch checks all four of its own.
+    let own_requests = if fleet.dialect == Dialect::App { 10.0 } else { 3.0 };
+    report.at_most("one changed app, requests for objects", most_requests, own_requests, "");
     Ok(())
 }
 
@@ -118,7 +119,9 @@ pub(super) fn chain(fleet: &Fleet, report: &mut Report) -> Result<()> {
     let names = |prefix: &str| (0..CHAIN).map(|index| format!("{prefix}-{index}")).collect::<Vec<_>>();
     let (singles, links) = (names("single"), names("link"));
     singles.iter().chain(&links).for_each(|name| fleet.dialect.write(&world.repo, name, 0));
-    fleet.until_applied(fleet.names.len(), &fleet.push_and_fetch())?;
+    let commit = world.repo.commit("Add the links");
+    fleet.ask_for_fetch(&singles[0]);
+    fleet.until_applied(&commit)?;
     let create = |name: &str, after: Option<&String>| {
         let mut resource = fleet.dialect.resource(world, name);
         resource["spec"]["dependsOn"] = after.iter().map(|name| json!({"name": name})).collect();
@@ -143,7 +146,8 @@ pub(super) fn chain(fleet: &Fleet, report: &mut Report) -> Result<()> {
     let began = Instant::now();
     create(&links[0], None);
     until_ready(&links[CHAIN - 1])?;
-    report.at_most("a chain of 20", began.elapsed().div_duration_f64(alone), 1.0, "x the same units one by one");
+    // The work is the same, so this leaves room for noise: about 15 ms a link, which is less than any timer here.
+    report.at_most("a chain of 20", began.elapsed().div_duration_f64(alone), 1.2, "x the same units one by one");
     report.note(format_args!("{:.2?}", began.elapsed()));
     Ok(())
 }
@@ -152,15 +156,14 @@ pub(super) fn restart(fleet: &Fleet, report: &mut Report) -> Result<()> {
     let (world, name) = (&fleet.world, &fleet.names[fleet.names.len() / 3]);
     until_quiet(fleet)?;
     world.controller.kill();
-    fleet.dialect.write(&world.repo, name, 2);
-    let revision = format!("main@sha1:{}", world.repo.commit("Change one application meanwhile"));
+    let commit = fleet.change(name, 2);
     let (before, began) = (Requests::so_far(&world.cluster)?, Instant::now());
     world.controller.spawn();
     until_at_version(world, name, 2)?;
     report.at_most("a restart, a new commit applied after", began.elapsed().as_secs_f64(), 10.0, " s");
-    fleet.until_applied(fleet.names.len(), &revision)?;
-    report.note(format_args!("every object is checked after {:.1?}", began.elapsed()));
+    fleet.until_applied(&commit)?;
     until_quiet(fleet)?;
+    report.note(format_args!("every object is checked after {:.1?}", began.elapsed() - QUIET));
     let is_write = |verb: &str| !["GET", "LIST"].contains(&verb) && !verb.ends_with("(dry)");
     let writes = Requests::so_far(&world.cluster)?.since(&before).about_objects(is_write);
     report.at_most("a restart, writes besides that commit's one", writes - 1.0, 0.0, "");
@@ -172,11 +175,11 @@ pub(super) fn restart(fleet: &Fleet, report: &mut Report) -> Result<()> {
 pub(super) fn growth(fleet: &Fleet, report: &mut Report) -> Result<()> {
     let (world, process, mut early) = (&fleet.world, fleet.process()?, 0.0);
     for (index, name) in fleet.names.iter().cycle().take(COMMITS).enumerate() {
-        fleet.dialect.write(&world.repo, name, index + 10);
-        let revision = world.push("Change an application");
+        let commit = fleet.change(name, index + 10);
+        fleet.ask_for_fetch(name);
         until_at_version(world, name, index + 10)?;
         if [COMMITS / 10, COMMITS].contains(&(index + 1)) {
-            fleet.until_applied(fleet.names.len(), &revision)?;
+            fleet.until_applied(&commit)?;
             until_quiet(fleet)?;
         }
         if index + 1 == COMMITS / 10 {
