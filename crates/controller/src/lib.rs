@@ -2,6 +2,7 @@
 
 pub mod adoption;
 mod app;
+mod decoded;
 mod event_queue;
 mod events;
 mod helm_release;

@@ -20,7 +20,6 @@ use crate::event_queue::{self, EventQueue};
 use crate::http::{Role, Stage};
 use crate::hub::Hub;
 use crate::mirror::{self, Change, Follower};
-use crate::turns::Turns;
 use crate::{Election, Shard, Tenancy, notify, peers};
 
 const REMOTE_BASE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -122,7 +121,7 @@ pub(crate) async fn serve(
     for kind in packages::KINDS.iter().filter(|_| is_main && options.serves(bowline_api::APP.group)) {
         tasks.spawn(packages::refuse(cluster.clone(), kind, options.watched_namespace.clone()));
     }
-    tasks.spawn(Turns::keep_calling(hub.clone()));
+    tasks.spawn(call_turns(hub.clone()));
     (0..event_queue::WRITERS).for_each(|_| drop(tasks.spawn(EventQueue::keep_writing(hub.clone()))));
     tasks.spawn(find_strays(hub.clone()));
     units.iter().for_each(|unit| hub.wake(unit));
@@ -163,6 +162,10 @@ impl Follower for Ledgers {
             self.0.observe_ledger(&unit, &change);
         }
     }
+}
+
+async fn call_turns(hub: Arc<Hub>) {
+    tokio::join!(hub.turns.keep_calling(&hub), hub.render_turns.keep_calling(&hub));
 }
 
 /// Objects whose unit and ledger both went while no controller ran become orphans, rather than being forgotten.

@@ -1,4 +1,4 @@
-//! Which units may make requests now.
+//! Which units may make requests now, or render.
 //!
 //! A thousand passes at once would each crawl, hold a render in memory meanwhile, and keep a repair waiting behind
 //! them all. So a few run at a time, the pressing ones first. A pass that is refused ends, and is made again.
@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bowline_engine::Engine;
 use bowline_plan::UnitId;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -88,38 +89,46 @@ impl Queue {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Turns {
     queue: Mutex<Queue>,
     bell: Notify,
+    /// Whether what the turns share out has nothing to spare.
+    is_congested: fn(&Engine) -> bool,
 }
 
 impl Turns {
+    pub(crate) fn new(is_congested: fn(&Engine) -> bool) -> Self {
+        Self { queue: Mutex::default(), bell: Notify::new(), is_congested }
+    }
+
     /// If it is not the unit's turn, it is woken when it is.
-    pub(crate) fn take(hub: &Hub, unit: &UnitId, need: Need) -> bool {
-        let is_seated = hub.turns.queue.lock().take(unit, need, hub.engine.cluster().is_busy(), Instant::now());
+    pub(crate) fn take(&self, engine: &Engine, unit: &UnitId, need: Need) -> bool {
+        let is_seated = self.queue.lock().take(unit, need, (self.is_congested)(engine), Instant::now());
         if !is_seated {
-            hub.turns.bell.notify_one();
+            self.bell.notify_one();
         }
         is_seated
     }
 
     pub(crate) fn end(&self, unit: &UnitId) {
-        self.queue.lock().leave(unit);
-        self.bell.notify_one();
+        let queue = &mut *self.queue.lock();
+        queue.leave(unit);
+        if !queue.waiting.is_empty() {
+            self.bell.notify_one();
+        }
     }
 
     pub(crate) fn has_backlog(&self) -> bool {
         !self.queue.lock().waiting.is_empty()
     }
 
-    pub(crate) async fn keep_calling(hub: Arc<Hub>) {
+    pub(crate) async fn keep_calling(&self, hub: &Arc<Hub>) {
         loop {
-            let called = hub.turns.queue.lock().call(hub.engine.cluster().is_busy(), Instant::now());
+            let called = self.queue.lock().call((self.is_congested)(&hub.engine), Instant::now());
             called.iter().for_each(|unit| hub.wake(unit));
             tokio::select! {
-                () = hub.turns.bell.notified() => {}
-                () = tokio::time::sleep(TICK), if hub.turns.has_backlog() => {}
+                () = self.bell.notified() => {}
+                () = tokio::time::sleep(TICK), if self.has_backlog() => {}
             }
         }
     }

@@ -83,7 +83,7 @@ pub(crate) struct Shared {
     /// Set if other processes serve other units with the same ledgers.
     pub(crate) peers: OnceLock<Box<CatchUp>>,
     /// Ledgers read at the start, until their units are opened.
-    loaded: Mutex<HashMap<UnitId, StoredLedger>>,
+    loaded: Mutex<HashMap<UnitId, Box<StoredLedger>>>,
     registry: Mutex<Registry>,
     registry_changed: watch::Sender<()>,
     /// Units with deletions on hold for their siblings, and what each last found in the way.
@@ -130,7 +130,7 @@ impl Engine {
             grants: Grants::default(),
             marked: OnceCell::new(),
             peers: OnceLock::new(),
-            loaded: Mutex::new(loaded.into_iter().map(|stored| (stored.unit.clone(), stored)).collect()),
+            loaded: Mutex::new(loaded.into_iter().map(|stored| (stored.unit.clone(), Box::new(stored))).collect()),
             registry: Mutex::new(registry),
             registry_changed: watch::Sender::new(()),
             waiting: Mutex::default(),
@@ -150,6 +150,11 @@ impl Engine {
     /// How often a unit's files have been read and evaluated, and not found unchanged.
     pub fn renders(&self) -> u64 {
         self.0.renders.load(Ordering::Relaxed)
+    }
+
+    /// Whether another render would have to wait for a thread.
+    pub fn is_busy_rendering(&self) -> bool {
+        self.0.render_slots.available_permits() == 0
     }
 
     pub fn cluster_id(&self) -> &str {
@@ -192,10 +197,7 @@ impl Engine {
         let mut affected = registry.take_affected();
         let mut waiting = self.0.waiting.lock();
         affected.extend(waiting.extract_if(|unit, seen| registry.obstacles(unit) != *seen).map(|(unit, _)| unit));
-        for unit in affected {
-            // Nobody listens when the engine runs a single deploy.
-            let _ = self.0.wake.send(unit);
-        }
+        affected.into_iter().for_each(|unit| self.wake(unit));
         self.0.registry_changed.send_replace(());
         result
     }
@@ -205,6 +207,11 @@ impl Engine {
         let mut changes = self.0.registry_changed.subscribe();
         let met = async { while !self.read(&is_met) && changes.changed().await.is_ok() {} };
         tokio::time::timeout(limit, met).await.is_ok()
+    }
+
+    pub(crate) fn wake(&self, unit: UnitId) {
+        // Nobody listens when the engine runs a single deploy.
+        let _ = self.0.wake.send(unit);
     }
 
     /// Wakes `unit` as soon as what is in its way is no longer `obstacles`.

@@ -12,7 +12,7 @@ use crate::run::in_parallel;
 
 const SHARED_FOR: Duration = Duration::from_secs(2);
 
-/// An account, and a kind in a namespace as an identity without a name.
+/// An account, and a kind in a namespace as an identity without a name; or the account twice, for its existence.
 type Grant = (ObjectId, ObjectId);
 
 /// What accounts were found to be allowed a moment ago. Units that arrive together need not all ask the same.
@@ -20,6 +20,17 @@ type Grant = (ObjectId, ObjectId);
 pub(crate) struct Grants(Mutex<BTreeMap<Grant, Instant>>);
 
 impl Grants {
+    /// Whether the account is known not to exist. An account that was there a moment ago is not looked for again.
+    pub(crate) async fn is_missing(&self, cluster: &Cluster, account: &ObjectId) -> bool {
+        let grant = (account.clone(), account.clone());
+        if self.0.lock().get(&grant).is_some_and(|found| found.elapsed() < SHARED_FOR) {
+            return false;
+        }
+        let answer = cluster.get(account).await;
+        answer.iter().flatten().for_each(|_| self.note(account, account));
+        answer == Ok(None)
+    }
+
     pub(crate) fn cover(&self, account: &ObjectId, graph: &Graph) -> bool {
         let mut grants = self.0.lock();
         grants.retain(|_, found| found.elapsed() < SHARED_FOR);

@@ -1,6 +1,6 @@
 //! Steps joined by success and failure edges, and the order in which they may run.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use bowline_manifest::ObjectId;
 
@@ -34,11 +34,22 @@ pub struct Graph {
     pub conventions: Conventions,
     pub health: HealthRules,
     nodes: Vec<(Step, Vec<Edge>)>,
+    presumed_absent: BTreeSet<ObjectId>,
 }
 
 impl Graph {
     pub fn new(conventions: Conventions, health: HealthRules) -> Self {
-        Self { conventions, health, nodes: Vec::new() }
+        Self { conventions, health, ..Self::default() }
+    }
+
+    /// Notes that the graph was made without reading these objects or records. Should one exist, the run is interrupted
+    /// with nothing written, so such a record must be the first step.
+    pub fn presume_absent(&mut self, ids: impl IntoIterator<Item = ObjectId>) {
+        self.presumed_absent.extend(ids);
+    }
+
+    pub fn presumes_absent(&self, id: &ObjectId) -> bool {
+        self.presumed_absent.contains(id)
     }
 
     pub fn add(&mut self, step: Step, edges: impl IntoIterator<Item = Edge>) -> StepId {

@@ -167,11 +167,8 @@ impl Worker {
     /// Fails if the App has no way into its cluster.
     async fn surroundings(&mut self, context: &Context<'_>, settings: &Settings) -> Result<Surroundings, String> {
         self.task.unit.target().map_err(ToString::to_string)?;
-        let ledger = self.task.unit.ledger();
-        let account = ledger.access.account_id(&self.task.id).filter(|_| ledger.access.kubeconfig.is_none());
-        // Anyone can be impersonated, so the server would only say that the account has no rights.
-        if let Some(account) = account.filter(|_| !app::is_usable(context.resource))
-            && self.task.hub.engine.cluster().get(&account).await == Ok(None)
+        if !app::is_usable(context.resource)
+            && let Some(account) = self.task.unit.missing_account().await
         {
             return Err(format!("{account} does not exist; create it, or correct spec.serviceAccountName"));
         }

@@ -121,8 +121,8 @@ fn stopped(step: Step, problem: Problem, cause: impl ToString) -> Verdict<'stati
 
 impl Worker {
     fn new(task: Task) -> Self {
-        let (hub, (reading, syncs, renders, facts, inspected)) = (task.hub.clone(), Default::default());
-        let planner = Planner::watching(move |id| hub.serves(id));
+        let (reading, syncs, renders, facts, inspected) = Default::default();
+        let planner = Planner::in_controller(task.hub.clone());
         Self { task, planner, reading, syncs, renders, facts, inspected }
     }
 

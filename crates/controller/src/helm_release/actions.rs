@@ -196,7 +196,7 @@ impl Worker {
         let record = record.concluded(operation, failure);
         progress.events.extend(stale.into_iter().map(|message| Event::warning("StaleDefinition", message)));
         progress.end(settings, Done::Change(operation, started.elapsed()), &record, failure);
-        self.unwritten = Some(record.clone());
+        self.unwritten = Some(record.clone().into());
         match outcome.completed && operation != Operation::Reinstall {
             true => self.file_released(&settings.release, record).await?,
             false => self.file(&settings.release, vec![record], &[]).await?,
@@ -211,7 +211,8 @@ impl Worker {
         newest: &Record,
         progress: &mut Progress,
     ) -> Result<(), Verdict> {
-        let known = self.unwritten.clone().filter(|record| record.version == newest.version && newest.is_ours());
+        let known =
+            self.unwritten.as_deref().cloned().filter(|record| record.version == newest.version && newest.is_ours());
         if known.is_none() {
             let message = format!("Revision {} was left unfinished, and is marked as failed", newest.version);
             progress.events.push(Event::normal("PendingRelease", message));

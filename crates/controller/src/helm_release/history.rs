@@ -105,7 +105,9 @@ impl Worker {
 
     fn shelve(&mut self, secret: &Object, revision: &Revision) {
         let of = (secret.id(), revision.clone());
-        self.shelf.record = Some(Shelved { of, secret: PackedObject::of(secret), decoded: Default::default() });
+        let mut secret = secret.clone();
+        secret.set_metadata("managedFields", None);
+        self.shelf.record = Some(Shelved { of, secret: PackedObject::of(&secret), decoded: Default::default() });
     }
 
     async fn newest_record(&mut self, release: &Release, newest: &Revision) -> Result<Arc<Record>, Verdict> {

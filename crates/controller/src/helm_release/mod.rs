@@ -27,7 +27,6 @@ use tokio_util::sync::CancellationToken;
 
 use self::claims::Wanted;
 pub(crate) use self::preview::foresee;
-pub(crate) use self::shelf::Decoded;
 use self::shelf::Shelf;
 use crate::Tenancy;
 use crate::hub::Hub;
@@ -78,7 +77,7 @@ struct Worker {
     settled: Option<Digest>,
     failed_at: Option<Timestamp>,
     /// How the last operation ended, if that could not be written.
-    unwritten: Option<Record>,
+    unwritten: Option<Box<Record>>,
 }
 
 /// What stays the same throughout one pass over an existing resource.

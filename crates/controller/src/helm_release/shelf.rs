@@ -1,29 +1,10 @@
 //! A release's newest record and its objects, which cost far more to read than to keep, and a lot to keep.
 
-use std::any::Any;
-use std::collections::VecDeque;
-use std::sync::{Arc, Weak};
+use std::sync::Weak;
 
 use bowline_dialects::helm::{Contents, Record, Revision};
 use bowline_manifest::ObjectId;
 use bowline_plan::PackedObject;
-use parking_lot::Mutex;
-
-/// Of records and contents together.
-const KEPT_DECODED: usize = 64;
-
-/// What was decoded last, of all releases. Those at rest keep only their Secrets.
-#[derive(Default)]
-pub(crate) struct Decoded(Mutex<VecDeque<Arc<dyn Any + Send + Sync>>>);
-
-impl Decoded {
-    pub(super) fn keep<T: Send + Sync + 'static>(&self, value: &Arc<T>) -> Weak<T> {
-        let mut kept = self.0.lock();
-        kept.truncate(KEPT_DECODED - 1);
-        kept.push_front(value.clone());
-        Arc::downgrade(value)
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Shelf {

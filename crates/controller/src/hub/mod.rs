@@ -34,8 +34,9 @@ use self::slots::Slots;
 pub(crate) use self::slots::Urgency;
 use self::supply::Supply;
 pub(crate) use self::units::UnitDriver;
+use crate::decoded::Decoded;
 use crate::event_queue::EventQueue;
-use crate::helm_release::Decoded;
+use crate::kapp::Census;
 use crate::mailbox::Mailbox;
 use crate::metrics::Tallies;
 use crate::mirror::Change;
@@ -79,9 +80,13 @@ pub(crate) struct Hub {
     pub(crate) allows_remote_bases: bool,
     pub(crate) notifier: Notifier,
     pub(crate) tallies: Tallies,
+    /// To make requests.
     pub(crate) turns: Turns,
+    /// To render, for the units that do so before they take one of `turns`.
+    pub(crate) render_turns: Turns,
     pub(crate) events: EventQueue,
     pub(crate) decoded: Decoded,
+    pub(crate) census: Census,
     watched_namespace: Option<String>,
     ignored_groups: Vec<String>,
     shard: Option<Shard>,
@@ -113,9 +118,11 @@ impl Hub {
             allows_remote_bases,
             notifier: Notifier::default(),
             tallies: Tallies::default(),
-            turns: Turns::default(),
+            turns: Turns::new(|engine| engine.cluster().is_busy()),
+            render_turns: Turns::new(Engine::is_busy_rendering),
             events: EventQueue::default(),
             decoded: Decoded::default(),
+            census: Census::new(watched_namespace.as_deref()),
             watched_namespace,
             ignored_groups,
             shard,
@@ -160,8 +167,9 @@ impl Hub {
     }
 
     pub(crate) fn stop_waiting(&self, waiter: &UnitId, id: &ObjectId) {
-        if let Some(waiters) = self.state.lock().waiting.get_mut(id) {
-            waiters.remove(waiter);
+        let waiting = &mut self.state.lock().waiting;
+        if waiting.get_mut(id).is_some_and(|waiters| waiters.remove(waiter) && waiters.is_empty()) {
+            waiting.remove(id);
         }
     }
 
@@ -273,13 +281,7 @@ impl Hub {
         };
         // A preview runs its units itself, and summons the sources that they need.
         if !self.is_preview() || is_feed(id) {
-            let (hub, own_id, revoked) = (self.clone(), id.clone(), mailbox.revoked.clone());
-            let task = supervise(work, self.clone(), id.clone(), mailbox.clone());
-            self.spawn(async move {
-                if revoked.run_until_cancelled(task).await.is_none() {
-                    hub.after_revocation(&own_id);
-                }
-            });
+            self.spawn(supervise(work, self.clone(), id.clone(), mailbox.clone()));
         }
         state.mailboxes.insert(id.clone(), mailbox.clone());
         Some(mailbox)
@@ -303,14 +305,20 @@ impl State {
 /// A bug that one resource sets off must not stop the others. Its worker starts again from what is stored.
 async fn supervise(work: Work, hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
     let mut backoff = Backoff::default();
-    while AssertUnwindSafe(work(hub.clone(), id.clone(), mailbox.clone())).catch_unwind().await.is_err() {
+    loop {
+        let worker = AssertUnwindSafe(work(hub.clone(), id.clone(), mailbox.clone())).catch_unwind();
+        match mailbox.revoked.run_until_cancelled(worker).await {
+            None => return hub.after_revocation(&id),
+            Some(Ok(())) => return,
+            Some(Err(_)) => {}
+        }
         tracing::error!(
             kind = id.kind,
             namespace = id.namespace,
             name = id.name,
             "the resource's task crashed, which is a bug in Bowline; its status may be stale"
         );
-        tokio::time::sleep_until(backoff.next_retry()).await;
+        Box::pin(mailbox.revoked.run_until_cancelled(tokio::time::sleep_until(backoff.next_retry()))).await;
         mailbox.wake();
     }
 }

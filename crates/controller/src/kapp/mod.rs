@@ -1,87 +1,22 @@
 //! The reads that kapp's way of deploying needs, for Apps and for `bowline kapp`.
 
+mod census;
+mod planner;
+
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use bowline_cluster::Error;
 use bowline_dialects::kapp::{
     self, APP_LABEL, App, AppState, Deployment, Driver, LABEL_NOTE, Live, Options, Records, Removal, Setting,
 };
 use bowline_engine::{Search, Traces, Unit};
-use bowline_manifest::{Diagnostic, GroupKind, Object, ObjectId};
+use bowline_manifest::{Diagnostic, GroupKind, Object};
 use bowline_plan::command_line::KAPP_APP;
-use bowline_plan::{Disposal, Ledger, PackedObject, Step, Target};
+use bowline_plan::{Disposal, Ledger, Target};
 use jiff::Timestamp;
 
-type IsWatched = Box<dyn Fn(&ObjectId) -> bool + Send + Sync>;
-
-/// Plans an app's deploys, and spares the cluster while nothing changes.
-#[derive(Default)]
-pub struct Planner {
-    last: Option<Plan>,
-    is_watched: Option<IsWatched>,
-}
-
-struct Plan {
-    app: App,
-    options: Options,
-    objects: Arc<[PackedObject]>,
-    ledger: Arc<Ledger>,
-    sync: Timestamp,
-    deployment: Arc<Deployment>,
-}
-
-impl Planner {
-    /// `is_watched` says whether this process serves a resource.
-    pub fn watching(is_watched: impl Fn(&ObjectId) -> bool + Send + Sync + 'static) -> Self {
-        Self { last: None, is_watched: Some(Box::new(is_watched)) }
-    }
-
-    /// Call it after `Unit::open` and before `Unit::claim`. `sync` is when the deploy was asked for.
-    pub async fn deploy(
-        &mut self,
-        unit: &mut Unit,
-        app: &App,
-        options: &Options,
-        objects: &Arc<[PackedObject]>,
-        sync: Timestamp,
-    ) -> Result<Arc<Deployment>, Diagnostic> {
-        let ledger = unit.ledger();
-        let is_current = |plan: &&Plan| {
-            (&plan.app, &plan.options) == (app, options)
-                && (Arc::ptr_eq(&plan.objects, objects) || plan.objects == *objects)
-                && (&plan.ledger.cluster, &plan.ledger.entries) == (&ledger.cluster, &ledger.entries)
-                && (plan.sync == sync || !plan.deployment.has_nonce)
-                && plan.deployment.renew_at.is_none_or(|due| Timestamp::now() < due)
-        };
-        if let Some(plan) = self.last.as_ref().filter(is_current) {
-            return Ok(plan.deployment.clone());
-        }
-        self.last = None;
-
-        let unpacked = objects.iter().map(PackedObject::unpack).collect::<Option<Vec<_>>>();
-        let unpacked = unpacked.ok_or_else(|| Diagnostic::new("cannot read back a rendered object"))?;
-        let scopes = unit.namespaced_kinds(unpacked.iter()).await?;
-        let placed = kapp::place(&unpacked, app, options, |kind| scopes.get(kind).copied())?;
-        let records = records(unit, app).await?;
-        let label = kapp::label(&records, &ledger);
-        if let Some(state) = &records.state {
-            take_over(unit, app, options, state).await?;
-        }
-        unit.note(LABEL_NOTE, &label);
-        let ledger = unit.ledger();
-        let live = read(unit, &placed.reads(&ledger)).await?;
-        let setting = Setting { app, options, ledger: &ledger, records: &records, live: &live, now: Timestamp::now() };
-        let is_watched = |id: &ObjectId| self.is_watched.as_ref().is_some_and(|is_watched| is_watched(id));
-        let deployment = Arc::new(kapp::lower(&placed, setting, sync, is_watched)?);
-        // A graph that writes the app's record is for one run.
-        if !deployment.graph.steps().any(|(_, step)| matches!(step, Step::WriteRecord(_))) {
-            let (app, options, objects) = (app.clone(), options.clone(), objects.clone());
-            self.last = Some(Plan { app, options, objects, ledger, sync, deployment: deployment.clone() });
-        }
-        Ok(deployment)
-    }
-}
+pub(crate) use self::census::Census;
+pub use self::planner::Planner;
 
 /// Call it before `Unit::retire`. `app` is `None` when the resource has gone.
 ///
@@ -105,7 +40,7 @@ pub async fn removal(unit: &mut Unit, app: Option<&App>, options: &Options, disp
 
 /// As `removal`, but a failed read is an error.
 pub async fn planned_removal(unit: &mut Unit, app: &App, options: &Options) -> Result<Removal, Diagnostic> {
-    let records = records(unit, app).await?;
+    let records = Records::of(app, &read_records(unit, app).await?)?;
     let label = kapp::label(&records, &unit.ledger());
     let mut history = Vec::new();
     if let Some(state) = &records.state {
@@ -143,11 +78,11 @@ pub async fn inspect(unit: &Unit, deployment: &Deployment, options: &Options) ->
     kapp::inspection(&title, &found, Some(deployment), options, Timestamp::now()).map_err(Diagnostic::new)
 }
 
-/// What kapp has recorded of the app.
-async fn records(unit: &Unit, app: &App) -> Result<Records, Diagnostic> {
+/// What is at the names under which kapp may have recorded the app.
+async fn read_records(unit: &Unit, app: &App) -> Result<Vec<Object>, Diagnostic> {
     let places = Records::places(app);
     let mut found = read(unit, &places).await?;
-    Records::of(app, &places.iter().filter_map(|place| found.remove(&place.id)).collect::<Vec<_>>())
+    Ok(places.iter().filter_map(|place| found.remove(&place.id)).collect())
 }
 
 /// Enters in the ledger what kapp has deployed, and for a controller, what `bowline kapp` has.

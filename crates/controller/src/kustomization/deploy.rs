@@ -33,6 +33,10 @@ impl Worker {
             source = Some(earlier.map_err(Some));
         }
         let snapshot = source.as_ref().and_then(|source| source.as_ref().ok()).cloned();
+        let must_render = snapshot.as_ref().is_some_and(|it| !self.renders.holds_for(&it.artifact.tree));
+        if must_render && !self.task.take_render_turn() {
+            return;
+        }
         let prepared = match (&context.reading.spec, &lineage, &snapshot) {
             (Some(spec), Some(lineage), Some(snapshot)) => {
                 Some(self.prepare(context, spec, lineage, snapshot, decision).await)

@@ -34,7 +34,7 @@ use crate::events::{self, Subject};
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
 use crate::status::write_status;
-use crate::turns::{Need, Turns};
+use crate::turns::Need;
 
 /// A run that takes longer than this says so in the status. A quicker one costs a single status write.
 const ANNOUNCE_AFTER: Duration = Duration::from_millis(500);
@@ -184,8 +184,19 @@ impl Task {
             Depth::Interval if need == Need::Repair => Need::Routine,
             _ => need,
         };
-        self.is_deferred = !Turns::take(&self.hub, &self.id, need);
+        self.hub.render_turns.end(&self.id);
+        self.is_deferred = !self.hub.turns.take(&self.hub.engine, &self.id, need);
         !self.is_deferred
+    }
+
+    /// As `take_turn`, for a render that comes before it. A pass that waited for a render thread would hold its memory.
+    pub(crate) fn take_render_turn(&mut self) -> bool {
+        self.is_deferred = !self.hub.render_turns.take(&self.hub.engine, &self.id, Need::Change);
+        !self.is_deferred
+    }
+
+    fn end_turns(&self) {
+        [&self.hub.turns, &self.hub.render_turns].into_iter().for_each(|turns| turns.end(&self.id));
     }
 
     /// For a unit whose claims are up to date with `revision`.
@@ -210,7 +221,7 @@ impl Task {
             self.pacing.retry();
         }
         self.pacing.end();
-        self.hub.turns.end(&self.id);
+        self.end_turns();
         self.hub.tallies.pass_took(&self.id, self.began.elapsed());
     }
 
@@ -313,6 +324,6 @@ impl Task {
 
 impl Drop for Task {
     fn drop(&mut self) {
-        self.hub.turns.end(&self.id);
+        self.end_turns();
     }
 }

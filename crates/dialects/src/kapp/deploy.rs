@@ -64,14 +64,22 @@ impl Placed {
                 let next = Target { id: versions::version_id(&id, next), ..own.clone() };
                 reads.insert(next.id.clone(), next);
             }
-            let goes_by_live = [VERSIONED, RENEW_DURATION, EXISTS].into_iter().any(|it| has(object, it));
-            match is_applied && !goes_by_live && !labels::is_workload(object) {
+            match is_applied && !goes_by_live(object) && !labels::is_workload(object) {
                 true => reads.remove(&id),
                 false => reads.insert(id, own),
             };
         }
         reads.into_values().collect()
     }
+
+    /// The objects whose annotations do not ask for a look at the live one.
+    pub fn ordinary(&self) -> impl Iterator<Item = ObjectId> {
+        self.objects.iter().filter(|object| !goes_by_live(object)).map(Object::id)
+    }
+}
+
+fn goes_by_live(object: &Object) -> bool {
+    [VERSIONED, RENEW_DURATION, EXISTS].into_iter().any(|it| has(object, it))
 }
 
 /// `sync` is when this deploy was asked for. `is_watched` says whether this process serves a resource.

@@ -53,7 +53,7 @@ struct Cached<T> {
 }
 
 /// The last result of some work on a render thread, with all that the work read.
-pub struct Memo<T>(Option<Cached<T>>);
+pub struct Memo<T>(Option<Box<Cached<T>>>);
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
@@ -104,6 +104,11 @@ impl<E: Clone> Render<E> {
 }
 
 impl<E: From<Diagnostic> + Clone + Send + 'static> RenderCache<E> {
+    /// Whether a render is kept, and the files that it read are the same in `tree`.
+    pub fn holds_for(&self, tree: &Arc<Tree>) -> bool {
+        self.0.is_outdated_by(tree) == Some(false)
+    }
+
     pub async fn render(
         &mut self,
         unit: &Unit,
@@ -143,7 +148,8 @@ impl<E: From<Diagnostic> + Clone + Send + 'static> RenderCache<E> {
 /// The digest of what some work rests on and, if it has failed, what its files appear to declare.
 fn evidence(request: &RenderRequest, reads: &Reads, has_failed: bool) -> (Digest, Sightings) {
     let is_suspect = |path: &TreePath| path.strip_prefix(&request.folder).is_some() || reads.has_read(path);
-    let suspects: Vec<_> = request.tree.iter().filter(|(path, _)| has_failed && is_suspect(path)).collect();
+    let suspects: Vec<_> =
+        request.tree.iter().take_while(|_| has_failed).filter(|(path, _)| is_suspect(path)).collect();
     let folder = suspects.iter().map(|(path, bytes)| Digest::of_parts([path.as_str().as_bytes(), bytes]));
     let inputs = Digest::of_parts([request.spec].into_iter().chain(reads.digests()).chain(folder));
     (inputs, Sightings::in_files(suspects.iter().map(|(_, bytes)| &bytes[..])))
@@ -159,13 +165,9 @@ impl<T> Memo<T> {
     fn keep(&mut self, unit: &Unit, request: &RenderRequest, reads: Reads, result: Arc<T>) -> Arc<T> {
         unit.engine.0.renders.fetch_add(1, Ordering::Relaxed);
         let tree = Arc::downgrade(&request.tree);
-        self.0 = (!reads.incomplete).then(|| Cached {
-            result: result.clone(),
-            reads,
-            spec: request.spec,
-            cluster: unit.ledger().cluster.clone(),
-            tree,
-        });
+        let cluster = unit.ledger().cluster.clone();
+        let cached = Cached { result: result.clone(), reads, spec: request.spec, cluster, tree };
+        self.0 = (!cached.reads.incomplete).then(|| cached.into());
         result
     }
 

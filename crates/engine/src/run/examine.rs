@@ -153,6 +153,9 @@ impl Run<'_> {
                 Err(Error::UnknownKind { .. }) => None,
                 live => live.map_err(fail)?,
             };
+            if live.is_some() && phase == Phase::Preflight && self.graph.presumes_absent(&step.desired.id) {
+                return Err(self.start_over());
+            }
             self.foresee(step, live.as_ref(), None);
             if let Some(reason) = self.reason_to_leave(step, live.as_ref()) {
                 return Ok(Examined::Left(reason, live));

@@ -13,6 +13,7 @@ mod prune;
 mod rehearse;
 mod wait;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -32,6 +33,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::observe::write_marks;
 use self::preflight::Plan;
+use self::rehearse::CREATE_ONLY;
 use crate::account::Account;
 use crate::link::Link;
 use crate::tracker::{Channel, Interest, Lens};
@@ -234,14 +236,28 @@ impl<'a> Run<'a> {
             Step::Delete(delete) => self.delete(delete).await,
             Step::Await(wait) => self.wait(wait).await,
             Step::Barrier => Ok(()),
-            Step::WriteRecord(record) => match self.cluster().apply(record, self.write()).await {
-                Ok(stored) => {
-                    self.outcome.lock().record_version = Some(stored.resource_version().to_owned());
-                    Ok(())
-                }
-                Err(error) => Err(Stop::Failed(failure(Phase::Apply, record, error))),
-            },
+            Step::WriteRecord(record) => self.write_record(record).await,
         }
+    }
+
+    async fn write_record(&self, record: &Object) -> Result<(), Stop> {
+        let must_be_new = self.graph.presumes_absent(&record.id()) && self.outcome.lock().record_version.is_none();
+        let mut sent = Cow::Borrowed(record);
+        if must_be_new {
+            sent.to_mut().set_metadata("resourceVersion", Some(CREATE_ONLY.into()));
+        }
+        match self.cluster().apply(&sent, self.write()).await {
+            Ok(stored) => self.outcome.lock().record_version = Some(stored.resource_version().to_owned()),
+            Err(error) if must_be_new && error.is_conflict() => return Err(self.start_over()),
+            Err(error) => return Err(Stop::Failed(failure(Phase::Apply, record, error))),
+        }
+        Ok(())
+    }
+
+    /// Ends a run whose graph has presumed wrongly, and calls for another pass.
+    fn start_over(&self) -> Stop {
+        self.engine.wake(self.unit.clone());
+        Stop::Interrupted
     }
 
     fn note(&self, result: Result<(), Stop>) -> End {

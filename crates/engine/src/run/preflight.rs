@@ -71,11 +71,9 @@ impl<'a> Run<'a> {
             }
         }
 
-        // A lone write is its own trial.
-        let is_action = |(_, step): &(StepId, &Step)| !matches!(step, Step::Barrier);
-        if self.foresight.is_none() && self.graph.steps().filter(is_action).count() == 1 {
-            records.clear();
-        }
+        // A record that is written alone, or before all else, is its own trial.
+        let is_alone = self.graph.steps().filter(|(_, step)| !matches!(step, Step::Barrier)).count() == 1;
+        records.retain(|it| self.foresight.is_some() || !(is_alone || self.graph.presumes_absent(&it.id())));
 
         let attempts = pending.iter().map(|(_, step, is_cleared)| self.first_attempt(step, *is_cleared));
         let attempts: Vec<_> = in_parallel(attempts.collect()).await;

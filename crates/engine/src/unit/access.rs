@@ -33,6 +33,14 @@ impl Unit {
         self.link.as_ref().map(|link| &link.cluster)
     }
 
+    /// The unit's account in the controller's cluster, if that does not exist. Anyone can be impersonated, so the server
+    /// would only say that it has no rights, or let it use those that were bound to its name.
+    pub async fn missing_account(&self) -> Option<ObjectId> {
+        let account =
+            self.account.read(|it| it.access.account_id(&self.id).filter(|_| it.access.kubeconfig.is_none()))?;
+        self.engine.0.grants.is_missing(self.engine.cluster(), &account).await.then_some(account)
+    }
+
     pub(super) async fn connect(&mut self, access: Access) {
         let home = &self.engine.0.home;
         let mut site = self.link.as_ref().ok().map(|link| link.site.clone());

@@ -57,13 +57,13 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub(crate) fn new(engine: Engine, id: UnitId, stored: Option<StoredLedger>) -> Self {
+    pub(crate) fn new(engine: Engine, id: UnitId, stored: Option<Box<StoredLedger>>) -> Self {
         let account = Account::new(engine.clone(), id.clone());
         Self {
             engine,
             id,
             account,
-            opening: Opening::Pending(stored.map(Box::new)),
+            opening: Opening::Pending(stored),
             fights: Fights::default(),
             claimed: None,
             vetted: Instant::now(),

@@ -1,6 +1,7 @@
 //! kapp-controller's App.
 
 mod fetching;
+mod first_deploy;
 mod lifecycle;
 mod promises;
 mod remote;

@@ -1,0 +1,171 @@
+//! Planning an app's deploys, and sparing the cluster while nothing changes.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Weak};
+
+use bowline_dialects::kapp::{self, App, Deployment, Driver, LABEL_NOTE, Live, Options, Placed, Records, Setting};
+use bowline_engine::Unit;
+use bowline_manifest::{Diagnostic, Digest, Object, ObjectId};
+use bowline_plan::{Ledger, PackedObject, Step};
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::{Census, read, read_records, take_over};
+use crate::hub::Hub;
+
+type IsWatched = Box<dyn Fn(&ObjectId) -> bool + Send + Sync>;
+
+#[derive(Default)]
+pub struct Planner {
+    last: Option<Box<Plan>>,
+    is_watched: Option<IsWatched>,
+    hub: Option<Arc<Hub>>,
+}
+
+/// What the last deployment was made from, and so can be made from again.
+struct Plan {
+    app: App,
+    options: Options,
+    objects: Arc<[PackedObject]>,
+    entries: Digest,
+    /// Set if an object changes with every sync.
+    sync: Option<Timestamp>,
+    renew_at: Option<Timestamp>,
+    findings: Findings<PackedObject>,
+    deployment: Weak<Deployment>,
+}
+
+/// What the cluster had at one time.
+struct Findings<T> {
+    at: Timestamp,
+    /// What was at the names that the app's record may have.
+    records: Vec<T>,
+    live: Vec<(ObjectId, T)>,
+}
+
+impl Planner {
+    /// `is_watched` says whether this process serves a resource.
+    pub fn watching(is_watched: impl Fn(&ObjectId) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_watched: Some(Box::new(is_watched)), ..Self::default() }
+    }
+
+    pub(crate) fn in_controller(hub: Arc<Hub>) -> Self {
+        Self { hub: Some(hub.clone()), ..Self::watching(move |id| hub.serves(id)) }
+    }
+
+    /// Call it after `Unit::open` and before `Unit::claim`. `sync` is when the deploy was asked for.
+    pub async fn deploy(
+        &mut self,
+        unit: &mut Unit,
+        app: &App,
+        options: &Options,
+        objects: &Arc<[PackedObject]>,
+        sync: Timestamp,
+    ) -> Result<Arc<Deployment>, Diagnostic> {
+        self.last.take_if(|plan| {
+            (&plan.app, &plan.options) != (app, options)
+                || !(Arc::ptr_eq(&plan.objects, objects) || plan.objects == *objects)
+                || plan.sync.is_some_and(|it| it != sync)
+                || plan.renew_at.is_some_and(|due| due <= Timestamp::now())
+                || plan.entries != digest_of_entries(&unit.ledger())
+        });
+        if let Some(deployment) = self.last.as_ref().and_then(|plan| plan.deployment.upgrade()) {
+            return Ok(deployment);
+        }
+        let remembered = self.last.take().and_then(|plan| plan.findings.map(PackedObject::unpack));
+
+        let placed = place(unit, app, options, objects).await?;
+        let presumed = self.presumed_absent(&unit.ledger(), app, options, &placed);
+        let findings = match remembered {
+            Some(findings) => findings,
+            None => find(unit, app, options, &placed, presumed.as_ref()).await?,
+        };
+        let (ledger, records) = (unit.ledger(), Records::of(app, &findings.records)?);
+        let live = Live::from_iter(findings.live.iter().cloned());
+        let setting = Setting { app, options, ledger: &ledger, records: &records, live: &live, now: findings.at };
+        let is_watched = |id: &ObjectId| self.is_watched.as_ref().is_some_and(|is_watched| is_watched(id));
+        let mut deployment = kapp::lower(&placed, setting, sync, is_watched)?;
+        deployment.graph.presume_absent(presumed.into_iter().flatten());
+        let deployment = Arc::new(deployment);
+
+        // A graph that writes the app's record is for one run.
+        let is_lasting = !deployment.graph.steps().any(|(_, step)| matches!(step, Step::WriteRecord(_)));
+        self.last = is_lasting.then(|| findings.map(|it| Some(PackedObject::of(it)))).flatten().map(|findings| {
+            Box::new(Plan {
+                app: app.clone(),
+                options: options.clone(),
+                objects: objects.clone(),
+                entries: digest_of_entries(&ledger),
+                sync: deployment.has_nonce.then_some(sync),
+                renew_at: deployment.renew_at,
+                findings,
+                deployment: self.hub.as_ref().map_or_else(Weak::new, |hub| hub.decoded.keep(&deployment)),
+            })
+        });
+        Ok(deployment)
+    }
+
+    /// For the first plan of an App that kapp has no record of: what is not read, since the run finds out if it exists.
+    fn presumed_absent(
+        &self,
+        ledger: &Ledger,
+        app: &App,
+        options: &Options,
+        placed: &Placed,
+    ) -> Option<BTreeSet<ObjectId>> {
+        let is_first = ledger.entries.is_empty() && !ledger.notes.contains_key(LABEL_NOTE);
+        let will_run = app.driver == Driver::Controller && !options.diff.run;
+        let hub = self.hub.as_ref().filter(|hub| is_first && will_run && !hub.is_preview())?;
+        let places = Records::places(app).into_iter().map(|place| place.id);
+        let mut absent: BTreeSet<_> = places.collect();
+        Census::rules_out(hub, absent.iter()).then(|| {
+            // The claims go out before the run, and those on another unit's objects must be right at once.
+            hub.engine.read(|it| absent.extend(placed.ordinary().filter(|id| !it.is_shared(&ledger.unit, id))));
+            absent
+        })
+    }
+}
+
+impl<T> Findings<T> {
+    fn map<U>(&self, convert: impl Fn(&T) -> Option<U>) -> Option<Findings<U>> {
+        Some(Findings {
+            at: self.at,
+            records: self.records.iter().map(&convert).collect::<Option<_>>()?,
+            live: self.live.iter().map(|(id, it)| Some((id.clone(), convert(it)?))).collect::<Option<_>>()?,
+        })
+    }
+}
+
+fn digest_of_entries(ledger: &Ledger) -> Digest {
+    Digest::of_parts(
+        ledger.entries.iter().map(|(id, entry)| json!([ledger.cluster, id.group, id.to_string(), entry]).to_string()),
+    )
+}
+
+async fn place(unit: &Unit, app: &App, options: &Options, objects: &[PackedObject]) -> Result<Placed, Diagnostic> {
+    let unpacked = objects.iter().map(PackedObject::unpack).collect::<Option<Vec<_>>>();
+    let unpacked = unpacked.ok_or_else(|| Diagnostic::new("cannot read back a rendered object"))?;
+    let scopes = unit.namespaced_kinds(unpacked.iter()).await?;
+    kapp::place(&unpacked, app, options, |kind| scopes.get(kind).copied())
+}
+
+/// Reads what lowering needs, and enters in the ledger what kapp has deployed.
+async fn find(
+    unit: &mut Unit,
+    app: &App,
+    options: &Options,
+    placed: &Placed,
+    presumed: Option<&BTreeSet<ObjectId>>,
+) -> Result<Findings<Object>, Diagnostic> {
+    let found = if presumed.is_some() { Vec::new() } else { read_records(unit, app).await? };
+    let records = Records::of(app, &found)?;
+    let label = kapp::label(&records, &unit.ledger());
+    if let Some(state) = &records.state {
+        take_over(unit, app, options, state).await?;
+    }
+    unit.note(LABEL_NOTE, &label);
+    let mut reads = placed.reads(&unit.ledger());
+    reads.retain(|target| presumed.is_none_or(|absent| !absent.contains(&target.id)));
+    let live = read(unit, &reads).await?.into_iter().collect();
+    Ok(Findings { at: Timestamp::now(), records: found, live })
+}
