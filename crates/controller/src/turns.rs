@@ -125,7 +125,7 @@ impl Turns {
     pub(crate) async fn keep_calling(&self, hub: &Arc<Hub>) {
         loop {
             let called = self.queue.lock().call((self.is_congested)(&hub.engine), Instant::now());
-            called.iter().for_each(|unit| hub.wake(unit));
+            called.iter().for_each(|id| hub.call(id));
             tokio::select! {
                 () = self.bell.notified() => {}
                 () = tokio::time::sleep(TICK), if self.has_backlog() => {}

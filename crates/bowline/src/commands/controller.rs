@@ -126,6 +126,8 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     nix::sys::prctl::set_thp_disable(true).ok();
     // Freed pages go back at once. Kept for seconds, they add a third to the heap of a fleet's rollout.
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    // So do the pages that a thread has filled, for any other thread to reuse.
+    mimalloc::option_set(mimalloc::sys::mi_option_page_full_retain, 0);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);

@@ -36,6 +36,15 @@ impl Worker {
         self.steer(&mut context).await;
         self.task.pacing.note_revision(context.revision().unwrap_or_default());
         let snapshot = context.delivery.as_ref().and_then(|delivery| delivery.snapshot.clone());
+        let files = reading.lineage.as_ref().zip(snapshot.as_deref());
+        // After a restart, only a render can tell the Apps that have changed from those that can wait.
+        let is_restarted = self.task.unit.edition().is_none() && self.task.has_reported_on(context.resource);
+        if let Some((lineage, snapshot)) = files.filter(|_| is_restarted) {
+            if !self.task.take_render_turn() {
+                return;
+            }
+            drop(self.prepare(&context, lineage, snapshot, is_paused).await);
+        }
         let need = match snapshot.as_ref().and_then(|it| self.renders.is_outdated_by(&it.artifact.tree)) {
             Some(false) => self.task.need_at(context.revision()),
             _ => Need::Change,
@@ -43,7 +52,7 @@ impl Worker {
         if !self.task.take_turn(context.resource, need) {
             return;
         }
-        let prepared = match reading.lineage.as_ref().zip(snapshot.as_deref()) {
+        let prepared = match files {
             Some((lineage, snapshot)) => Some((snapshot, self.prepare(&context, lineage, snapshot, is_paused).await)),
             None => None,
         };
@@ -64,7 +73,7 @@ impl Worker {
                 stopped(Step::Fetch, Problem::Source, delivery.failure.as_deref().unwrap_or_default())
             }
             // After a restart, the status stands until the first fetch has ended.
-            _ if self.has_reported_on(&context) => return,
+            _ if self.task.has_reported_on(context.resource) => return,
             _ => Verdict::Fetching,
         };
         match (&verdict, &reading.settings) {
@@ -172,7 +181,8 @@ impl Worker {
         {
             return Err(format!("{account} does not exist; create it, or correct spec.serviceAccountName"));
         }
-        let is_requested = self.task.pacing.depth() == Depth::Everything || !self.has_reported_on(context);
+        let is_requested =
+            self.task.pacing.depth() == Depth::Everything || !self.task.has_reported_on(context.resource);
         self.facts
             .take_if(|(read, _)| is_requested || read.elapsed() > FACTS_TRUSTED || !settings.needs_cluster_facts());
         if self.facts.is_none() && settings.needs_cluster_facts() {

@@ -179,10 +179,6 @@ impl Worker {
         self.task.status(context.resource)
     }
 
-    fn has_reported_on(&self, context: &Context<'_>) -> bool {
-        self.status(context).observed_generation == context.resource.generation()
-    }
-
     /// The status and events that a verdict makes. All text that leaves the task comes from here, less secret values.
     fn derive(&self, context: &Context<'_>, verdict: Verdict<'_>) -> (AppStatus, Vec<Event>) {
         let fetched = context.delivery.as_ref().map(|delivery| Fetched {

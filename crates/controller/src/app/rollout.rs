@@ -34,7 +34,8 @@ impl Worker {
         self.task.pacing.look_again(deployment.renew_at.and_then(instant_of));
         let rollout =
             Rollout { of: context.reading.of.clone(), revision: revision.clone(), objects: deployment.digest };
-        let is_current = self.has_reported_on(context) && self.status(context).revision() == Some(revision);
+        let is_current =
+            self.task.has_reported_on(context.resource) && self.status(context).revision() == Some(revision);
         let was_deployed = is_current && app::is_usable(resource);
         let admitted = self.task.admit(resource, &settings.requirements, (&rollout, &snapshot.edition), was_deployed);
         if let Err(blocked) = admitted.await {
@@ -124,7 +125,7 @@ impl Worker {
         let status = self.status(context);
         match status.state().and_then(|(_, condition)| condition.reason.as_deref()) {
             _ if app::is_usable(context.resource) => Reported::Healthy,
-            Some(HEALTH_CHECK_FAILED) if self.has_reported_on(context) => Reported::Unhealthy,
+            Some(HEALTH_CHECK_FAILED) if self.task.has_reported_on(context.resource) => Reported::Unhealthy,
             _ => Reported::Undecided,
         }
     }

@@ -82,7 +82,7 @@ pub(crate) struct Hub {
     pub(crate) tallies: Tallies,
     /// To make requests.
     pub(crate) turns: Turns,
-    /// To render, for the units that do so before they take one of `turns`.
+    /// To render ahead of one of `turns`, or to build a chart.
     pub(crate) render_turns: Turns,
     pub(crate) events: EventQueue,
     pub(crate) decoded: Decoded,
@@ -204,6 +204,12 @@ impl Hub {
         self.mailbox(&mut self.state.lock(), id).into_iter().for_each(|mailbox| mailbox.wake());
     }
 
+    /// Tells a task that its turn has come. A source knows what it has left to do, and must not fetch again for this.
+    pub(crate) fn call(self: &Arc<Self>, id: &ObjectId) {
+        let is_unit = UnitDriver::for_resource(id).is_some();
+        self.mailbox(&mut self.state.lock(), id).into_iter().for_each(|it| it.post(|mail| mail.is_woken |= is_unit));
+    }
+
     /// Ends a worker whose resource has gone, unless there is mail for it. Returns whether it may end.
     pub(crate) fn dismiss(&self, id: &ObjectId) -> bool {
         let mut state = self.state.lock();
@@ -211,6 +217,7 @@ impl Hub {
         if is_idle {
             state.mailboxes.remove(id);
             self.tallies.forget(id);
+            self.render_turns.end(id);
             state.stop_all_waits(id);
         }
         is_idle

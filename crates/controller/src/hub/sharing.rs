@@ -82,6 +82,7 @@ impl Hub {
         state.mailboxes.remove(id).into_iter().for_each(|mailbox| mailbox.revoked.cancel());
         state.stop_all_waits(id);
         self.tallies.forget(id);
+        self.render_turns.end(id);
         if UnitDriver::for_resource(id).is_none() {
             state.offers.remove(id);
             state.owned.forget_checks(id);

@@ -1,13 +1,14 @@
 //! Which sources each unit and source reads, looked up from either end.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use bowline_manifest::ObjectId;
 
 #[derive(Default)]
 pub(super) struct Supply {
-    inputs: HashMap<ObjectId, Vec<ObjectId>>,
-    consumers: HashMap<ObjectId, HashSet<ObjectId>>,
+    inputs: HashMap<Arc<ObjectId>, Box<[ObjectId]>>,
+    consumers: HashMap<Arc<ObjectId>, HashSet<Arc<ObjectId>>>,
 }
 
 impl Supply {
@@ -19,21 +20,22 @@ impl Supply {
                 self.consumers.remove(input);
             }
         }
+        let consumer = Arc::new(consumer.clone());
         for input in &inputs {
-            self.consumers.entry(input.clone()).or_default().insert(consumer.clone());
+            self.consumers.entry(input.clone().into()).or_default().insert(consumer.clone());
         }
         if !inputs.is_empty() {
-            self.inputs.insert(consumer.clone(), inputs);
+            self.inputs.insert(consumer, inputs.into());
         }
-        before
+        before.into()
     }
 
     pub(super) fn inputs(&self, consumer: &ObjectId) -> &[ObjectId] {
-        self.inputs.get(consumer).map_or(&[], Vec::as_slice)
+        self.inputs.get(consumer).map_or(&[], Box::as_ref)
     }
 
     pub(super) fn consumers(&self, source: &ObjectId) -> impl Iterator<Item = &ObjectId> {
-        self.consumers.get(source).into_iter().flatten()
+        self.consumers.get(source).into_iter().flatten().map(Arc::as_ref)
     }
 
     /// Whether the files of `source` are made, in any number of steps, from those of `consumer`.

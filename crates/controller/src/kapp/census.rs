@@ -1,4 +1,4 @@
-//! Which ConfigMaps are kapp's records of apps. One watch spares each new App its look for a record.
+//! Which ConfigMaps are kapp's records of apps. One watch spares each App its look under every name that one may have.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Once};
@@ -30,12 +30,12 @@ impl Census {
         Self { query: query.metadata_only(), started: Once::new(), known: Mutex::default() }
     }
 
-    /// Whether a working watch shows that none of these is a record. The first question starts the watch.
-    pub(super) fn rules_out<'a>(hub: &Arc<Hub>, mut ids: impl Iterator<Item = &'a ObjectId>) -> bool {
+    /// Whether a working watch shows that this is no record. The first question starts the watch.
+    pub(super) fn rules_out(hub: &Arc<Hub>, id: &ObjectId) -> bool {
         let Self { query, started, known } = &hub.census;
         started.call_once(|| hub.spawn(follow(hub.clone(), hub.engine.cluster().watch(query.clone()))));
         let known = known.lock();
-        known.is_listed && !known.is_down && ids.all(|id| !known.records.contains(id))
+        known.is_listed && !known.is_down && !known.records.contains(id)
     }
 }
 

@@ -40,7 +40,7 @@ pub async fn removal(unit: &mut Unit, app: Option<&App>, options: &Options, disp
 
 /// As `removal`, but a failed read is an error.
 pub async fn planned_removal(unit: &mut Unit, app: &App, options: &Options) -> Result<Removal, Diagnostic> {
-    let records = Records::of(app, &read_records(unit, app).await?)?;
+    let records = Records::of(app, &read_records(unit, &Records::places(app)).await?)?;
     let label = kapp::label(&records, &unit.ledger());
     let mut history = Vec::new();
     if let Some(state) = &records.state {
@@ -78,10 +78,9 @@ pub async fn inspect(unit: &Unit, deployment: &Deployment, options: &Options) ->
     kapp::inspection(&title, &found, Some(deployment), options, Timestamp::now()).map_err(Diagnostic::new)
 }
 
-/// What is at the names under which kapp may have recorded the app.
-async fn read_records(unit: &Unit, app: &App) -> Result<Vec<Object>, Diagnostic> {
-    let places = Records::places(app);
-    let mut found = read(unit, &places).await?;
+/// What is at the names under which kapp may have recorded an app, in their order.
+async fn read_records(unit: &Unit, places: &[Target]) -> Result<Vec<Object>, Diagnostic> {
+    let mut found = read(unit, places).await?;
     Ok(places.iter().filter_map(|place| found.remove(&place.id)).collect())
 }
 

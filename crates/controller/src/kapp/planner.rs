@@ -78,14 +78,14 @@ impl Planner {
         let presumed = self.presumed_absent(&unit.ledger(), app, options, &placed);
         let findings = match remembered {
             Some(findings) => findings,
-            None => find(unit, app, options, &placed, presumed.as_ref()).await?,
+            None => self.find(unit, (app, options), &placed, &presumed).await?,
         };
         let (ledger, records) = (unit.ledger(), Records::of(app, &findings.records)?);
         let live = Live::from_iter(findings.live.iter().cloned());
         let setting = Setting { app, options, ledger: &ledger, records: &records, live: &live, now: findings.at };
         let is_watched = |id: &ObjectId| self.is_watched.as_ref().is_some_and(|is_watched| is_watched(id));
         let mut deployment = kapp::lower(&placed, setting, sync, is_watched)?;
-        deployment.graph.presume_absent(presumed.into_iter().flatten());
+        deployment.graph.presume_absent(presumed);
         let deployment = Arc::new(deployment);
 
         // A graph that writes the app's record is for one run.
@@ -105,24 +105,48 @@ impl Planner {
         Ok(deployment)
     }
 
+    /// The hub, if it can vouch for what the App's cluster lacks.
+    fn witness(&self, app: &App) -> Option<&Arc<Hub>> {
+        self.hub.as_ref().filter(|hub| app.driver == Driver::Controller && !hub.is_preview())
+    }
+
     /// For the first plan of an App that kapp has no record of: what is not read, since the run finds out if it exists.
-    fn presumed_absent(
-        &self,
-        ledger: &Ledger,
-        app: &App,
-        options: &Options,
-        placed: &Placed,
-    ) -> Option<BTreeSet<ObjectId>> {
+    fn presumed_absent(&self, ledger: &Ledger, app: &App, options: &Options, placed: &Placed) -> BTreeSet<ObjectId> {
         let is_first = ledger.entries.is_empty() && !ledger.notes.contains_key(LABEL_NOTE);
-        let will_run = app.driver == Driver::Controller && !options.diff.run;
-        let hub = self.hub.as_ref().filter(|hub| is_first && will_run && !hub.is_preview())?;
-        let places = Records::places(app).into_iter().map(|place| place.id);
-        let mut absent: BTreeSet<_> = places.collect();
-        Census::rules_out(hub, absent.iter()).then(|| {
-            // The claims go out before the run, and those on another unit's objects must be right at once.
-            hub.engine.read(|it| absent.extend(placed.ordinary().filter(|id| !it.is_shared(&ledger.unit, id))));
-            absent
-        })
+        let Some(hub) = self.witness(app).filter(|_| is_first && !options.diff.run) else { return BTreeSet::new() };
+        let mut absent: BTreeSet<_> = Records::places(app).into_iter().map(|place| place.id).collect();
+        if !absent.iter().all(|place| Census::rules_out(hub, place)) {
+            return BTreeSet::new();
+        }
+        // The claims go out before the run, and those on another unit's objects must be right at once.
+        hub.engine.read(|it| absent.extend(placed.ordinary().filter(|id| !it.is_shared(&ledger.unit, id))));
+        absent
+    }
+
+    /// Reads what lowering needs, and enters in the ledger what kapp has deployed.
+    async fn find(
+        &self,
+        unit: &mut Unit,
+        (app, options): (&App, &Options),
+        placed: &Placed,
+        presumed: &BTreeSet<ObjectId>,
+    ) -> Result<Findings<Object>, Diagnostic> {
+        let mut places = Records::places(app);
+        // An ordinary ConfigMap matters only if it has the app's own name.
+        let is_vacant =
+            |id: &ObjectId| id.name != app.name && self.witness(app).is_some_and(|it| Census::rules_out(it, id));
+        places.retain(|place| !presumed.contains(&place.id) && !is_vacant(&place.id));
+        let found = read_records(unit, &places).await?;
+        let records = Records::of(app, &found)?;
+        let label = kapp::label(&records, &unit.ledger());
+        if let Some(state) = &records.state {
+            take_over(unit, app, options, state).await?;
+        }
+        unit.note(LABEL_NOTE, &label);
+        let mut reads = placed.reads(&unit.ledger());
+        reads.retain(|target| !presumed.contains(&target.id));
+        let live = read(unit, &reads).await?.into_iter().collect();
+        Ok(Findings { at: Timestamp::now(), records: found, live })
     }
 }
 
@@ -147,25 +171,4 @@ async fn place(unit: &Unit, app: &App, options: &Options, objects: &[PackedObjec
     let unpacked = unpacked.ok_or_else(|| Diagnostic::new("cannot read back a rendered object"))?;
     let scopes = unit.namespaced_kinds(unpacked.iter()).await?;
     kapp::place(&unpacked, app, options, |kind| scopes.get(kind).copied())
-}
-
-/// Reads what lowering needs, and enters in the ledger what kapp has deployed.
-async fn find(
-    unit: &mut Unit,
-    app: &App,
-    options: &Options,
-    placed: &Placed,
-    presumed: Option<&BTreeSet<ObjectId>>,
-) -> Result<Findings<Object>, Diagnostic> {
-    let found = if presumed.is_some() { Vec::new() } else { read_records(unit, app).await? };
-    let records = Records::of(app, &found)?;
-    let label = kapp::label(&records, &unit.ledger());
-    if let Some(state) = &records.state {
-        take_over(unit, app, options, state).await?;
-    }
-    unit.note(LABEL_NOTE, &label);
-    let mut reads = placed.reads(&unit.ledger());
-    reads.retain(|target| presumed.is_none_or(|absent| !absent.contains(&target.id)));
-    let live = read(unit, &reads).await?.into_iter().collect();
-    Ok(Findings { at: Timestamp::now(), records: found, live })
 }

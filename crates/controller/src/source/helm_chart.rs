@@ -20,7 +20,7 @@ use super::worker::usable_spec;
 use super::{Failure, Fetch, Fetched, Offer, Snapshot, Source, hash_of};
 
 const BUILD_FAILED: &str = "BuildFailed";
-const OBSERVED_REVISION: &str = "observedSourceArtifactRevision";
+pub(super) const OBSERVED_REVISION: &str = "observedSourceArtifactRevision";
 
 impl Source for HelmChartSpec {
     const FAILED: &'static str = "ChartPullError";

@@ -3,25 +3,28 @@
 use std::sync::Arc;
 
 use bowline_api::names::REQUESTED_AT;
-use bowline_api::{ConditionStatus, DecodeError, Spec};
+use bowline_api::{ConditionStatus, DecodeError, HELM_CHART, Spec};
 use bowline_manifest::{Object, ObjectId};
 use bowline_plan::registry::Incarnation;
 use jiff::Timestamp;
+use serde::Serialize;
 use tokio::time::Instant;
 
 use super::failure::Failure;
+use super::helm_chart::OBSERVED_REVISION;
 use super::report::{self, Check};
 use super::{Offer, Source, fetch, is_suspended};
 use crate::hub::{Conclusion, Hub, Urgency};
 use crate::mailbox::Mailbox;
 use crate::schedule::{self, Backoff};
 use crate::status::{Finalizer, write_finalizer};
+use crate::turns::Need;
 
 const COMPONENT: &str = "source-controller";
 
 pub(super) async fn work<S: Source>(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Mailbox>) {
     let mut worker = Worker { hub: hub.clone(), id: id.clone(), last: None, backoff: Backoff::default(), round: 0 };
-    let (mut due, mut handled_request, mut is_owed) = (None, None, false);
+    let (mut due, mut handled_request, mut is_owed, mut was_abandoned) = (None, None, false, false);
     loop {
         let (mail, interrupt) = mailbox.receive(due).await;
         let Some(resource) = hub.resource(&id) else {
@@ -37,16 +40,22 @@ pub(super) async fn work<S: Source>(hub: Arc<Hub>, id: ObjectId, mailbox: Arc<Ma
             worker.round = worker.round.max(round);
             due = due.into_iter().chain([schedule::catch_up(round)]).min();
         }
-        let urgency = Urgency::after(is_owed);
         is_owed |= mail.is_woken
             || due.is_some_and(|due| due <= Instant::now())
             || request != handled_request
             || worker.last.as_ref().is_none_or(|(of, _)| *of != Incarnation::of(&resource));
+        if is_owed && !worker.take_turn(Need::Change) {
+            due = None;
+            continue;
+        }
         if is_owed {
             let began = Instant::now();
             // A fetch for a spec that has changed is abandoned, so that a server which hangs cannot delay its own remedy.
-            let Some(Ok(next)) = Box::pin(interrupt.run_until_cancelled(worker.check::<S>(&resource, urgency))).await
-            else {
+            let check = worker.check::<S>(&resource, Urgency::after(was_abandoned));
+            let checked = Box::pin(interrupt.run_until_cancelled(check)).await;
+            hub.render_turns.end(&id);
+            was_abandoned = !matches!(checked, Some(Ok(_)));
+            let Some(Ok(next)) = checked else {
                 due = None;
                 continue;
             };
@@ -74,6 +83,12 @@ struct Worker {
 pub(super) struct TooEarly;
 
 impl Worker {
+    /// One commit sets off every chart of a repository, so charts take turns. If this is not its turn, mail follows.
+    fn take_turn(&self, need: Need) -> bool {
+        let is_queued = self.id.is(HELM_CHART.group, HELM_CHART.kind) && !self.hub.is_preview();
+        !is_queued || self.hub.render_turns.take(&self.hub.engine, &self.id, need)
+    }
+
     /// Looks for a new revision, and returns when to look again.
     async fn check<S: Source>(&mut self, resource: &Object, urgency: Urgency) -> Result<Option<Instant>, TooEarly> {
         let (started, checked) = (Instant::now(), Timestamp::now());
@@ -116,9 +131,21 @@ impl Worker {
         }
         let Some((_, check)) = &self.last else { return Ok(()) };
         let (status, events) = report::report(resource, check, S::FAILED);
+        if tells_only_of_its_input(resource, &status) && !self.take_turn(Need::Routine) {
+            return Ok(());
+        }
         let revision = status.common.artifact.as_ref().map(|artifact| artifact.revision.as_str());
-        report::publish(&self.hub, resource, &status, revision, events, COMPONENT).await
+        let published = report::publish(&self.hub, resource, &status, revision, events, COMPONENT).await;
+        self.hub.render_turns.end(&self.id);
+        published
     }
+}
+
+/// Whether the one news in a status is that the source's input has moved, for which nobody waits.
+fn tells_only_of_its_input(resource: &Object, status: &impl Serialize) -> bool {
+    let (stored, mut status) = (&resource.json()["status"], serde_json::to_value(status).unwrap_or_default());
+    let observed = status.get_mut(OBSERVED_REVISION).filter(|it| **it != stored[OBSERVED_REVISION]);
+    observed.map(|it| it.clone_from(&stored[OBSERVED_REVISION])).is_some() && status == *stored
 }
 
 pub(super) fn usable_spec<S: Spec>(resource: &Object) -> Result<S, Failure> {

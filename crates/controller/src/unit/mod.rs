@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::names::condition::READY;
-use bowline_api::{Inventory, ServedKind};
+use bowline_api::{APP, Inventory, ServedKind};
 use bowline_dialects::Event;
 use bowline_engine::{Depth, RunOptions, Sealing, Traces, Unit};
 use bowline_manifest::{Digest, Object};
@@ -251,14 +251,23 @@ impl Task {
 
     /// The status as last seen, which may be newer than the one that the pass began with.
     pub(crate) fn status<S: DeserializeOwned + Default>(&self, resource: &Object) -> S {
-        let latest = self.hub.resource(&self.id).filter(|latest| latest.uid() == resource.uid());
-        S::deserialize(&latest.as_deref().unwrap_or(resource).json()["status"]).unwrap_or_default()
+        self.read_status(resource, |status| S::deserialize(status).unwrap_or_default())
     }
 
     pub(crate) fn has_reported_on(&self, resource: &Object) -> bool {
-        let status: Value = self.status(resource);
-        let mut conditions = status["conditions"].as_array().into_iter().flatten();
-        conditions.any(|it| it["type"] == READY && it["observedGeneration"].as_i64() == resource.generation())
+        let is_current = |it: &Value| it["observedGeneration"].as_i64() == resource.generation();
+        self.read_status(resource, |status| match self.id.is(APP.group, APP.kind) {
+            // It has no Ready condition, and its others state no generation.
+            true => is_current(status),
+            false => {
+                status["conditions"].as_array().into_iter().flatten().any(|it| it["type"] == READY && is_current(it))
+            }
+        })
+    }
+
+    fn read_status<T>(&self, resource: &Object, read: impl FnOnce(&Value) -> T) -> T {
+        let latest = self.hub.resource(&self.id).filter(|latest| latest.uid() == resource.uid());
+        read(&latest.as_deref().unwrap_or(resource).json()["status"])
     }
 
     /// Runs a graph, and meanwhile writes `announcement` as the status if that takes a while.

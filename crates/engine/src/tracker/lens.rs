@@ -1,5 +1,7 @@
 //! A unit's handle on one watched object.
 
+use std::sync::Arc;
+
 use bowline_manifest::{Digest, Object, ObjectId};
 use bowline_plan::UnitId;
 use bowline_plan::health::Health;
@@ -13,8 +15,8 @@ pub(crate) struct ReadStart(Option<Dated>);
 pub(crate) struct Lens<'a> {
     pub(super) tracker: &'a Tracker,
     pub(super) key: WatchKey,
-    pub(super) id: ObjectId,
-    pub(super) unit: UnitId,
+    pub(super) id: Arc<ObjectId>,
+    pub(super) unit: Arc<UnitId>,
 }
 
 impl Lens<'_> {

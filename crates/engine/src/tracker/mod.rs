@@ -7,6 +7,7 @@ mod lens;
 mod slot;
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 use std::sync::{Arc, Weak};
 
 use bowline_cluster::{Cluster, Query, WatchEvent};
@@ -49,7 +50,7 @@ pub enum ConfigWatch {
 type WatchKey = Arc<(Channel, Query)>;
 
 struct Watch {
-    slots: HashMap<ObjectId, Slots>,
+    slots: HashMap<Arc<ObjectId>, Slots>,
     is_down: bool,
     /// During a listing, the objects that it has named so far.
     listed: Option<HashSet<ObjectId>>,
@@ -66,13 +67,13 @@ impl Drop for Watch {
 #[derive(Default)]
 struct Watcher {
     pass: u64,
-    subjects: HashSet<(WatchKey, ObjectId)>,
+    subjects: HashSet<(WatchKey, Arc<ObjectId>)>,
     changes: watch::Sender<()>,
 }
 
 struct State {
     watches: HashMap<WatchKey, Watch>,
-    units: HashMap<UnitId, Watcher>,
+    units: HashMap<Arc<UnitId>, Watcher>,
     wake: mpsc::UnboundedSender<UnitId>,
 }
 
@@ -86,7 +87,7 @@ impl State {
         let Some(watch) = self.watches.get_mut(key) else { return };
         let channel = key.0;
         // A watch for one object may have been asked for with a namespace that its kind does not have.
-        let named = watch.slots.keys().next().filter(|_| channel != Channel::Managed).cloned();
+        let named = watch.slots.keys().next().filter(|_| channel != Channel::Managed).map(|id| ObjectId::clone(id));
         let subject = |object: &Object| named.clone().unwrap_or_else(|| object.id());
         let mut touched = Vec::new();
         match event {
@@ -105,12 +106,12 @@ impl State {
             WatchEvent::Listed => {
                 watch.is_down = false;
                 let listed = watch.listed.take().unwrap_or_default();
-                for (id, slots) in watch.slots.iter_mut().filter(|(id, _)| !listed.contains(id)) {
+                for (id, slots) in watch.slots.iter_mut().filter(|(id, _)| !listed.contains(id.as_ref())) {
                     let is_present = |it: &Option<_>| matches!(it, Some((_, Reading::Present { .. })));
                     let present =
                         slots.values_mut().filter(|slot| is_present(&slot.known) || is_present(&slot.reported));
                     present.for_each(|slot| slot.reported = Some((UNDATED, Reading::Absent { last_health: None })));
-                    touched.push(id.clone());
+                    touched.push(ObjectId::clone(id));
                 }
             }
             WatchEvent::Changed(live) => {
@@ -173,7 +174,7 @@ impl Tracker {
     }
 
     pub(crate) fn begin_pass(&self, unit: &UnitId) {
-        self.state.lock().units.entry(unit.clone()).or_default().pass += 1;
+        self.state.lock().units.entry(unit.clone().into()).or_default().pass += 1;
     }
 
     /// Stops watching what the unit has not looked at in this pass.
@@ -199,7 +200,7 @@ impl Tracker {
 
     /// Fires whenever the unit is woken.
     pub(crate) fn changes(&self, unit: &UnitId) -> watch::Receiver<()> {
-        self.state.lock().units.entry(unit.clone()).or_default().changes.subscribe()
+        self.state.lock().units.entry(unit.clone().into()).or_default().changes.subscribe()
     }
 
     /// Watches an object for a unit. Take the lens before reading, so that no change after the read is missed.
@@ -219,9 +220,10 @@ impl Tracker {
         };
         let key = (channel, query.version(target.version.as_deref()));
         let mut state = self.state.lock();
-        let key = state.watches.get_key_value(&key).map(|(known, _)| known.clone()).unwrap_or_else(|| Arc::new(key));
+        let (key, unit) = (shared(Some(&state.watches), &key), shared(Some(&state.units), unit));
+        let id = shared(state.watches.get(&key).map(|watch| &watch.slots), &target.id);
         let watcher = state.units.entry(unit.clone()).or_default();
-        watcher.subjects.insert((key.clone(), target.id.clone()));
+        watcher.subjects.insert((key.clone(), id.clone()));
         let pass = watcher.pass;
         let watch = state.watches.entry(key.clone()).or_insert_with(|| {
             let task = (!is_config || self.configs != ConfigWatch::Nothing).then(|| {
@@ -229,14 +231,19 @@ impl Tracker {
             });
             Watch { slots: HashMap::new(), is_down: false, listed: None, task: task.map(|task| task.abort_handle()) }
         });
-        let slots = watch.slots.entry(target.id.clone()).or_default();
+        let slots = watch.slots.entry(id.clone()).or_default();
         let (known, reported, verified) = slots
-            .remove(unit)
+            .remove(&unit)
             .filter(|it| it.rules == *rules)
             .map_or((None, None, None), |it| (it.known, it.reported, it.verified));
         slots.insert(unit.clone(), Slot { interest, rules: rules.clone(), known, reported, verified, pass });
-        Lens { tracker: self, key, id: target.id.clone(), unit: unit.clone() }
+        Lens { tracker: self, key, id, unit }
     }
+}
+
+/// The map's own copy of a key, if it has one.
+fn shared<K: Clone + Eq + Hash, V>(map: Option<&HashMap<Arc<K>, V>>, key: &K) -> Arc<K> {
+    map.and_then(|map| map.get_key_value(key)).map_or_else(|| Arc::new(key.clone()), |(known, _)| known.clone())
 }
 
 async fn follow(mut events: mpsc::Receiver<WatchEvent>, key: WatchKey, state: Weak<Mutex<State>>) {

@@ -1,5 +1,7 @@
 //! What is kept of one object for one unit: its own last reading, and the watch's.
 
+use std::sync::Arc;
+
 use bowline_manifest::{Digest, Object};
 use bowline_plan::UnitId;
 use bowline_plan::apply::{content, fingerprint};
@@ -80,7 +82,7 @@ impl Slot {
 
 /// The views of one object, in the order of their units. Nearly always there is one.
 #[derive(Default)]
-pub(super) struct Slots(Vec<(UnitId, Slot)>);
+pub(super) struct Slots(Vec<(Arc<UnitId>, Slot)>);
 
 impl Slots {
     pub(super) fn get_mut(&mut self, unit: &UnitId) -> Option<&mut Slot> {
@@ -93,7 +95,7 @@ impl Slots {
         Some(self.0.remove(place).1)
     }
 
-    pub(super) fn insert(&mut self, unit: UnitId, slot: Slot) {
+    pub(super) fn insert(&mut self, unit: Arc<UnitId>, slot: Slot) {
         self.remove(&unit);
         self.0.reserve_exact(1);
         self.0.insert(self.place(&unit).unwrap_or_else(|place| place), (unit, slot));
@@ -103,7 +105,7 @@ impl Slots {
         self.0.is_empty()
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &(UnitId, Slot)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &(Arc<UnitId>, Slot)> {
         self.0.iter()
     }
 
@@ -112,6 +114,6 @@ impl Slots {
     }
 
     fn place(&self, unit: &UnitId) -> Result<usize, usize> {
-        self.0.binary_search_by(|(owner, _)| owner.cmp(unit))
+        self.0.binary_search_by(|(owner, _)| owner.as_ref().cmp(unit))
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use bowline_manifest::{Diagnostic, TreePath};
+use bytes::Bytes;
 use flate2::bufread::GzDecoder;
 use tar::Archive;
 
@@ -37,7 +38,7 @@ pub(super) fn read(archive: &[u8], budget: &mut Budget) -> Result<Vec<File>> {
         if entry.read_to_end(&mut data).map_err(damaged)? as u64 != entry.size() {
             return Err(damaged(io::ErrorKind::UnexpectedEof.into()));
         }
-        files.push(File::loaded(name_in_chart(&path)?, data.into()));
+        files.push(File::loaded(name_in_chart(&path)?, Bytes::copy_from_slice(&data)));
     }
     // The checksum is at the very end, and without it a cut between two entries would pass for a smaller chart.
     let mut rest = archive.into_inner();

@@ -134,7 +134,7 @@ impl ChartDraft {
         Artifact { tree: Arc::new(tree(&root)?) }.write_tarball(&mut archive)?;
         // What was added may have taken it past Helm's limits.
         Chart::from_archive(&archive).map_err(corrupt)?;
-        Ok(PackagedChart { artifact, archive: archive.into(), is_original: false })
+        Ok(PackagedChart { artifact, archive: Bytes::copy_from_slice(&archive), is_original: false })
     }
 }
 

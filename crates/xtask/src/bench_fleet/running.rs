@@ -72,10 +72,12 @@ pub(super) fn one_commit(fleet: &Fleet, report: &mut Report) -> Result<()> {
         let began = Instant::now();
         fleet.ask_for_fetch(name);
         until_at_version(world, name, 1)?;
-        slowest = slowest.max(began.elapsed());
+        let applied = began.elapsed();
+        slowest = slowest.max(applied);
         fleet.until_applied(&commit)?;
         until_quiet(fleet)?;
-        report.note(format_args!("all is quiet after {:.1?}", began.elapsed() - QUIET));
+        report
+            .note(format_args!("applied after {applied:.2?}, and all is quiet after {:.1?}", began.elapsed() - QUIET));
         most_renders = f64::max(most_renders, renders(&world.controller)? - rendered);
         // One of them is the list with which `until_at_version` begins.
         let requests = Requests::so_far(&world.cluster)?.since(&before).about_objects(|_| true) - 1.0;
@@ -83,9 +85,10 @@ pub(super) fn one_commit(fleet: &Fleet, report: &mut Report) -> Result<()> {
     }
     report.at_most("one changed app, applied after the fetch is asked for", slowest.as_secs_f64(), 1.0, " s");
     report.at_most("one changed app, renders", most_renders, 1.0, "");
-    // A read, a dry run and a write of the changed object. An App that is asked to fetch checks all four of its own.
-    let own_requests = if fleet.dialect == Dialect::App { 10.0 } else { 3.0 };
+    // A read, a dry run and a write of the changed object. An upgrade or an App's sync looks at all four of its own.
+    let own_requests = if fleet.dialect == Dialect::Kustomization { 3.0 } else { 12.0 };
     report.at_most("one changed app, requests for objects", most_requests, own_requests, "");
+    report.at_most("one changed app, peak memory", fleet.process()?.peak_mib()?, 100.0, " MiB");
     Ok(())
 }
 
