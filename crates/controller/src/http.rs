@@ -13,8 +13,8 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use crate::hub::Hub;
-use crate::metrics;
 use crate::source::{Driver, Offer};
+use crate::{metrics, streamed};
 
 /// Tarballs are packed on request, so that the controller needs no disk. This bounds the work that callers can cause.
 static PACKING: Semaphore = Semaphore::const_new(2);
@@ -70,9 +70,10 @@ async fn ready(State(stage): State<Stage>) -> Result<&'static str, StatusCode> {
     }
 }
 
-async fn scrape(State(stage): State<Stage>) -> Result<impl IntoResponse, StatusCode> {
-    let body = metrics::scrape(stage.hub().as_deref()).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
-    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], body))
+async fn scrape(State(stage): State<Stage>) -> impl IntoResponse {
+    let hub = stage.hub();
+    let body = streamed::text(move |body| metrics::scrape(hub.as_deref(), body)).await;
+    ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], body)
 }
 
 async fn artifact(

@@ -26,6 +26,7 @@ mod shard;
 mod source;
 mod start;
 mod status;
+mod streamed;
 mod tenancy;
 mod turns;
 mod unit;

@@ -66,28 +66,52 @@ impl Tallies {
 }
 
 /// `hub` is `None` unless this process leads.
-pub(crate) fn scrape(hub: Option<&Hub>) -> Result<String, fmt::Error> {
+pub(crate) fn scrape(hub: Option<&Hub>, body: &mut impl fmt::Write) -> fmt::Result {
     let mut scrape = Scrape { is_leader: hub.is_some(), ..Scrape::default() };
     if let Some(hub) = hub {
         scrape.renders = Some(hub.engine.renders());
         scrape.tallies = hub.tallies.0.lock().iter().map(|(id, tally)| (id.clone(), tally.clone())).collect();
         for id in hub.served().iter().filter(|id| ServedKind::of(id).is_some()) {
-            scrape.resources.extend(hub.resource(id));
+            scrape.resources.extend(hub.resource(id).as_deref().map(Sample::of));
             scrape.ledgers.extend(hub.engine.read(|registry| registry.ledger(id).cloned()));
         }
     }
-    let (mut registry, mut body) = (Registry::default(), String::new());
+    let mut registry = Registry::default();
     registry.register_collector(Box::new(scrape));
-    text::encode(&mut body, &registry).map(|()| body)
+    text::encode(body, &registry)
 }
 
 #[derive(Default)]
 struct Scrape {
     is_leader: bool,
     renders: Option<u64>,
-    resources: Vec<Arc<Object>>,
+    resources: Vec<Sample>,
     ledgers: Vec<Arc<Ledger>>,
     tallies: Vec<(ObjectId, Tally)>,
+}
+
+/// What the gauges say of one resource. A whole fleet's, as trees, would be a third of the process's memory.
+struct Sample {
+    id: ObjectId,
+    info: Labels,
+    /// That of the Ready condition, or `Deleted`.
+    status: String,
+    is_suspended: bool,
+}
+
+impl Sample {
+    fn of(resource: &Object) -> Self {
+        let status = if resource.is_terminating() { "Deleted" } else { readiness(resource) }.to_owned();
+        Self { id: resource.id(), info: info(resource), status, is_suspended: is_suspended(resource) }
+    }
+
+    fn conditions(&self) -> [(Labels, usize); 4] {
+        ["True", "False", "Unknown", "Deleted"].map(|status| {
+            let mut labels = labels(&self.id);
+            labels.extend([("type", "Ready".to_owned()), ("status", status.to_owned())]);
+            (labels, usize::from(status == self.status))
+        })
+    }
 }
 
 impl fmt::Debug for Scrape {
@@ -108,10 +132,10 @@ impl Collector for Scrape {
         )?;
 
         let resources = || self.resources.iter();
-        gauge(encoder, "gotk_resource_info", "The state of a resource", resources().map(|it| (info(it), 1)))?;
-        let conditions = resources().flat_map(|it| conditions(it));
+        gauge(encoder, "gotk_resource_info", "The state of a resource", resources().map(|it| (it.info.clone(), 1)))?;
+        let conditions = resources().flat_map(Sample::conditions);
         gauge(encoder, "gotk_reconcile_condition", "Whether a resource's Ready condition has this status", conditions)?;
-        let suspensions = resources().map(|it| (labels(&it.id()), usize::from(is_suspended(it))));
+        let suspensions = resources().map(|it| (labels(&it.id), usize::from(it.is_suspended)));
         gauge(encoder, "gotk_suspend_status", "Whether a resource is suspended", suspensions)?;
 
         let in_ledgers = |count: fn(&Ledger) -> usize| self.ledgers.iter().map(move |it| (labels(&it.unit), count(it)));
@@ -171,15 +195,6 @@ fn is_suspended(resource: &Object) -> bool {
 
 fn readiness(resource: &Object) -> &str {
     crate::status::readiness(&resource.json()["status"]).map_or("Unknown", |(status, _)| status)
-}
-
-fn conditions(resource: &Object) -> [(Labels, usize); 4] {
-    let current = if resource.is_terminating() { "Deleted" } else { readiness(resource) };
-    ["True", "False", "Unknown", "Deleted"].map(|status| {
-        let mut labels = labels(&resource.id());
-        labels.extend([("type", "Ready".to_owned()), ("status", status.to_owned())]);
-        (labels, usize::from(status == current))
-    })
 }
 
 /// With the labels that Flux's dashboards expect from kube-state-metrics. URLs are left out: they can hold credentials.

@@ -69,6 +69,7 @@ impl Worker {
                 );
             }
         }
+        self.planner.ran(&self.task.unit.ledger(), &outcome);
         let ran = Ran {
             may_become_healthy,
             inspection: self.inspect(context, settings, deployment, &outcome).await,

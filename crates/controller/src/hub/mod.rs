@@ -45,7 +45,7 @@ use crate::peers::Bulletin;
 use crate::preview::LocalFiles;
 use crate::schedule::Backoff;
 use crate::source::{Driver, Offer, feed};
-use crate::turns::Turns;
+use crate::turns::{Load, Turns};
 use crate::{Options, Shard, Tenancy};
 
 type Worker = BoxFuture<'static, ()>;
@@ -118,8 +118,8 @@ impl Hub {
             allows_remote_bases,
             notifier: Notifier::default(),
             tallies: Tallies::default(),
-            turns: Turns::new(|engine| engine.cluster().is_busy()),
-            render_turns: Turns::new(Engine::is_busy_rendering),
+            turns: Turns::new(Load::on_requests),
+            render_turns: Turns::new(Load::on_renders),
             events: EventQueue::default(),
             decoded: Decoded::default(),
             census: Census::new(watched_namespace.as_deref()),

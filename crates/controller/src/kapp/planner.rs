@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
 
-use bowline_dialects::kapp::{self, App, Deployment, Driver, LABEL_NOTE, Live, Options, Placed, Records, Setting};
+use bowline_dialects::kapp::{
+    self, App, AppState, Deployment, Driver, LABEL_NOTE, Live, Options, Placed, Records, Setting,
+};
 use bowline_engine::Unit;
 use bowline_manifest::{Diagnostic, Digest, Object, ObjectId};
-use bowline_plan::{Ledger, PackedObject, Step};
+use bowline_plan::{Action, Graph, Ledger, Outcome, PackedObject, Step};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -27,7 +29,8 @@ struct Plan {
     app: App,
     options: Options,
     objects: Arc<[PackedObject]>,
-    entries: Digest,
+    /// Of the ledger's. `None` while the findings are those that a first deploy has yet to bring about.
+    entries: Option<Digest>,
     /// Set if an object changes with every sync.
     sync: Option<Timestamp>,
     renew_at: Option<Timestamp>,
@@ -67,7 +70,7 @@ impl Planner {
                 || !(Arc::ptr_eq(&plan.objects, objects) || plan.objects == *objects)
                 || plan.sync.is_some_and(|it| it != sync)
                 || plan.renew_at.is_some_and(|due| due <= Timestamp::now())
-                || plan.entries != digest_of_entries(&unit.ledger())
+                || plan.entries != Some(digest_of_entries(&unit.ledger()))
         });
         if let Some(deployment) = self.last.as_ref().and_then(|plan| plan.deployment.upgrade()) {
             return Ok(deployment);
@@ -85,24 +88,40 @@ impl Planner {
         let setting = Setting { app, options, ledger: &ledger, records: &records, live: &live, now: findings.at };
         let is_watched = |id: &ObjectId| self.is_watched.as_ref().is_some_and(|is_watched| is_watched(id));
         let mut deployment = kapp::lower(&placed, setting, sync, is_watched)?;
+        let has_read_nothing = placed.reads(&ledger).iter().all(|it| presumed.contains(&it.id)) && !presumed.is_empty();
         deployment.graph.presume_absent(presumed);
         let deployment = Arc::new(deployment);
 
         // A graph that writes the app's record is for one run.
-        let is_lasting = !deployment.graph.steps().any(|(_, step)| matches!(step, Step::WriteRecord(_)));
-        self.last = is_lasting.then(|| findings.map(|it| Some(PackedObject::of(it)))).flatten().map(|findings| {
+        let (entries, findings) = match record_of_success(&deployment.graph) {
+            None => (Some(digest_of_entries(&ledger)), findings),
+            Some(record) if has_read_nothing => (None, Findings { records: vec![record.clone()], ..findings }),
+            Some(_) => return Ok(deployment),
+        };
+        self.last = findings.map(|it| Some(PackedObject::of(it))).map(|findings| {
+            let hub = self.hub.as_ref().filter(|_| entries.is_some());
             Box::new(Plan {
                 app: app.clone(),
                 options: options.clone(),
                 objects: objects.clone(),
-                entries: digest_of_entries(&ledger),
                 sync: deployment.has_nonce.then_some(sync),
                 renew_at: deployment.renew_at,
+                deployment: hub.map_or_else(Weak::new, |hub| hub.decoded.keep(&deployment)),
+                entries,
                 findings,
-                deployment: self.hub.as_ref().map_or_else(Weak::new, |hub| hub.decoded.keep(&deployment)),
             })
         });
         Ok(deployment)
+    }
+
+    /// Notes how the last deployment has run. A first one that created all its objects leaves nothing to be read.
+    pub(crate) fn ran(&mut self, ledger: &Ledger, outcome: &Outcome) {
+        let created = outcome.changes.iter().filter(|change| change.action == Action::Created).count();
+        if let Some(plan) = self.last.as_mut().filter(|plan| plan.entries.is_none() && outcome.completed)
+            && created == ledger.claims.objects.len()
+        {
+            plan.entries = Some(digest_of_entries(ledger));
+        }
     }
 
     /// The hub, if it can vouch for what the App's cluster lacks.
@@ -158,6 +177,13 @@ impl<T> Findings<T> {
             live: self.live.iter().map(|(id, it)| Some((id.clone(), convert(it)?))).collect::<Option<_>>()?,
         })
     }
+}
+
+fn record_of_success(graph: &Graph) -> Option<&Object> {
+    graph.steps().find_map(|(_, step)| match step {
+        Step::WriteRecord(record) if AppState::read(record).is_ok_and(|state| state.is_known()) => Some(&**record),
+        _ => None,
+    })
 }
 
 fn digest_of_entries(ledger: &Ledger) -> Digest {

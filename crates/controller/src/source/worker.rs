@@ -86,7 +86,7 @@ impl Worker {
     /// One commit sets off every chart of a repository, so charts take turns. If this is not its turn, mail follows.
     fn take_turn(&self, need: Need) -> bool {
         let is_queued = self.id.is(HELM_CHART.group, HELM_CHART.kind) && !self.hub.is_preview();
-        !is_queued || self.hub.render_turns.take(&self.hub.engine, &self.id, need)
+        !is_queued || self.hub.render_turns.take(&self.hub, &self.id, need)
     }
 
     /// Looks for a new revision, and returns when to look again.

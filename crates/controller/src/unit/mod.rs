@@ -185,13 +185,13 @@ impl Task {
             _ => need,
         };
         self.hub.render_turns.end(&self.id);
-        self.is_deferred = !self.hub.turns.take(&self.hub.engine, &self.id, need);
+        self.is_deferred = !self.hub.turns.take(&self.hub, &self.id, need);
         !self.is_deferred
     }
 
     /// As `take_turn`, for a render that comes before it. A pass that waited for a render thread would hold its memory.
     pub(crate) fn take_render_turn(&mut self) -> bool {
-        self.is_deferred = !self.hub.render_turns.take(&self.hub.engine, &self.id, Need::Change);
+        self.is_deferred = !self.hub.render_turns.take(&self.hub, &self.id, Need::Change);
         !self.is_deferred
     }
 
