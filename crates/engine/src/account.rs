@@ -73,6 +73,9 @@ impl Account {
     /// Starts again from a stored ledger. Without a readable one, the working copy stays, to be stored anew.
     pub(crate) fn adopt(&mut self, stored: Option<StoredLedger>) -> Stored {
         let storage = self.storage.get_mut();
+        // The registry has a copy of what was read at the start.
+        let is_first = storage.receipt.is_none() && !storage.outdated;
+        let known = self.engine.read(|registry| registry.ledger(&self.unit).filter(|_| is_first).cloned());
         let (receipt, ledger) = stored.map(|stored| (stored.receipt, stored.ledger)).unzip();
         *storage = Storage { receipt, ..Storage::default() };
         match ledger {
@@ -80,7 +83,8 @@ impl Account {
             Some(Err(error)) => Stored::Unreadable(error),
             Some(Ok(ledger)) => {
                 storage.arrived = ledger.claims.arrived;
-                *self.working.get_mut() = storage.content.insert(Arc::new(ledger)).clone();
+                let ledger = known.filter(|known| **known == ledger).unwrap_or_else(|| Arc::new(ledger));
+                *self.working.get_mut() = storage.content.insert(ledger).clone();
                 if self.read(|ledger| ledger.place().is_home() && ledger.cluster != self.engine.0.cluster_id) {
                     self.edit(|ledger| ledger.move_to(&self.engine.0.cluster_id));
                 }
@@ -109,6 +113,13 @@ impl Account {
 
     pub(crate) fn mark_outdated(&mut self) {
         self.storage.get_mut().outdated = true;
+    }
+
+    /// Keeps one copy if the stored ledger says the same as the working one, as after most commits.
+    pub(crate) fn share_copies(&mut self) {
+        let working = self.working.get_mut();
+        let stored = self.storage.get_mut().content.as_mut().filter(|stored| stored.is_equivalent(working));
+        stored.into_iter().for_each(|stored| stored.clone_from(working));
     }
 
     /// Shows the working copy to the other units.

@@ -38,7 +38,7 @@ impl Worker {
         let snapshot = context.delivery.as_ref().and_then(|delivery| delivery.snapshot.clone());
         let files = reading.lineage.as_ref().zip(snapshot.as_deref());
         // After a restart, only a render can tell the Apps that have changed from those that can wait.
-        let is_restarted = self.task.unit.edition().is_none() && self.task.has_reported_on(context.resource);
+        let is_restarted = self.task.unit.edition().is_none() && !self.task.unit.ledger().entries.is_empty();
         if let Some((lineage, snapshot)) = files.filter(|_| is_restarted) {
             if !self.task.take_render_turn() {
                 return;

@@ -22,7 +22,7 @@ use super::history::History;
 use super::shelf::Since;
 use super::{Context, Worker, stopped};
 use crate::schedule::instant_of;
-use crate::source::Snapshot;
+use crate::source::{Offer, Snapshot};
 use crate::turns::Need;
 use crate::unit::{self, Rollout, dependencies};
 
@@ -87,7 +87,11 @@ impl Worker {
     }
 
     fn need(&self, settings: Option<&Arc<Settings>>, progress: &Progress) -> Need {
-        let chart = settings.and_then(|it| self.task.hub.offer(&it.source)?.files());
+        let chart = match settings.map(|it| self.task.hub.offer(&it.source)) {
+            // After a restart, the chart's arrival shows whether anything has changed.
+            Some(None) if self.chart.is_none() && !self.task.unit.ledger().entries.is_empty() => return Need::Routine,
+            offer => offer.flatten().and_then(Offer::files),
+        };
         let released = progress.status.last_attempted_revision.as_ref();
         match chart.map(|chart| self.goals.is_outdated_by(&chart.artifact.tree).ok_or(chart)) {
             Some(Ok(false)) if self.settled.is_some() => Need::Repair,

@@ -198,6 +198,7 @@ impl Unit {
                 Some((graph, _)) => ledger.claim(graph.applies(), inputs, &occasion),
                 None => ledger.note_inputs(inputs, &occasion),
             });
+            self.account.share_copies();
         }
         let ledger = self.ledger();
         self.engine.update(|registry| {
