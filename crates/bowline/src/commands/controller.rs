@@ -128,7 +128,9 @@ pub(crate) fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     // So do the pages that a thread has filled, for any other thread to reuse.
     mimalloc::option_set(mimalloc::sys::mi_option_page_full_retain, 0);
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    // Each thread that lingers after a burst of blocking work keeps half a mebibyte of pages.
+    let linger = std::time::Duration::from_millis(20);
+    let runtime = tokio::runtime::Builder::new_multi_thread().thread_keep_alive(linger).enable_all().build()?;
     let result = runtime.block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let cluster = Cluster::connect(&globals.connection()).await?;

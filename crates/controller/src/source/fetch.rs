@@ -164,10 +164,8 @@ async fn complete<S: Source>(
     if fetched.made_from.is_empty() {
         fetched.made_from = fetch.inputs.iter().map(|input| input.provenance()).collect();
     }
-    let earlier = held.clone();
-    let measured = tokio::task::spawn_blocking(move || fetched.measure(earlier.as_deref()).map(|it| (fetched, it)));
-    let measured = measured.await.unwrap_or_else(|crash| Err(crash.into()));
-    let (fetched, tarball) = measured.map_err(|error| Failure::new(error).because("StorageOperationFailed"))?;
+    let measured = fetched.measure(held.as_deref()).await;
+    let tarball = measured.map_err(|error| Failure::new(error).because("StorageOperationFailed"))?;
     let place = Place {
         address: &hub.advertised_address,
         source: &resource.id(),

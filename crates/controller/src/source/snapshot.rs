@@ -86,15 +86,19 @@ impl Fetched {
     }
 
     /// Measures what is served. That takes a packing, unless `earlier` has the very same files.
-    pub(super) fn measure(&self, earlier: Option<&Snapshot>) -> io::Result<Tarball> {
+    pub(super) async fn measure(&self, earlier: Option<&Snapshot>) -> io::Result<Tarball> {
         let is_same = |it: &&Snapshot| {
             Arc::ptr_eq(&it.artifact.tree, &self.artifact.tree) && it.fetched.verbatim == self.verbatim
         };
-        match (earlier.filter(is_same), &self.verbatim) {
-            (Some(earlier), _) => Ok(earlier.tarball),
-            (None, Some(bytes)) => Ok(Tarball { digest: Digest::of(bytes), size: bytes.len() as u64 }),
-            (None, None) => self.artifact.write_tarball(io::sink()),
+        if let Some(earlier) = earlier.filter(is_same) {
+            return Ok(earlier.tarball);
         }
+        let (artifact, verbatim) = (self.artifact.clone(), self.verbatim.clone());
+        let measuring = tokio::task::spawn_blocking(move || match verbatim {
+            Some(bytes) => Ok(Tarball { digest: Digest::of(&bytes), size: bytes.len() as u64 }),
+            None => artifact.write_tarball(io::sink()),
+        });
+        measuring.await?
     }
 }
 
