@@ -12,13 +12,14 @@ use bowline_api::{
     HelmRepositorySpec, LocalRef, ReconcileStrategy, Spec,
 };
 use bowline_cluster::Query;
-use bowline_manifest::{Digest, ObjectId, Tree};
+use bowline_manifest::{Digest, EntryKind, Files as _, ObjectId, Tree, TreePath};
 use bowline_source::{ChartDraft, ChartRepository, CosignPolicy, ErrorKind, normal_repository_url};
 
 use super::helm_repository::{access, index_of};
 use super::worker::usable_spec;
 use super::{Failure, Fetch, Fetched, Offer, Snapshot, Source, hash_of};
 
+const SMALL_FOLDER_BYTES: usize = 1 << 20;
 const BUILD_FAILED: &str = "BuildFailed";
 pub(super) const OBSERVED_REVISION: &str = "observedSourceArtifactRevision";
 
@@ -65,8 +66,11 @@ impl Source for HelmChartSpec {
 }
 
 /// Tells whether a chart would come out as the last one did.
-#[derive(PartialEq)]
-struct Identity(Digest);
+struct Identity {
+    chart: Digest,
+    /// Of the spec and the files in the source, where the same ones are sure to give the same `chart`.
+    origin: Option<Digest>,
+}
 
 /// What both ways to a chart share.
 struct Build {
@@ -87,11 +91,13 @@ impl Build {
     }
 
     fn identity(&self, name: &str, version: &str, more: impl IntoIterator<Item = Digest>) -> Identity {
-        Identity(Digest::of_parts(more.into_iter().chain([Digest::of_parts([&self.generation, name, version])])))
+        let chart = Digest::of_parts(more.into_iter().chain([Digest::of_parts([&self.generation, name, version])]));
+        Identity { chart, origin: None }
     }
 
-    fn unchanged(&self, identity: &Identity) -> Option<Fetched> {
-        self.earlier.clone().filter(|earlier| earlier.memo().as_deref() == Some(identity))
+    /// The last result, if its identity passes the test.
+    fn unchanged(&self, is_same: impl Fn(&Identity) -> bool) -> Option<Fetched> {
+        self.earlier.clone().filter(|earlier| earlier.memo().is_some_and(|it| is_same(&it)))
     }
 
     /// `stated` is the version that the chart was found under. Values files are in `source`, or else in the chart.
@@ -160,7 +166,7 @@ async fn pull(build: Build, source: &Snapshot, fetch: &mut Fetch<'_>) -> Result<
             (found.version.clone(), build.spec.built_version(&found.version, None, &build.generation));
         let fingerprints = policy.iter().map(|(_, keys)| *keys).chain([found.fingerprint]);
         let identity = build.identity(&build.spec.chart, &version, fingerprints);
-        if let Some(unchanged) = build.unchanged(&identity) {
+        if let Some(unchanged) = build.unchanged(|it| it.chart == identity.chart) {
             return Ok(unchanged);
         }
         let signer = policy.map(|(policy, _)| found.verify(&policy)).transpose().map_err(unverified)?;
@@ -175,15 +181,22 @@ async fn pull(build: Build, source: &Snapshot, fetch: &mut Fetch<'_>) -> Result<
 
 async fn package(build: Build, source: &Snapshot, fetch: &mut Fetch<'_>) -> Result<Fetched, Failure> {
     let (tree, path) = (source.artifact.tree.clone(), build.spec.chart.clone());
+    let by_revision = build.spec.reconcile_strategy == Some(ReconcileStrategy::Revision);
+    // A commit leaves most charts of a repository as they were, and those need no thread and no parsing.
+    let origin = digest_of_small_folder(&tree, &path).filter(|_| !by_revision);
+    let origin = origin.map(|files| Digest::of_parts([files, Digest::of(&build.generation)]));
+    if let Some(unchanged) = build.unchanged(|it| origin.is_some() && it.origin == origin) {
+        return Ok(unchanged);
+    }
     let loading = fetch.run(move |_| Ok(ChartDraft::from_source(&tree, &path)));
     let mut draft = loading.await?.map_err(|error| Failure::from(error).because("InvalidChartReference"))?;
-    let by_revision = build.spec.reconcile_strategy == Some(ReconcileStrategy::Revision);
     let hash = hash_of(&source.edition.revision);
     let stated = draft.version().to_owned();
     let version = build.spec.built_version(&stated, by_revision.then_some(hash), &build.generation);
     let identity = build.identity(draft.name(), &version, by_revision.then_some(source.edition.content));
-    if let Some(unchanged) = build.unchanged(&identity) {
-        return Ok(unchanged);
+    let identity = Identity { origin, ..identity };
+    if let Some(unchanged) = build.unchanged(|it| it.chart == identity.chart) {
+        return Ok(Fetched { memo: Some(Arc::new(identity)), ..unchanged });
     }
     let known = known_repositories(&draft, fetch).await?;
     let tree = source.artifact.tree.clone();
@@ -192,6 +205,23 @@ async fn package(build: Build, source: &Snapshot, fetch: &mut Fetch<'_>) -> Resu
         build.finish(draft, [&stated, &version], Some(&tree), identity)
     });
     packaging.await
+}
+
+/// `None` if it is not a plain folder, or is too large to read without a thread.
+fn digest_of_small_folder(tree: &Tree, path: &str) -> Option<Digest> {
+    let (mut folders, mut files, mut room) = (vec![TreePath::parse(path).ok()?], Vec::new(), SMALL_FOLDER_BYTES);
+    while let Some(folder) = folders.pop() {
+        for entry in tree.list(&folder).optional().ok()?? {
+            if entry.kind == EntryKind::Directory {
+                folders.push(entry.path);
+                continue;
+            }
+            let content = tree.read(&entry.path).optional().ok()??;
+            room = room.checked_sub(content.len() + entry.path.as_str().len())?;
+            files.push(Digest::of_parts([entry.path.as_str().as_bytes(), &content]));
+        }
+    }
+    Some(Digest::of_parts(files))
 }
 
 /// A HelmRepository in the chart's namespace lends its credentials and its index to the dependencies with its URL.

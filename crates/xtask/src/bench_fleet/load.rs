@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Report;
 use super::apps::{Dialect, VERSION};
-use super::fleet::{Applies, Fleet, Rollout, floor};
+use super::fleet::{Applies, Fleet, Rollout};
 use super::gauges::{Requests, renders};
 
 const STRANGERS_PER_APP: usize = 50;
@@ -34,8 +34,7 @@ pub(super) fn scale(binary: &Path, apps: usize, report: &mut Report) -> Result<(
     );
     report.at_most(format_args!("{many} apps, memory"), large.peak_mib / small.peak_mib, 11.0, "x that of a tenth");
     for (count, rollout) in [(few, small), (many, large)] {
-        let (floor, peak_mib) = (floor(count)?, rollout.peak_mib);
-        report.note(format_args!("{count} apps: {}; {peak_mib:.0} MiB; floor {floor:.1?}", rollout.describe()));
+        report.note(format_args!("{count} apps: {}; {:.0} MiB", rollout.describe(), rollout.peak_mib));
     }
     Ok(())
 }
