@@ -149,12 +149,19 @@ impl Fleet {
     pub(super) fn until_all(&self, count: usize, sign: &str) -> Result<()> {
         let path = self.world.cluster.path(self.dialect.kind(), &self.world.namespace, "");
         let mut done = HashSet::new();
-        let watched =
-            Wire::open(&self.world.cluster)?.watch(&format!("{path}?watch=true&resourceVersion=0"), |event| {
-                let uid = event.contains(sign).then(|| event.split_once(r#""uid":""#)?.1.get(..36)).flatten();
-                done.extend(uid.map(str::to_owned));
-                done.len() < count
-            });
+        let watched = loop {
+            let before = done.len();
+            let watched =
+                Wire::open(&self.world.cluster)?.watch(&format!("{path}?watch=true&resourceVersion=0"), |event| {
+                    let uid = event.contains(sign).then(|| event.split_once(r#""uid":""#)?.1.get(..36)).flatten();
+                    done.extend(uid.map(str::to_owned));
+                    done.len() < count
+                });
+            // The server drops a watcher that falls behind, as one may on a busy machine.
+            if watched.is_ok() || done.len() == before {
+                break watched;
+            }
+        };
         watched.with_context(|| format!("only {} of {count} have {sign}; see {}", done.len(), self.last_log_lines()))
     }
 
