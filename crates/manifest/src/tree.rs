@@ -1,6 +1,6 @@
 //! An immutable file tree in memory.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use bytes::Bytes;
 
@@ -22,7 +22,8 @@ pub enum Link {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tree {
     files: BTreeMap<TreePath, Bytes>,
-    children: HashMap<TreePath, BTreeSet<Entry>>,
+    /// Sorted, once the tree is built.
+    children: HashMap<TreePath, Vec<Entry>>,
     links: HashMap<TreePath, Link>,
 }
 
@@ -44,7 +45,7 @@ impl Tree {
             self.links.insert(path.clone(), link);
             self.enlist(path);
         }
-        self
+        self.sorted()
     }
 
     pub fn links(&self) -> impl Iterator<Item = (&TreePath, &Link)> {
@@ -58,11 +59,20 @@ impl Tree {
     fn enlist(&mut self, path: TreePath) {
         let mut entry = Entry { path, kind: EntryKind::File };
         while let Some(parent) = entry.path.parent() {
-            if !self.children.entry(parent.clone()).or_default().insert(entry) {
-                break;
+            if let Some(siblings) = self.children.get_mut(&parent) {
+                return siblings.push(entry);
             }
+            self.children.insert(parent.clone(), vec![entry]);
             entry = Entry { path: parent, kind: EntryKind::Directory };
         }
+    }
+
+    fn sorted(mut self) -> Self {
+        for entries in self.children.values_mut() {
+            entries.sort();
+            entries.dedup();
+        }
+        self
     }
 
     /// The path with no link in it. `followed` counts the links passed so far.
@@ -119,7 +129,7 @@ impl FromIterator<(TreePath, Bytes)> for Tree {
         for (path, content) in files {
             tree.insert(path, content);
         }
-        tree
+        tree.sorted()
     }
 }
 
@@ -137,9 +147,7 @@ impl Files for Tree {
 
     fn list(&self, directory: &TreePath) -> Answer<Vec<Entry>> {
         self.about(directory, |real| match real.kind {
-            EntryKind::Directory => {
-                Answer::Found(self.children.get(&real.path).into_iter().flatten().cloned().collect())
-            }
+            EntryKind::Directory => Answer::Found(self.children.get(&real.path).cloned().unwrap_or_default()),
             EntryKind::File => Answer::Failed(format!("{directory} is not a directory")),
         })
     }
@@ -159,7 +167,7 @@ mod tests {
     #[test]
     fn directories_follow_from_the_files() {
         let path = |text| TreePath::parse(text).unwrap();
-        let tree: Tree = ["a/b/x", "a/y", "z"].into_iter().map(|name| (path(name), Bytes::from(name))).collect();
+        let tree: Tree = ["a/y", "z", "a/b/x", "a/y"].into_iter().map(|name| (path(name), Bytes::from(name))).collect();
         let children = vec![
             Entry { path: path("a/b"), kind: EntryKind::Directory },
             Entry { path: path("a/y"), kind: EntryKind::File },
