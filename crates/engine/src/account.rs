@@ -30,6 +30,18 @@ struct Storage {
     outdated: bool,
 }
 
+/// A stored ledger as it was read, in a form that the registry can share.
+pub(crate) struct Loaded {
+    pub(crate) receipt: Receipt,
+    pub(crate) ledger: Result<Arc<Ledger>, FormatError>,
+}
+
+impl From<StoredLedger> for Loaded {
+    fn from(stored: StoredLedger) -> Self {
+        Self { receipt: stored.receipt, ledger: stored.ledger.map(Arc::new) }
+    }
+}
+
 /// What was found where the ledger should be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Stored {
@@ -71,11 +83,8 @@ impl Account {
     }
 
     /// Starts again from a stored ledger. Without a readable one, the working copy stays, to be stored anew.
-    pub(crate) fn adopt(&mut self, stored: Option<StoredLedger>) -> Stored {
+    pub(crate) fn adopt(&mut self, stored: Option<Loaded>) -> Stored {
         let storage = self.storage.get_mut();
-        // The registry has a copy of what was read at the start.
-        let is_first = storage.receipt.is_none() && !storage.outdated;
-        let known = self.engine.read(|registry| registry.ledger(&self.unit).filter(|_| is_first).cloned());
         let (receipt, ledger) = stored.map(|stored| (stored.receipt, stored.ledger)).unzip();
         *storage = Storage { receipt, ..Storage::default() };
         match ledger {
@@ -83,7 +92,6 @@ impl Account {
             Some(Err(error)) => Stored::Unreadable(error),
             Some(Ok(ledger)) => {
                 storage.arrived = ledger.claims.arrived;
-                let ledger = known.filter(|known| **known == ledger).unwrap_or_else(|| Arc::new(ledger));
                 *self.working.get_mut() = storage.content.insert(ledger).clone();
                 if self.read(|ledger| ledger.place().is_home() && ledger.cluster != self.engine.0.cluster_id) {
                     self.edit(|ledger| ledger.move_to(&self.engine.0.cluster_id));

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
-use bowline_cluster::{Cluster, Error, InsecureTls, LedgerStore, Query, StoredLedger};
+use bowline_cluster::{Cluster, Error, InsecureTls, LedgerStore, Query};
 use bowline_manifest::{Digest, GroupKind, Object, ObjectId};
 use bowline_plan::registry::UnitResource;
 use bowline_plan::{Installation, Ledger, Obstacle, Overrides, Registry, UnitId, command_line};
@@ -15,6 +15,7 @@ use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore, mpsc, watch};
 
+use crate::account::Loaded;
 use crate::apis::KnownApis;
 use crate::link::Site;
 use crate::recovery::Marked;
@@ -83,7 +84,7 @@ pub(crate) struct Shared {
     /// Set if other processes serve other units with the same ledgers.
     pub(crate) peers: OnceLock<Box<CatchUp>>,
     /// Ledgers read at the start, until their units are opened.
-    loaded: Mutex<HashMap<UnitId, Box<StoredLedger>>>,
+    loaded: Mutex<HashMap<UnitId, Box<Loaded>>>,
     registry: Mutex<Registry>,
     registry_changed: watch::Sender<()>,
     /// Units with deletions on hold for their siblings, and what each last found in the way.
@@ -100,18 +101,19 @@ impl Engine {
             id => id?,
         };
         let installation = find_installation(&cluster, &options).await?;
-        let mut loaded = LedgerStore::find(&cluster, Some(&options.namespace)).await?;
-        loaded.retain(|stored| command_line::is_unit(&stored.unit) == is_command_line);
+        let mut stored = LedgerStore::find(&cluster, Some(&options.namespace)).await?;
+        stored.retain(|stored| command_line::is_unit(&stored.unit) == is_command_line);
         let mut registry = if is_command_line { Registry::sequential() } else { Registry::default() };
-        for stored in &loaded {
-            registry.publish(&stored.unit, stored.ledger.clone().ok().map(Arc::new));
+        let loaded: Vec<_> = stored.into_iter().map(|it| (it.unit.clone(), Box::new(Loaded::from(it)))).collect();
+        for (unit, stored) in &loaded {
+            registry.publish(unit, stored.ledger.clone().ok());
             if is_command_line && stored.ledger.as_ref().is_ok_and(|ledger| ledger.retirement.is_none()) {
-                registry.observe_unit(&stored.unit, Some(UnitResource::of_command_line()));
+                registry.observe_unit(unit, Some(UnitResource::of_command_line()));
             }
         }
         registry.take_affected();
 
-        let units = loaded.iter().map(|stored| stored.unit.clone()).collect();
+        let units = loaded.iter().map(|(unit, _)| unit.clone()).collect();
         let (wake, wakes) = mpsc::unbounded_channel();
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let tracker = Tracker::new(cluster.clone(), options.config_watch, wake.clone());
@@ -130,7 +132,7 @@ impl Engine {
             grants: Grants::default(),
             marked: OnceCell::new(),
             peers: OnceLock::new(),
-            loaded: Mutex::new(loaded.into_iter().map(|stored| (stored.unit.clone(), Box::new(stored))).collect()),
+            loaded: Mutex::new(loaded.into_iter().collect()),
             registry: Mutex::new(registry),
             registry_changed: watch::Sender::new(()),
             waiting: Mutex::default(),

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bowline_cluster::{Error, StoredLedger};
+use bowline_cluster::Error;
 use bowline_manifest::{Digest, ObjectId};
 use bowline_plan::apply::Fights;
 use bowline_plan::health::{Health, HealthRules};
@@ -21,7 +21,7 @@ use bowline_plan::{
 use jiff::Timestamp;
 
 pub use self::search::{Found, Search, read_all};
-use crate::account::{Account, Stored};
+use crate::account::{Account, Loaded, Stored};
 use crate::link::Link;
 use crate::run::{Run, read_live};
 use crate::tracker::{Channel, Interest, Reading, Tracker};
@@ -33,7 +33,7 @@ const RIGHTS_TRUSTED: Duration = Duration::from_secs(300);
 /// How far the ledger has been read.
 enum Opening {
     /// With what was read when the engine started.
-    Pending(Option<Box<StoredLedger>>),
+    Pending(Option<Box<Loaded>>),
     Open,
 }
 
@@ -57,7 +57,7 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub(crate) fn new(engine: Engine, id: UnitId, stored: Option<Box<StoredLedger>>) -> Self {
+    pub(crate) fn new(engine: Engine, id: UnitId, stored: Option<Box<Loaded>>) -> Self {
         let account = Account::new(engine.clone(), id.clone());
         Self {
             engine,
@@ -140,7 +140,7 @@ impl Unit {
             Opening::Pending(stored @ Some(_)) => stored.take().map(|stored| *stored),
             // A new unit is spared the read. Should it have a ledger after all, the first write finds that out.
             Opening::Pending(None) if traces.is_none() && !is_known && !self.account.is_outdated() => None,
-            _ => self.engine.0.store.load(&self.id).await?,
+            _ => self.engine.0.store.load(&self.id).await?.map(Loaded::from),
         };
         self.claimed = None;
         match (self.account.adopt(stored), self.is_open(), traces) {
