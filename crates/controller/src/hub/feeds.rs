@@ -110,7 +110,7 @@ impl Hub {
         let (now, state) = (Timestamp::now(), &mut *self.state.lock());
         state.owned.running.get_mut(id).into_iter().for_each(|feed| feed.begun = Some(now));
         self.engine.update(|registry| registry.source_reading(id, incarnation(id)));
-        (now, state.supply.inputs(id).iter().map(|input| state.offers.get(input).cloned()).collect())
+        (now, state.supply.inputs(id).map(|input| state.offers.get(input).cloned()).collect())
     }
 
     pub(crate) fn end_check(&self, id: &ObjectId, conclusion: Conclusion, failure: Option<String>) {
@@ -163,7 +163,7 @@ impl Hub {
         feed.subscribers.insert(unit.clone(), interval);
         if is_new {
             let described = feed.describe(id);
-            state.supply.set(id, described.inputs.clone());
+            state.set_inputs(id, &described.inputs);
             self.engine.update(|registry| registry.observe_source(id, Some(described)));
         }
         self.mailbox(state, id).into_iter().for_each(|mailbox| mailbox.post(|mail| mail.is_woken |= is_new));
@@ -174,7 +174,7 @@ impl Hub {
         feed.subscribers.remove(unit);
         if feed.subscribers.is_empty() {
             state.owned.running.remove(id);
-            state.supply.set(id, Vec::new());
+            state.set_inputs(id, &[]);
             state.offers.remove(id);
             self.engine.update(|registry| registry.observe_source(id, None));
             state.end_wait_for_check(id);

@@ -54,8 +54,8 @@ type Work = fn(Arc<Hub>, ObjectId, Arc<Mailbox>) -> Worker;
 #[derive(Default)]
 struct State {
     resources: Resources,
-    mailboxes: HashMap<ObjectId, Arc<Mailbox>>,
-    offers: HashMap<ObjectId, Offer>,
+    mailboxes: HashMap<Arc<ObjectId>, Arc<Mailbox>>,
+    offers: HashMap<Arc<ObjectId>, Offer>,
     /// For each resource, the units to wake at its next change.
     waiting: HashMap<ObjectId, HashSet<UnitId>>,
     /// For each source, those to wake when it next ends a check.
@@ -150,7 +150,7 @@ impl Hub {
 
     /// All that this process reports on: resources, and deleted units whose ledgers remain.
     pub(crate) fn served(&self) -> Vec<ObjectId> {
-        let mut ids: Vec<_> = self.state.lock().mailboxes.keys().cloned().collect();
+        let mut ids: Vec<_> = self.state.lock().mailboxes.keys().map(|id| ObjectId::clone(id)).collect();
         ids.retain(|id| self.owns(id));
         ids
     }
@@ -227,7 +227,7 @@ impl Hub {
     fn store(self: &Arc<Self>, state: &mut State, id: &ObjectId, resource: Option<Arc<Object>>) {
         let previous = state.resources.get(id);
         match &resource {
-            Some(resource) => state.resources.insert(id.clone(), resource),
+            Some(resource) => state.resources.insert(id, resource),
             None => state.resources.remove(id),
         }
         let premises =
@@ -241,7 +241,7 @@ impl Hub {
         }
         if is_superseded || has_moved || previous.as_ref().map(annotations) != resource.as_ref().map(annotations) {
             let mut concerned = self.describe(state, id, resource.as_deref());
-            concerned.extend(state.supply.inputs(id).iter().chain([id]).cloned());
+            concerned.extend(state.supply.inputs(id).chain([id]).cloned());
             self.reassign(state, concerned);
         }
         match self.mailbox(state, id) {
@@ -271,7 +271,7 @@ impl Hub {
             inputs.extend(described.as_ref().and_then(|it| Some(it.lineage.as_ref()?.source.clone())));
             self.engine.update(|registry| registry.observe_unit(id, described));
         }
-        state.supply.set(id, inputs)
+        state.set_inputs(id, &inputs)
     }
 
     /// The mailbox of a resource that this controller serves. Its worker is started if it has none.
@@ -290,12 +290,18 @@ impl Hub {
         if !self.is_preview() || is_feed(id) {
             self.spawn(supervise(work, self.clone(), id.clone(), mailbox.clone()));
         }
-        state.mailboxes.insert(id.clone(), mailbox.clone());
+        state.mailboxes.insert(state.resources.shared(id), mailbox.clone());
         Some(mailbox)
     }
 }
 
 impl State {
+    /// Returns the inputs that `consumer` had.
+    fn set_inputs(&mut self, consumer: &ObjectId, inputs: &[ObjectId]) -> Vec<ObjectId> {
+        let shared = |id| self.resources.shared(id);
+        self.supply.set(shared(consumer), inputs.iter().map(shared).collect())
+    }
+
     fn wake_waiters(&mut self, id: &ObjectId) {
         let waiters = self.waiting.remove(id).unwrap_or_default();
         self.wake_all(waiters.iter());

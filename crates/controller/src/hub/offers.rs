@@ -67,7 +67,7 @@ impl Hub {
             }
             (was_pending, behind.unwrap_or_default())
         });
-        let previous = state.offers.insert(source.clone(), offer.clone());
+        let previous = state.offers.insert(state.resources.shared(source), offer.clone());
         let origin_revision = |offer: Offer| Some(offer.files()?.origin_revision()?.to_owned());
         if previous.as_ref() != Some(&offer) {
             state.notify_consumers(source, Mailbox::supersede);

@@ -56,7 +56,7 @@ impl Hub {
             {
                 self.spawn(supervise(driver.work, self.clone(), id.clone(), mailbox.clone()));
             }
-            pending.extend(state.supply.inputs(&id).iter().filter(|it| !seen.contains(*it)).cloned());
+            pending.extend(state.supply.inputs(&id).filter(|it| !seen.contains(*it)).cloned());
             seen.push(id);
         }
     }
@@ -64,7 +64,7 @@ impl Hub {
     /// Has a source offer these files, and never fetch.
     pub(crate) fn stand_in(&self, resource: Object, files: Arc<Snapshot>) {
         let (id, incarnation, state) = (resource.id(), Incarnation::of(&resource), &mut *self.state.lock());
-        state.resources.insert(id.clone(), &Arc::new(resource));
+        state.resources.insert(&id, &Arc::new(resource));
         state.summoned.insert(id.clone());
         self.engine.update(|registry| {
             registry.observe_source(&id, Some(SourceResource::new(incarnation.clone(), Some(files.edition.origin))));
@@ -86,7 +86,7 @@ impl Hub {
     pub(crate) fn bystander(&self, resource: Object) {
         let id = resource.id();
         self.engine.update(|registry| registry.observe_unit(&id, Some(unit::describe(&resource))));
-        self.state.lock().resources.insert(id, &Arc::new(resource));
+        self.state.lock().resources.insert(&id, &Arc::new(resource));
     }
 
     pub(crate) fn mailbox_of(&self, id: &ObjectId) -> Option<Arc<Mailbox>> {

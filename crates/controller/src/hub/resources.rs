@@ -8,7 +8,7 @@ use bowline_plan::PackedObject;
 use parking_lot::Mutex;
 
 #[derive(Default)]
-pub(super) struct Resources(HashMap<ObjectId, (PackedObject, Mutex<Weak<Object>>)>);
+pub(super) struct Resources(HashMap<Arc<ObjectId>, (PackedObject, Mutex<Weak<Object>>)>);
 
 impl Resources {
     pub(super) fn get(&self, id: &ObjectId) -> Option<Arc<Object>> {
@@ -24,11 +24,16 @@ impl Resources {
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = &ObjectId> {
-        self.0.keys()
+        self.0.keys().map(Arc::as_ref)
     }
 
-    pub(super) fn insert(&mut self, id: ObjectId, resource: &Arc<Object>) {
-        self.0.insert(id, (PackedObject::of(resource), Mutex::new(Arc::downgrade(resource))));
+    /// For the keys of other maps: the copy that is kept here, if there is one.
+    pub(super) fn shared(&self, id: &ObjectId) -> Arc<ObjectId> {
+        self.0.get_key_value(id).map_or_else(|| Arc::new(id.clone()), |(known, _)| known.clone())
+    }
+
+    pub(super) fn insert(&mut self, id: &ObjectId, resource: &Arc<Object>) {
+        self.0.insert(self.shared(id), (PackedObject::of(resource), Mutex::new(Arc::downgrade(resource))));
     }
 
     pub(super) fn remove(&mut self, id: &ObjectId) {

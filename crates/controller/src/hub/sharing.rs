@@ -73,7 +73,7 @@ impl Hub {
                 (false, true) => self.revoke(state, &id),
                 _ => continue,
             }
-            ids.extend_from_slice(state.supply.inputs(&id));
+            ids.extend(state.supply.inputs(&id).cloned());
         }
     }
 

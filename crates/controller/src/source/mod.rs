@@ -107,7 +107,7 @@ fn describe<S: Source>(resource: &Object) -> SourceResource {
     let secrets = spec.iter().flat_map(S::secrets);
     SourceResource {
         credentials: secrets.map(|secret| ObjectId::new("", "Secret", resource.namespace(), &secret.name)).collect(),
-        inputs: spec.iter().flat_map(|spec| spec.inputs(resource.namespace())).collect(),
+        inputs: spec.as_ref().map(|spec| spec.inputs(resource.namespace())).unwrap_or_default(),
         ..SourceResource::new(Incarnation::of(resource), active.map(|spec| spec.origin(&resource.id())))
     }
 }

@@ -121,7 +121,7 @@ pub struct Registry {
     /// Units that are being deleted, or have gone and are still in some ledger.
     deleted: BTreeSet<UnitId>,
     /// For each object, the units that claim it or have it in their ledgers, in order. Nearly always it is one.
-    concerned: HashMap<ObjectId, Vec<UnitId>>,
+    concerned: HashMap<ObjectId, Vec<Arc<UnitId>>>,
     /// How many of the watches on units and sources are down.
     blind_watches: usize,
     /// Units for which something has changed, until they are collected to be woken.
@@ -213,10 +213,11 @@ impl Registry {
             (claim, ledger.entries.get(id).map(|entry| (entry.state.clone(), entry.digest)))
         };
         let has_moved = previous.as_ref().zip(ledger.as_ref()).is_some_and(|(old, new)| !old.place().is(new.place()));
+        let shared = Arc::new(unit.clone());
         for id in previous.iter().chain(&ledger).flat_map(|it| it.claims.objects.keys().chain(it.entries.keys())) {
             let [before, after] = [&previous, &ledger].map(|it| it.as_ref().map_or((None, None), |it| touched(it, id)));
             if before != after || has_moved {
-                self.index(unit, id, after != (None, None));
+                self.index(&shared, id, after != (None, None));
             }
         }
         if let Some((old, new)) = previous.as_ref().zip(ledger.as_ref()) {
@@ -268,9 +269,9 @@ impl Registry {
         line
     }
 
-    fn index(&mut self, unit: &UnitId, id: &ObjectId, is_concerned: bool) {
+    fn index(&mut self, unit: &Arc<UnitId>, id: &ObjectId, is_concerned: bool) {
         let units = self.concerned.entry(id.clone()).or_default();
-        self.affected.extend(units.iter().filter(|other| *other != unit).cloned());
+        self.affected.extend(units.iter().filter(|other| *other != unit).map(|other| UnitId::clone(other)));
         match (units.binary_search(unit), is_concerned) {
             (Err(place), true) => {
                 units.reserve_exact(1);
@@ -287,8 +288,12 @@ impl Registry {
 
     fn affect_rivals(&mut self, unit: &UnitId) {
         let Some(ledger) = self.ledger(unit).cloned() else { return };
-        let rivals = ledger.claims.objects.keys().filter_map(|id| self.concerned.get(id)).flatten();
+        let rivals = ledger.claims.objects.keys().filter_map(|id| self.concerned.get(id)).flatten().map(Arc::as_ref);
         self.affected.extend(rivals.filter(|other| *other != unit).cloned());
+    }
+
+    fn concerned_with(&self, id: &ObjectId) -> impl Iterator<Item = &UnitId> + use<'_> {
+        self.concerned.get(id).into_iter().flatten().map(Arc::as_ref)
     }
 
     fn forget_if_empty(&mut self, unit: &UnitId) {

@@ -90,7 +90,7 @@ impl Registry {
             Awaited { subject, parent, stuck_since }
         });
         let returning = self.deleted.iter().flat_map(move |subject| {
-            self.concerned.get(subject).into_iter().flatten().filter_map(move |parent| self.returning(subject, parent))
+            self.concerned_with(subject).filter_map(move |parent| self.returning(subject, parent))
         });
         announced.chain(returning)
     }

@@ -193,7 +193,7 @@ impl Registry {
     /// Whether every unit that declares `id` in the controller's own cluster has rendered its newest revision, and its
     /// holder has applied that.
     pub fn is_rolled_out(&self, id: &ObjectId) -> bool {
-        self.concerned.get(id).into_iter().flatten().filter(|unit| self.is_at_home(unit)).all(|unit| {
+        self.concerned_with(id).filter(|unit| self.is_at_home(unit)).all(|unit| {
             let entry = self.ledger(unit).and_then(|ledger| ledger.entries.get(id));
             let is_behind = |claim: &Claim| entry.is_some_and(|entry| entry.digest != Some(claim.digest));
             !self.is_catching_up(unit) && !self.active_claim(unit, id).is_some_and(is_behind)
@@ -203,12 +203,12 @@ impl Registry {
     /// Whether a rollback keeps `id` as an earlier revision declared it, and `waiter` is no part of any rollback.
     pub fn is_kept_back(&self, id: &ObjectId, waiter: &UnitId) -> bool {
         let is_pinned = |unit: &UnitId| self.ledger(unit).is_some_and(|ledger| ledger.history.pin.is_some());
-        let mut declarers = self.concerned.get(id).into_iter().flatten();
+        let mut declarers = self.concerned_with(id);
         declarers.any(|unit| self.is_at_home(unit) && is_pinned(unit)) && !self.ancestry(waiter).iter().any(is_pinned)
     }
 
     fn others<'a>(&'a self, unit: &UnitId, id: &ObjectId) -> impl Iterator<Item = &'a UnitId> {
-        let concerned = self.concerned.get(id).into_iter().flatten();
+        let concerned = self.concerned_with(id);
         concerned.filter(move |other| *other != unit && self.are_neighbours(unit, other))
     }
 
@@ -243,7 +243,7 @@ impl Registry {
             let eligible = had_it || self.resource(unit)?.phase == Phase::Active;
             Some((!had_it, self.active_claim(unit, id).filter(|_| eligible)?.since, unit))
         };
-        let neighbours = self.concerned.get(id)?.iter().filter(|unit| self.are_neighbours(asker, unit));
+        let neighbours = self.concerned_with(id).filter(|unit| self.are_neighbours(asker, unit));
         neighbours.filter_map(rank).min().map(|(_, _, unit)| unit)
     }
 

@@ -43,7 +43,7 @@ impl Registry {
 
     /// Whether some unit has the very object with this UID in its ledger, in whichever cluster.
     pub fn is_recorded(&self, id: &ObjectId, uid: &str) -> bool {
-        self.concerned.get(id).into_iter().flatten().any(|unit| self.has_recorded(unit, id, uid))
+        self.concerned_with(id).any(|unit| self.has_recorded(unit, id, uid))
     }
 
     pub(super) fn has_recorded(&self, unit: &UnitId, id: &ObjectId, uid: &str) -> bool {
