@@ -47,7 +47,7 @@ impl Worker {
         progress: &mut Progress,
     ) -> Result<(), Verdict> {
         let settings = aim.context.settings;
-        let (record, contents) = self.wanted(operation)?;
+        let (record, contents) = self.drafted(operation)?;
         let former_contents = self.former_contents(aim.context, operation, progress).await?;
         let released = record.clone();
         let revision = Revision {
@@ -129,7 +129,7 @@ impl Worker {
         let revision = Revision { operation: Operation::Rollback, record, contents: &contents, former: None };
         if self.change(aim.context, revision, progress).await? == End::Failed && settings.spec.rollback.cleanup_on_fail
         {
-            let (_, wanted) = self.wanted(Operation::Rollback)?;
+            let wanted = self.wanted(Operation::Rollback)?;
             self.claim(aim, Some(&wanted), &[], true).await;
             self.clean_up(aim.context, progress).await;
         }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use bowline_dialects::helm::{self, Contents, Decision, Draft, Goal, Operation, Record, Rest, Status, Verdict};
+use bowline_dialects::helm::{
+    self, Contents, Decision, Draft, Goal, Operation, PackedContents, Record, Rest, Status, Verdict,
+};
 use bowline_dialects::{Event, flux};
 use bowline_helm::{Capabilities, KubeVersion};
 use bowline_manifest::{Digest, Object};
@@ -16,10 +18,25 @@ use super::history::History;
 use super::reconcile::Aim;
 
 /// A render of a goal, or why there is none.
-#[derive(Clone)]
 pub(super) struct Wanted {
     goal: Digest,
-    result: Result<(Arc<Record>, Arc<Contents>), String>,
+    render: Render,
+}
+
+enum Render {
+    /// Made in this pass.
+    Fresh(Arc<Record>, Arc<Contents>),
+    /// Enough to make claims from. A whole fleet may be waiting for one dependency.
+    Stowed(PackedContents),
+    Failed(String),
+}
+
+impl Wanted {
+    pub(super) fn stow(&mut self) {
+        if let Render::Fresh(_, contents) = &self.render {
+            self.render = Render::Stowed(contents.pack());
+        }
+    }
 }
 
 impl Worker {
@@ -45,15 +62,12 @@ impl Worker {
         };
         // What is released is rendered now: the cluster may have changed since the claims were made.
         let is_releasing = may_act && matches!(decision, Decision::Release(_));
-        if self
-            .wanted
-            .as_ref()
-            .is_none_or(|it| is_releasing || it.goal != aim.goal.digest() || (may_act && it.result.is_err()))
-        {
-            let result = self.render(aim, operation, history.newest.clone()).await;
-            self.wanted = Some(Wanted { goal: aim.goal.digest(), result });
+        let may_retry = |wanted: &Wanted| may_act && matches!(wanted.render, Render::Failed(_));
+        if self.wanted.as_ref().is_none_or(|it| is_releasing || it.goal != aim.goal.digest() || may_retry(it)) {
+            let render = self.render(aim, operation, history.newest.clone()).await.unwrap_or_else(Render::Failed);
+            self.wanted = Some(Wanted { goal: aim.goal.digest(), render });
         }
-        let (_, wanted) = self.wanted(operation)?;
+        let wanted = self.wanted(operation)?;
         if let (Decision::Rest(Rest::RetryAt(_) | Rest::Exhausted), Some(newest)) = (decision, deployed) {
             let standing = self.contents(newest).await?;
             self.claim_less(aim, Some(&standing), Some(&standing)).await?;
@@ -63,10 +77,21 @@ impl Worker {
         Ok(None)
     }
 
-    /// The last render. If it failed, so has `operation`.
-    pub(super) fn wanted(&self, operation: Operation) -> Result<(Arc<Record>, Arc<Contents>), Verdict> {
-        let result = self.wanted.as_ref().map_or(Err("nothing has been rendered".into()), |it| it.result.clone());
-        result.map_err(|cause| helm::not_attempted(operation, &cause))
+    /// The objects of the last render. If it failed, so has `operation`.
+    pub(super) fn wanted(&self, operation: Operation) -> Result<Arc<Contents>, Verdict> {
+        match self.wanted.as_ref().map(|wanted| &wanted.render) {
+            Some(Render::Stowed(packed)) if let Some(contents) = packed.unpack() => Ok(Arc::new(contents)),
+            _ => self.drafted(operation).map(|(_, contents)| contents),
+        }
+    }
+
+    /// The revision that this pass has rendered in order to release it.
+    pub(super) fn drafted(&self, operation: Operation) -> Result<(Arc<Record>, Arc<Contents>), Verdict> {
+        match self.wanted.as_ref().map(|wanted| &wanted.render) {
+            Some(Render::Fresh(record, contents)) => Ok((record.clone(), contents.clone())),
+            Some(Render::Failed(cause)) => Err(helm::not_attempted(operation, cause)),
+            Some(Render::Stowed(_)) | None => Err(helm::not_attempted(operation, "nothing has been rendered")),
+        }
     }
 
     async fn render(
@@ -74,7 +99,7 @@ impl Worker {
         aim: Aim<'_>,
         operation: Operation,
         last: Option<Arc<Record>>,
-    ) -> Result<(Arc<Record>, Arc<Contents>), String> {
+    ) -> Result<Render, String> {
         self.task.unit.target().map_err(ToString::to_string)?;
         let apis = self.task.unit.apis().await.map_err(|error| error.to_string())?;
         let kube_version = KubeVersion::parse(&apis.server_version).map_err(|error| error.to_string())?;
@@ -95,7 +120,7 @@ impl Worker {
             let events = warnings.iter().take(10).map(warning).collect();
             self.task.record(Some(aim.context.resource), Some(aim.goal.version()), events);
         }
-        Ok((Arc::new(record), Arc::new(placed.map_err(|error| error.to_string())?)))
+        Ok(Render::Fresh(Arc::new(record), Arc::new(placed.map_err(|error| error.to_string())?)))
     }
 
     /// Claims `standing` in place of the render that failed, and of that render what must survive the failure.
@@ -105,7 +130,7 @@ impl Worker {
         standing: Option<&Contents>,
         last_good: Option<&Contents>,
     ) -> Result<(), Verdict> {
-        let (_, wanted) = self.wanted(Operation::Upgrade)?;
+        let wanted = self.wanted(Operation::Upgrade)?;
         let spared = self.lower(aim.context.settings, |lowering| lowering.spared(&wanted, last_good));
         self.claim(aim, standing, &spared, true).await;
         Ok(())

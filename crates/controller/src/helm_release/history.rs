@@ -10,10 +10,10 @@ use bowline_dialects::helm::{
 };
 use bowline_engine::{RunOptions, Sealing, Traces};
 use bowline_manifest::{Diagnostic, GroupKind, Object, ObjectId};
-use bowline_plan::{Guards, PackedObject, Target};
+use bowline_plan::{Guards, Target};
 use jiff::Timestamp;
 
-use super::shelf::{Shelved, Since};
+use super::shelf::{PackedSecret, Shelved, Since};
 use super::{Worker, stopped};
 
 const DEFAULT_MAX_HISTORY: u32 = 5;
@@ -105,9 +105,7 @@ impl Worker {
 
     fn shelve(&mut self, secret: &Object, revision: &Revision) {
         let of = (secret.id(), revision.clone());
-        let mut secret = secret.clone();
-        secret.set_metadata("managedFields", None);
-        self.shelf.record = Some(Shelved { of, secret: PackedObject::of(&secret), decoded: Default::default() });
+        self.shelf.record = Some(Shelved { of, secret: PackedSecret::of(secret), decoded: Default::default() });
     }
 
     async fn newest_record(&mut self, release: &Release, newest: &Revision) -> Result<Arc<Record>, Verdict> {
@@ -117,9 +115,8 @@ impl Worker {
         }
         let secret = match shelved.and_then(|it| it.secret.unpack()) {
             Some(secret) => secret,
-            None => self.read_secret(release, newest.number).await?,
+            None => self.read_secret(release, newest.number).await.inspect(|secret| self.shelve(secret, newest))?,
         };
-        self.shelve(&secret, newest);
         let record = self.decode(secret).await?;
         self.shelf.record.iter_mut().for_each(|it| it.decoded = self.task.hub.decoded.keep(&record));
         Ok(record)

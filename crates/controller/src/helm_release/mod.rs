@@ -31,7 +31,7 @@ use self::shelf::Shelf;
 use crate::Tenancy;
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
-use crate::unit::{self, Intent, Signature, Task};
+use crate::unit::{self, Signature, Task};
 
 const COMPONENT: &str = "helm-controller";
 const SIGNATURE: Signature =
@@ -57,14 +57,13 @@ pub(crate) async fn work(hub: Arc<Hub>, id: UnitId, mailbox: Arc<Mailbox>) {
     while let Some((resource, interrupt)) = worker.task.next_pass().await {
         // Boxed, so that a unit at rest does not hold the memory of a pass.
         Box::pin(worker.pass(resource.as_deref(), interrupt)).await;
+        worker.wanted.iter_mut().for_each(Wanted::stow);
         Box::pin(worker.task.end_pass()).await;
     }
 }
 
 struct Worker {
     task: Task,
-    /// The spec, compiled once for as long as it does not change.
-    reading: Option<(Intent, Result<Arc<Settings>, Refusal>)>,
     goals: Memo<Computed<Arc<Goal>>>,
     /// The goal of a rollback.
     restored: Memo<Computed<Arc<Goal>>>,
@@ -102,8 +101,8 @@ fn stopped(cause: impl ToString) -> Verdict {
 
 impl Worker {
     fn new(task: Task) -> Self {
-        let (reading, goals, restored, shelf, wanted, chart, settled, failed_at, unwritten) = Default::default();
-        Self { task, reading, goals, restored, shelf, wanted, chart, settled, failed_at, unwritten }
+        let (goals, restored, shelf, wanted, chart, settled, failed_at, unwritten) = Default::default();
+        Self { task, goals, restored, shelf, wanted, chart, settled, failed_at, unwritten }
     }
 
     async fn pass(&mut self, resource: Option<&Object>, interrupt: CancellationToken) {
@@ -137,18 +136,15 @@ impl Worker {
         self.report(resource, &mut progress, verdict.as_ref()).await;
     }
 
-    fn read(&mut self, resource: &Object) -> Result<Arc<Settings>, Refusal> {
-        let (of, hub) = (unit::intent(resource), &self.task.hub);
-        let known = self.reading.take().filter(|(known, _)| *known == of);
-        let reading = known.unwrap_or_else(|| {
-            let defaults = Defaults {
-                as_in_helm_3: hub.feature_gates.is_on(Gate::UseHelm3Defaults),
-                retry_on_failure: hub.feature_gates.is_on(Gate::DefaultToRetryOnFailure),
-                plain_chart_versions: hub.feature_gates.is_on(Gate::DisableChartDigestTracking),
-            };
-            (of, Settings::compile(resource, defaults).map(Arc::new))
-        });
-        self.reading.insert(reading).1.clone()
+    /// In each pass anew: with its values, a decoded spec is too large to keep.
+    fn read(&self, resource: &Object) -> Result<Arc<Settings>, Refusal> {
+        let gates = &self.task.hub.feature_gates;
+        let defaults = Defaults {
+            as_in_helm_3: gates.is_on(Gate::UseHelm3Defaults),
+            retry_on_failure: gates.is_on(Gate::DefaultToRetryOnFailure),
+            plain_chart_versions: gates.is_on(Gate::DisableChartDigestTracking),
+        };
+        Settings::compile(resource, defaults).map(Arc::new)
     }
 
     /// The status and events that a verdict makes.

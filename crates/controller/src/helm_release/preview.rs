@@ -77,7 +77,7 @@ impl Worker {
         progress: &mut Progress,
     ) -> Result<Option<Graph>, Verdict> {
         if let Decision::Release(operation) = decision {
-            let (record, contents) = self.wanted(operation)?;
+            let (record, contents) = self.drafted(operation)?;
             let former = self.former_contents(context, operation, progress).await?;
             return self.lower_change(context, (operation, &record), &contents, former.as_deref()).await.map(Some);
         }

@@ -158,7 +158,7 @@ impl Worker {
         self.task.unit.target().map_err(stopped)?;
         let (offered, request) = self.loading(context, &snapshot, None);
         let settings = context.settings.clone();
-        let load = move |host: &dyn bowline_manifest::Host| Goal::load(&settings, &offered, host).map(Arc::new);
+        let load = move |host: &dyn bowline_manifest::Host| Ok(Goal::load(&settings, &offered, host)?.stowed().into());
         let loaded = self.goals.compute(&self.task.unit, request, load).await;
         if self.wanted.is_none() {
             self.task.secrets = Default::default();

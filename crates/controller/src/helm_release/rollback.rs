@@ -38,7 +38,7 @@ impl Worker {
         let config = self.values_of(context, &head?.1, wanted).await?;
 
         let ((offered, request), settings) = (self.loading(context, &snapshot, wanted), context.settings.clone());
-        let load = move |host: &dyn Host| Goal::restore(&settings, &offered, &config, host).map(Arc::new);
+        let load = move |host: &dyn Host| Ok(Goal::restore(&settings, &offered, &config, host)?.stowed().into());
         let loaded = self.restored.compute(&self.task.unit, request, load).await;
         self.task.secrets.merge(&loaded.secrets);
         let goal = loaded.value.clone().map_err(|error| Verdict::Stopped("ValuesError", error.to_string()))?;

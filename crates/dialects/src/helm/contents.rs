@@ -1,11 +1,12 @@
 //! The objects of one revision, as they are sent to the cluster.
 
 use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use bowline_helm::{HookEvent, Manifest};
 use bowline_manifest::{Diagnostic, Digest, GroupKind, Object, ObjectId};
-use bowline_plan::Desired;
+use bowline_plan::{Desired, PackedObject};
 use serde_json::{Value, json};
 
 use super::Record;
@@ -34,6 +35,7 @@ pub(super) struct Hook<T> {
 /// Each object has the namespace that its template gave it, if any.
 pub type Unplaced = Parts<Object>;
 pub type Contents = Parts<Arc<Desired>>;
+pub type PackedContents = Parts<PackedObject>;
 
 impl<T> Parts<T> {
     pub fn all(&self) -> impl Iterator<Item = &T> {
@@ -45,12 +47,12 @@ impl<T> Parts<T> {
         self.hooks.iter().map(|hook| &hook.object).chain(&self.definitions)
     }
 
-    fn try_map<U>(self, mut convert: impl FnMut(T) -> Result<U, Diagnostic>) -> Result<Parts<U>, Diagnostic> {
+    fn try_map<U, E>(self, mut convert: impl FnMut(T) -> Result<U, E>) -> Result<Parts<U>, E> {
         let hook = |Hook { index, events, delete_policies, object }| {
             Ok(Hook { index, events, delete_policies, object: convert(object)? })
         };
         Ok(Parts {
-            hooks: self.hooks.into_iter().map(hook).collect::<Result<_, Diagnostic>>()?,
+            hooks: self.hooks.into_iter().map(hook).collect::<Result<_, E>>()?,
             objects: self.objects.into_iter().map(&mut convert).collect::<Result<_, _>>()?,
             definitions: self.definitions.into_iter().map(&mut convert).collect::<Result<_, _>>()?,
         })
@@ -102,7 +104,7 @@ impl Unplaced {
                 _ if object.namespace().is_empty() => object.set_metadata("namespace", Some(namespace.into())),
                 _ => {}
             }
-            Ok(Desired::new(object))
+            Ok::<_, Diagnostic>(Desired::new(object))
         })?;
         // Charts do repeat an object, as when two subcharts each bring one ServiceAccount.
         let mut seen = HashSet::new();
@@ -123,6 +125,18 @@ impl Contents {
 
     pub fn definitions(&self) -> &[Arc<Desired>] {
         &self.definitions
+    }
+
+    pub fn pack(&self) -> PackedContents {
+        let Ok(packed) = self.clone().try_map(|desired| Ok::<_, Infallible>(PackedObject::of(&desired.object)));
+        packed
+    }
+}
+
+impl PackedContents {
+    /// As [`PackedObject::unpack`].
+    pub fn unpack(&self) -> Option<Contents> {
+        self.clone().try_map(|packed| packed.unpack().map(Desired::new).ok_or(())).ok()
     }
 }
 
@@ -145,4 +159,24 @@ fn prepare(object: Object) -> Result<Object, Diagnostic> {
         object.set_metadata("labels", (!labels.is_empty()).then(|| labels.into()));
     }
     Ok(object)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packed_contents_keep_each_object_in_its_part() {
+        let object = |name: &str| {
+            let json = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "ratio": 1.0});
+            Desired::new(Object::new(json).unwrap().with_origin(bowline_manifest::Position::whole_file(name)))
+        };
+        let (events, delete_policies) = (vec![HookEvent::PreInstall], vec!["hook-succeeded".into()]);
+        let contents = Contents {
+            objects: vec![object("b"), object("a")],
+            hooks: vec![Hook { index: 3, events, delete_policies, object: object("hook") }],
+            definitions: vec![object("definition")],
+        };
+        assert_eq!(format!("{:?}", contents.pack().unpack().unwrap()), format!("{contents:?}"));
+    }
 }

@@ -102,7 +102,7 @@ impl Facts<'_> {
         let is_in_place = self.settings.spec.upgrade.chart_name_change_strategy == Some(ChartNameChange::InPlaceUpdate);
         // Taking a release over never uninstalls it, whatever chart it was made from.
         let made_here = self.newest.filter(|it| it.is_ours() && it.status() != Status::Uninstalled && !is_in_place);
-        made_here.is_some_and(|newest| newest.chart_field("name") != self.goal.chart.metadata().name)
+        made_here.is_some_and(|newest| newest.chart_field("name") != self.goal.name)
             || Release::reported(self.status).is_some_and(|former| former != self.settings.release)
     }
 

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::chart_files::{ChartFiles, METADATA};
 use super::{Record, Settings, values};
 
 /// What the chart's source has on offer, besides the files of the host.
@@ -18,9 +19,12 @@ pub struct Offered {
 }
 
 pub struct Goal {
-    pub(super) chart: Chart,
-    /// Less `Chart.yaml`, whose version may follow commits that change nothing in the chart.
-    files: Vec<bowline_helm::File>,
+    files: ChartFiles,
+    /// `None` once the goal is stowed.
+    chart: Option<Chart>,
+    pub(super) name: String,
+    /// `name@version`, as the chart states them.
+    pub(super) label: String,
     /// The chart's version. A repository's word for it counts, since that is what dependents compare.
     version: String,
     pub(super) values: Values,
@@ -57,24 +61,22 @@ impl Goal {
         host: &dyn Host,
     ) -> Result<Self, Diagnostic> {
         let (spec, unit) = (&settings.spec, &settings.unit);
-        let mut files = match &offered.archive {
-            Some(archive) => bowline_helm::read_archive(archive)?,
-            None => unpacked(host)?,
-        };
         let is_helm_chart = settings.source.kind == bowline_api::HELM_CHART.kind;
         let artifact_digest = digest_of(&offered.revision).filter(|_| !is_helm_chart);
-        if let Some(digest) = artifact_digest.as_ref().filter(|_| !settings.defaults.plain_chart_versions) {
-            files.iter_mut().filter(|file| file.name == "Chart.yaml").try_for_each(|file| stamp(file, digest))?;
-        }
+        let stamp = artifact_digest.clone().filter(|_| !settings.defaults.plain_chart_versions);
+        let files = ChartFiles::find(offered.archive.clone(), stamp, host)?;
+        let unparsed = files.read()?;
         let values = values::compose(spec, &unit.namespace, host)?;
         let values = earlier.map(|config| values::restore(spec, config, &values, host)).unwrap_or(values);
         let edits = json!([unit.to_string(), spec.post_renderers, spec.common_metadata, spec.post_render_strategy]);
-        let chart = Chart::from_files(files.clone())?;
-        files.retain(|file| file.name != "Chart.yaml");
+        let chart = Chart::from_files(unparsed)?;
+        let metadata = chart.metadata();
         Ok(Self {
             files,
-            version: if is_helm_chart { offered.revision.clone() } else { chart.metadata().version.clone() },
-            chart,
+            version: if is_helm_chart { offered.revision.clone() } else { metadata.version.clone() },
+            name: metadata.name.clone(),
+            label: format!("{}@{}", metadata.name, metadata.version),
+            chart: Some(chart),
             config: values.to_json(),
             post_renderers: (!spec.post_renderers.is_empty()).then(|| digest_as_in_go(&spec.post_renderers)),
             common_metadata: spec.common_metadata.as_ref().map(digest_as_in_go),
@@ -83,6 +85,16 @@ impl Goal {
             artifact_digest,
             is_restoring: earlier.is_some(),
         })
+    }
+
+    /// For a goal that is kept: it lets go of the parsed chart, and each render parses that again.
+    #[must_use]
+    pub fn stowed(self) -> Self {
+        Self { chart: None, ..self }
+    }
+
+    pub(super) fn chart(&self) -> Result<Chart, Diagnostic> {
+        self.chart.clone().map_or_else(|| Chart::from_files(self.files.read()?), Ok)
     }
 
     pub fn version(&self) -> &str {
@@ -95,19 +107,22 @@ impl Goal {
 
     /// Changes with the chart and the values, which are what a rollback brings back.
     pub fn key(&self) -> Digest {
-        Digest::of_json(&json!([self.label(), self.config]))
+        Digest::of_json(&json!([self.label, self.config]))
     }
 
     /// Changes whenever a render might.
     pub fn digest(&self) -> Digest {
-        Digest::of_json(&json!([self.label(), self.config, self.edits]))
+        Digest::of_json(&json!([self.label, self.config, self.edits]))
     }
 
     /// For a goal that cannot be rendered: what stands for its files and values, and what they appear to declare.
     pub fn evidence(&self) -> (Digest, Sightings) {
-        let files = self.files.iter().map(|file| Digest::of_parts([file.name.as_bytes(), &file.data]));
-        let digest = Digest::of_parts(files.chain([Digest::of_json(&self.config)]));
-        let templates = self.files.iter().filter(|file| file.name.split('/').any(|part| part == "templates"));
+        let mut files = self.files.read().unwrap_or_default();
+        // Its version may follow commits that change nothing in the chart.
+        files.retain(|file| file.name != METADATA);
+        let digests = files.iter().map(|file| Digest::of_parts([file.name.as_bytes(), &file.data]));
+        let digest = Digest::of_parts(digests.chain([Digest::of_json(&self.config)]));
+        let templates = files.iter().filter(|file| file.name.split('/').any(|part| part == "templates"));
         let (mut texts, mut pending) = (Vec::new(), vec![&self.config]);
         // Values hold manifests as text or as mappings.
         while let Some(value) = pending.pop() {
@@ -122,11 +137,6 @@ impl Goal {
             }
         }
         (digest, Sightings::in_files(templates.map(|file| &file.data[..]).chain(texts.iter().map(String::as_bytes))))
-    }
-
-    /// `name@version`.
-    pub(super) fn label(&self) -> String {
-        format!("{}@{}", self.chart.metadata().name, self.chart.metadata().version)
     }
 
     /// The values of an upgrade from `last`.
@@ -150,39 +160,15 @@ impl Goal {
             }
         };
         has_edits
-            && record.chart_label() == self.label()
+            && record.chart_label() == self.label
             && record.namespace == settings.release.namespace
             && values::from_json(&record.config()).to_json() == self.values_over(Some(record), settings).to_json()
-    }
-}
-
-/// A source that unpacks a packaged chart leaves it in a folder of its own.
-fn unpacked(host: &dyn Host) -> Result<Vec<bowline_helm::File>, Diagnostic> {
-    let root = bowline_manifest::TreePath::root();
-    let entries = host.files().list(&root).optional().map_err(Diagnostic::new)?.unwrap_or_default();
-    match &entries[..] {
-        [only] if only.kind == bowline_manifest::EntryKind::Directory => {
-            bowline_helm::read_directory(host.files(), &only.path)
-        }
-        _ => bowline_helm::read_directory(host.files(), &root),
     }
 }
 
 /// The `sha256:…` of a revision such as `1.2.3@sha256:…`.
 fn digest_of(revision: &str) -> Option<String> {
     revision.rsplit('@').next().filter(|digest| digest.contains(':')).map(str::to_owned)
-}
-
-/// Makes the digest the version's build metadata, so that a tag which is pushed again is a new version.
-fn stamp(file: &mut bowline_helm::File, digest: &str) -> Result<(), Diagnostic> {
-    let mut documents = yaml::parse(&file.name, &file.data, yaml::Rules::V2)?;
-    let Some(document) = documents.first_mut() else { return Ok(()) };
-    let version = document.text_of("version").trim_start_matches('v').split('+').next().unwrap_or_default();
-    let short: String = digest.rsplit(':').next().unwrap_or_default().chars().take(12).collect();
-    document.insert("version", yaml::Node::string(format!("{version}+{short}")));
-    let json = document.to_json().map_err(|error| Diagnostic::new(format!("{}: {}", file.name, error.message)))?;
-    file.data = yaml::to_string(&json).into();
-    Ok(())
 }
 
 /// The digest that Flux gives a part of the spec, so that a release which it made needs no upgrade.

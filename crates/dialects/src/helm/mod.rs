@@ -1,5 +1,6 @@
 //! Flux's `HelmRelease`.
 
+mod chart_files;
 mod chart_template;
 mod contents;
 mod decide;
@@ -16,7 +17,7 @@ mod settings;
 mod values;
 
 pub use chart_template::{helm_chart, is_chart_of};
-pub use contents::{Contents, Unplaced};
+pub use contents::{Contents, PackedContents, Unplaced};
 pub use decide::{Decision, Facts, Rest, decide, has_retries_left};
 pub use definitions::staleness;
 pub use goal::{Goal, Offered};

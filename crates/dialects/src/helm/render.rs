@@ -5,7 +5,7 @@ use std::ops::Not;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use bowline_api::helm::{ApplyMode, CrdPolicy, Deployment};
-use bowline_helm::{Action, Capabilities, File, Options, Rendered};
+use bowline_helm::{Action, Capabilities, Chart, File, Options, Rendered};
 use bowline_manifest::{Diagnostic, Host, Object, yaml};
 use bowline_plan::guards::crd_kind;
 use jiff::Timestamp;
@@ -35,8 +35,9 @@ pub fn render(
     let is_upgrade = operation == Operation::Upgrade;
     let common = if is_upgrade { &settings.spec.upgrade.common } else { &settings.spec.install.common };
     let values = goal.values_over(last.filter(|_| is_upgrade), settings);
+    let chart = goal.chart()?;
     let skips_definitions = skips_definitions(common, !is_upgrade && settings.spec.install.skip_crds);
-    let definitions = if skips_definitions { Vec::new() } else { definitions(goal, &values)? };
+    let definitions = if skips_definitions { Vec::new() } else { definitions(&chart, &values)? };
     let (definitions, strays): (Vec<_>, Vec<_>) = definitions.into_iter().partition(|it| crd_kind(it).is_some());
     let stray =
         |it: &Object| Diagnostic::new(format!("{} is no CRD, so it is left out", it.id())).at(it.origin().cloned());
@@ -53,7 +54,7 @@ pub fn render(
         capabilities,
         ..Options::default()
     };
-    let rendered = bowline_helm::render(host, &goal.chart, &options)?;
+    let rendered = bowline_helm::render(host, &chart, &options)?;
     let hooks: Vec<_> = rendered.hooks.iter().map(|hook| hook.manifest.clone()).collect();
     let arranged = post_render::apply(settings, &rendered.manifests, &hooks)?;
 
@@ -70,7 +71,7 @@ pub fn render(
             notes: rendered.notes.clone(),
             ..Info::default()
         },
-        chart: stored_chart(goal, &rendered),
+        chart: stored_chart(&chart, &rendered),
         config: Some(values.to_json()).filter(|config| *config != json!({})).unwrap_or_default(),
         manifest: bowline_helm::manifest_text(&arranged.manifests),
         hooks: arranged.hooks.into_iter().map(stored_hook).collect(),
@@ -97,9 +98,9 @@ fn skips_definitions(common: &Deployment, by_default: bool) -> bool {
     common.crds.map_or(by_default, |policy| policy == CrdPolicy::Skip)
 }
 
-fn definitions(goal: &Goal, values: &bowline_helm::Values) -> Result<Vec<Object>, Diagnostic> {
+fn definitions(chart: &Chart, values: &bowline_helm::Values) -> Result<Vec<Object>, Diagnostic> {
     let mut objects = Vec::new();
-    for file in bowline_helm::crds(&goal.chart, values)? {
+    for file in bowline_helm::crds(chart, values)? {
         for (json, position) in yaml::parse_json(&file.source, &file.data)? {
             let object = Object::new(json).map_err(|error| Diagnostic::new(error.to_string()).at(position.clone()))?;
             objects.push(object.with_origin(position));
@@ -117,17 +118,17 @@ fn served_by(definition: &Object) -> Vec<String> {
     versions.flat_map(|version| [format!("{group}/{version}"), format!("{group}/{version}/{kind}")]).collect()
 }
 
-fn stored_chart(goal: &Goal, rendered: &Rendered) -> Value {
+fn stored_chart(chart: &Chart, rendered: &Rendered) -> Value {
     let files = |files: &[File]| -> Value {
         files.iter().map(|file| json!({"name": file.name, "data": STANDARD.encode(&file.data)})).collect()
     };
     json!({
         "metadata": rendered.metadata,
-        "lock": goal.chart.lock(),
-        "templates": files(goal.chart.templates()),
+        "lock": chart.lock(),
+        "templates": files(chart.templates()),
         "values": rendered.default_values.to_json(),
-        "schema": goal.chart.schema().map(|schema| STANDARD.encode(schema)),
-        "files": files(goal.chart.files()),
+        "schema": chart.schema().map(|schema| STANDARD.encode(schema)),
+        "files": files(chart.files()),
     })
 }
 
