@@ -12,35 +12,47 @@ use crate::run::in_parallel;
 
 const SHARED_FOR: Duration = Duration::from_secs(2);
 
-/// An account, and a kind in a namespace as an identity without a name; or the account twice, for its existence.
-type Grant = (ObjectId, ObjectId);
-
-/// What accounts were found to be allowed a moment ago. Units that arrive together need not all ask the same.
+/// What was found of accounts a moment ago. Units that arrive together need not all ask the same.
 #[derive(Default)]
-pub(crate) struct Grants(Mutex<BTreeMap<Grant, Instant>>);
+pub(crate) struct Grants {
+    accounts: Recent<ObjectId>,
+    /// An account, and a kind in a namespace as an identity without a name.
+    rights: Recent<(ObjectId, ObjectId)>,
+}
 
 impl Grants {
-    /// Whether the account is known not to exist. An account that was there a moment ago is not looked for again.
+    /// Whether the account is known not to exist.
     pub(crate) async fn is_missing(&self, cluster: &Cluster, account: &ObjectId) -> bool {
-        let grant = (account.clone(), account.clone());
-        if self.0.lock().get(&grant).is_some_and(|found| found.elapsed() < SHARED_FOR) {
+        if self.accounts.has(account) {
             return false;
         }
         let answer = cluster.get(account).await;
-        answer.iter().flatten().for_each(|_| self.note(account, account));
+        answer.iter().flatten().for_each(|_| self.accounts.note(account.clone()));
         answer == Ok(None)
     }
 
     pub(crate) fn cover(&self, account: &ObjectId, graph: &Graph) -> bool {
-        let mut grants = self.0.lock();
-        grants.retain(|_, found| found.elapsed() < SHARED_FOR);
-        graph.applies().all(|step| grants.contains_key(&(account.clone(), group_of(&step.desired.id))))
+        graph.applies().all(|step| self.rights.has(&(account.clone(), group_of(&step.desired.id))))
+    }
+}
+
+struct Recent<T>(Mutex<BTreeMap<T, Instant>>);
+
+impl<T> Default for Recent<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Ord> Recent<T> {
+    fn has(&self, fact: &T) -> bool {
+        self.0.lock().get(fact).is_some_and(|found| found.elapsed() < SHARED_FOR)
     }
 
-    fn note(&self, account: &ObjectId, group: &ObjectId) {
-        let mut grants = self.0.lock();
-        grants.retain(|_, found| found.elapsed() < SHARED_FOR);
-        grants.insert((account.clone(), group.clone()), Instant::now());
+    fn note(&self, fact: T) {
+        let mut facts = self.0.lock();
+        facts.retain(|_, found| found.elapsed() < SHARED_FOR);
+        facts.insert(fact, Instant::now());
     }
 }
 
@@ -68,7 +80,7 @@ pub(crate) async fn denied(
         _ => in_parallel(groups.keys().map(|group| cluster.may_apply(group)).collect()).await,
     };
     for (group, _) in groups.keys().zip(&answers).filter(|(_, answer)| **answer == Ok(true)) {
-        shared.iter().for_each(|(grants, account)| grants.note(account, group));
+        shared.into_iter().for_each(|(grants, account)| grants.rights.note((account.clone(), group.clone())));
     }
     let (mut denied, mut doubtful) = (BTreeSet::new(), Vec::new());
     for (members, answer) in groups.values().zip(answers).filter(|(_, answer)| *answer != Ok(true)) {

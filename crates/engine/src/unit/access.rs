@@ -36,9 +36,13 @@ impl Unit {
     /// The unit's account in the controller's cluster, if that does not exist. Anyone can be impersonated, so the server
     /// would only say that it has no rights, or let it use those that were bound to its name.
     pub async fn missing_account(&self) -> Option<ObjectId> {
-        let account =
-            self.account.read(|it| it.access.account_id(&self.id).filter(|_| it.access.kubeconfig.is_none()))?;
+        let account = self.local_account()?;
         self.engine.0.grants.is_missing(self.engine.cluster(), &account).await.then_some(account)
+    }
+
+    /// The account that the unit deploys as, unless that is in another cluster.
+    pub(super) fn local_account(&self) -> Option<ObjectId> {
+        self.account.read(|it| it.access.account_id(&self.id).filter(|_| it.access.kubeconfig.is_none()))
     }
 
     pub(super) async fn connect(&mut self, access: Access) {

@@ -220,8 +220,7 @@ impl Unit {
 
     /// Notes which claims the unit's identity could not carry out. Returns whether that has changed.
     async fn vet(&mut self, graph: &Graph, is_new: bool) -> bool {
-        let ledger = self.ledger();
-        let account = ledger.access.account_id(&self.id).filter(|_| ledger.access.kubeconfig.is_none());
+        let (ledger, account) = (self.ledger(), self.local_account());
         let shared = account.as_ref().map(|account| (&self.engine.0.grants, account));
         let is_first = ledger.claims.revision.is_empty();
         let denied = match &self.link {
