@@ -24,6 +24,15 @@ pub struct Planner {
     hub: Option<Arc<Hub>>,
 }
 
+/// What a deployment is asked for.
+#[derive(Clone, Copy)]
+struct Order<'a> {
+    app: &'a App,
+    options: &'a Options,
+    objects: &'a Arc<[PackedObject]>,
+    sync: Timestamp,
+}
+
 /// What the last deployment was made from, and so can be made from again.
 struct Plan {
     app: App,
@@ -36,6 +45,16 @@ struct Plan {
     renew_at: Option<Timestamp>,
     findings: Findings<PackedObject>,
     deployment: Weak<Deployment>,
+}
+
+impl Plan {
+    fn holds_for(&self, order: Order<'_>, ledger: &Ledger) -> bool {
+        (&self.app, &self.options) == (order.app, order.options)
+            && (Arc::ptr_eq(&self.objects, order.objects) || self.objects == *order.objects)
+            && self.sync.is_none_or(|sync| sync == order.sync)
+            && self.renew_at.is_none_or(|due| Timestamp::now() < due)
+            && self.entries == Some(digest_of_entries(ledger))
+    }
 }
 
 /// What the cluster had at one time.
@@ -65,13 +84,8 @@ impl Planner {
         objects: &Arc<[PackedObject]>,
         sync: Timestamp,
     ) -> Result<Arc<Deployment>, Diagnostic> {
-        self.last.take_if(|plan| {
-            (&plan.app, &plan.options) != (app, options)
-                || !(Arc::ptr_eq(&plan.objects, objects) || plan.objects == *objects)
-                || plan.sync.is_some_and(|it| it != sync)
-                || plan.renew_at.is_some_and(|due| due <= Timestamp::now())
-                || plan.entries != Some(digest_of_entries(&unit.ledger()))
-        });
+        let order = Order { app, options, objects, sync };
+        self.last.take_if(|plan| !plan.holds_for(order, &unit.ledger()));
         if let Some(deployment) = self.last.as_ref().and_then(|plan| plan.deployment.upgrade()) {
             return Ok(deployment);
         }
@@ -88,30 +102,39 @@ impl Planner {
         let setting = Setting { app, options, ledger: &ledger, records: &records, live: &live, now: findings.at };
         let is_watched = |id: &ObjectId| self.is_watched.as_ref().is_some_and(|is_watched| is_watched(id));
         let mut deployment = kapp::lower(&placed, setting, sync, is_watched)?;
-        let has_read_nothing = placed.reads(&ledger).iter().all(|it| presumed.contains(&it.id)) && !presumed.is_empty();
+        let has_read_nothing = !presumed.is_empty() && placed.reads(&ledger).iter().all(|it| presumed.contains(&it.id));
         deployment.graph.presume_absent(presumed);
         let deployment = Arc::new(deployment);
 
         // A graph that writes the app's record is for one run.
-        let (entries, findings) = match record_of_success(&deployment.graph) {
-            None => (Some(digest_of_entries(&ledger)), findings),
-            Some(record) if has_read_nothing => (None, Findings { records: vec![record.clone()], ..findings }),
-            Some(_) => return Ok(deployment),
+        self.last = match record_of_success(&deployment.graph) {
+            None => self.plan(order, &deployment, &findings, Some(digest_of_entries(&ledger))),
+            Some(record) if has_read_nothing => {
+                self.plan(order, &deployment, &Findings { records: vec![record.clone()], ..findings }, None)
+            }
+            Some(_) => None,
         };
-        self.last = findings.map(|it| Some(PackedObject::of(it))).map(|findings| {
-            let hub = self.hub.as_ref().filter(|_| entries.is_some());
-            Box::new(Plan {
-                app: app.clone(),
-                options: options.clone(),
-                objects: objects.clone(),
-                sync: deployment.has_nonce.then_some(sync),
-                renew_at: deployment.renew_at,
-                deployment: hub.map_or_else(Weak::new, |hub| hub.decoded.keep(&deployment)),
-                entries,
-                findings,
-            })
-        });
         Ok(deployment)
+    }
+
+    fn plan(
+        &self,
+        order: Order<'_>,
+        deployment: &Arc<Deployment>,
+        findings: &Findings<Object>,
+        entries: Option<Digest>,
+    ) -> Option<Box<Plan>> {
+        let hub = self.hub.as_ref().filter(|_| entries.is_some());
+        Some(Box::new(Plan {
+            app: order.app.clone(),
+            options: order.options.clone(),
+            objects: order.objects.clone(),
+            sync: deployment.has_nonce.then_some(order.sync),
+            renew_at: deployment.renew_at,
+            findings: findings.map(|it| Some(PackedObject::of(it)))?,
+            deployment: hub.map_or_else(Weak::new, |hub| hub.decoded.keep(deployment)),
+            entries,
+        }))
     }
 
     /// Notes how the last deployment has run. A first one that created all its objects leaves nothing to be read.

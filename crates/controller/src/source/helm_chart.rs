@@ -183,7 +183,7 @@ async fn package(build: Build, source: &Snapshot, fetch: &mut Fetch<'_>) -> Resu
     let (tree, path) = (source.artifact.tree.clone(), build.spec.chart.clone());
     let by_revision = build.spec.reconcile_strategy == Some(ReconcileStrategy::Revision);
     // A commit leaves most charts of a repository as they were, and those need no thread and no parsing.
-    let origin = digest_of_small_folder(&tree, &path).filter(|_| !by_revision);
+    let origin = if by_revision { None } else { digest_of_small_folder(&tree, &path) };
     let origin = origin.map(|files| Digest::of_parts([files, Digest::of(&build.generation)]));
     if let Some(unchanged) = build.unchanged(|it| origin.is_some() && it.origin == origin) {
         return Ok(unchanged);
