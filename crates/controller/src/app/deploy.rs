@@ -18,7 +18,6 @@ use tokio::time::Instant;
 
 use super::{Context, Worker, stopped};
 use crate::source::Snapshot;
-use crate::turns::Need;
 use crate::unit::{Offered, dependencies};
 
 /// Reading them takes a request for each API group, which is too much for every sync.
@@ -38,24 +37,21 @@ impl Worker {
         let snapshot = context.delivery.as_ref().and_then(|delivery| delivery.snapshot.clone());
         let files = reading.lineage.as_ref().zip(snapshot.as_deref());
         // After a restart, only a render can tell the Apps that have changed from those that can wait.
-        let is_restarted = self.task.unit.edition().is_none() && !self.task.unit.ledger().entries.is_empty();
-        if let Some((lineage, snapshot)) = files.filter(|_| is_restarted) {
-            if !self.task.take_render_turn() {
-                return;
-            }
-            drop(self.prepare(&context, lineage, snapshot, is_paused).await);
-        }
-        let need = match snapshot.as_ref().and_then(|it| self.renders.is_outdated_by(&it.artifact.tree)) {
-            Some(false) => self.task.need_at(context.revision()),
-            _ => Need::Change,
+        let is_render_first = files.is_some() && self.task.is_resuming();
+        let may_render = match is_render_first {
+            true => self.task.take_render_turn(),
+            false => self.take_turn(&context, snapshot.as_deref()),
         };
-        if !self.task.take_turn(context.resource, need) {
+        if !may_render {
             return;
         }
         let prepared = match files {
             Some((lineage, snapshot)) => Some((snapshot, self.prepare(&context, lineage, snapshot, is_paused).await)),
             None => None,
         };
+        if is_render_first && !self.take_turn(&context, snapshot.as_deref()) {
+            return;
+        }
 
         let verdict = match (&reading.settings, prepared, &context.delivery) {
             _ if is_paused => Verdict::Paused,
@@ -86,6 +82,10 @@ impl Worker {
             _ => self.task.pacing.stop_interval(),
         }
         self.report(&context, verdict).await;
+    }
+
+    fn take_turn(&mut self, context: &Context<'_>, snapshot: Option<&Snapshot>) -> bool {
+        self.task.take_turn(context.resource, self.task.need_for(snapshot, &self.renders))
     }
 
     /// Puts the files of a rollback in place of those delivered.

@@ -36,8 +36,14 @@ use crate::mailbox::Mailbox;
 use crate::unit::{self, Intent, Signature, Task};
 
 const COMPONENT: &str = "kapp-controller";
-const SIGNATURE: Signature =
-    Signature { kind: &APP, component: COMPONENT, status_manager: COMPONENT, finalizer: FINALIZER };
+const SIGNATURE: Signature = Signature {
+    kind: &APP,
+    component: COMPONENT,
+    status_manager: COMPONENT,
+    finalizer: FINALIZER,
+    // It has no Ready condition, and its others state no generation.
+    verdict: |status| Some(status),
+};
 
 pub(crate) fn describe(tenancy: &Tenancy, resource: &Object) -> UnitResource {
     let described = unit::describe(resource);

@@ -34,8 +34,13 @@ use crate::mailbox::Mailbox;
 use crate::unit::{self, Signature, Task};
 
 const COMPONENT: &str = "helm-controller";
-const SIGNATURE: Signature =
-    Signature { kind: &HELM_RELEASE, component: COMPONENT, status_manager: COMPONENT, finalizer: FINALIZER };
+const SIGNATURE: Signature = Signature {
+    kind: &HELM_RELEASE,
+    component: COMPONENT,
+    status_manager: COMPONENT,
+    finalizer: FINALIZER,
+    verdict: unit::ready_condition,
+};
 
 pub(crate) fn describe(tenancy: &Tenancy, resource: &Object) -> UnitResource {
     let (id, described) = (resource.id(), unit::describe(resource));

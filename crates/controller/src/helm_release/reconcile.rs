@@ -89,7 +89,7 @@ impl Worker {
     fn need(&self, settings: Option<&Arc<Settings>>, progress: &Progress) -> Need {
         let chart = match settings.map(|it| self.task.hub.offer(&it.source)) {
             // After a restart, the chart's arrival shows whether anything has changed.
-            Some(None) if self.chart.is_none() && !self.task.unit.ledger().entries.is_empty() => return Need::Routine,
+            Some(None) if self.task.is_resuming() => return Need::Routine,
             offer => offer.flatten().and_then(Offer::files),
         };
         let released = progress.status.last_attempted_revision.as_ref();

@@ -15,7 +15,7 @@ use bowline_api::kluctl::{FINALIZER, KLUCTL_DEPLOYMENT, LEGACY_FINALIZER, LEGACY
 use bowline_dialects::feed::Subscription;
 use bowline_dialects::flux::{Problem, Refusal};
 use bowline_dialects::kluctl::{self, Validation};
-use bowline_dialects::kluctl_deployment::{self as dialect, Deployed, Group, Report, Settings, Verdict};
+use bowline_dialects::kluctl_deployment::{self as dialect, Asked, Deployed, Group, Report, Settings, Verdict};
 use bowline_engine::{Depth, RunOptions};
 use bowline_manifest::{Digest, Object};
 use bowline_plan::registry::UnitResource;
@@ -37,12 +37,14 @@ const SIGNATURE: Signature = Signature {
     component: "kluctl-controller",
     status_manager: "kluctl-controller",
     finalizer: FINALIZER,
+    verdict: unit::ready_condition,
 };
 const LEGACY_SIGNATURE: Signature = Signature {
     kind: &LEGACY_KLUCTL_DEPLOYMENT,
     component: "flux-kluctl-controller",
     status_manager: "gotk-flux-kluctl-controller",
     finalizer: LEGACY_FINALIZER,
+    verdict: unit::ready_condition,
 };
 
 pub(crate) fn describe(tenancy: &Tenancy, resource: &Object) -> UnitResource {
@@ -140,7 +142,7 @@ impl Worker {
             }
             return;
         };
-        if !resource.is_terminating() && !self.task.take_turn(resource, Need::Change) {
+        if !resource.is_terminating() && !self.task.take_turn(resource, self.need(resource, settings.as_ref().ok())) {
             return;
         }
         let home = self.task.hub.engine.cluster_id().to_owned();
@@ -158,6 +160,13 @@ impl Worker {
         let revision = report.revision().map(str::to_owned);
         let events = report.into_events(&verdict, &self.task.secrets, self.task.pacing.is_scheduled());
         self.task.record(Some(resource), revision.as_deref(), events);
+    }
+
+    fn need(&self, resource: &Object, settings: Option<&Arc<Settings>>) -> Need {
+        let source =
+            settings.filter(|_| Asked::next(resource).is_none()).map(|it| it.source.lineage(&self.task.id).source);
+        let snapshot = source.and_then(|source| self.task.hub.offer(&source)?.files());
+        self.task.need_for(snapshot.as_deref(), &self.renderer.memo)
     }
 
     async fn sweep(&mut self, interrupt: CancellationToken) {

@@ -35,7 +35,7 @@ pub(super) struct Render {
 
 #[derive(Default)]
 pub(super) struct Renderer {
-    memo: Memo<Computed<Output>>,
+    pub(super) memo: Memo<Computed<Output>>,
     capabilities: Capabilities,
     /// With the digest of its revision, spec and cluster.
     last: Option<(Digest, Render)>,

@@ -30,6 +30,7 @@ const SIGNATURE: Signature = Signature {
     component: COMPONENT,
     status_manager: "gotk-kustomize-controller",
     finalizer: FINALIZER,
+    verdict: unit::ready_condition,
 };
 
 pub(crate) fn describe(tenancy: &Tenancy, resource: &Object) -> UnitResource {

@@ -13,9 +13,9 @@ use std::time::{Duration, Instant};
 
 use bowline_api::names::REQUESTED_AT;
 use bowline_api::names::condition::READY;
-use bowline_api::{APP, Inventory, ServedKind};
+use bowline_api::{Inventory, ServedKind};
 use bowline_dialects::Event;
-use bowline_engine::{Depth, RunOptions, Sealing, Traces, Unit};
+use bowline_engine::{Depth, Memo, RunOptions, Sealing, Traces, Unit};
 use bowline_manifest::{Digest, Object};
 use bowline_plan::apply::content;
 use bowline_plan::registry::{Incarnation, Phase, UnitResource};
@@ -33,6 +33,7 @@ pub(crate) use self::rollout::Reported;
 use crate::events::{self, Subject};
 use crate::hub::Hub;
 use crate::mailbox::Mailbox;
+use crate::source::Snapshot;
 use crate::status::write_status;
 use crate::turns::Need;
 
@@ -44,12 +45,18 @@ pub(crate) fn announce_after(hub: &Hub) -> Duration {
     ANNOUNCE_AFTER * if hub.turns.has_backlog() { 10 } else { 1 }
 }
 
-/// The names under which the usual controller for a kind writes.
+/// How the usual controller for a kind writes.
 pub(crate) struct Signature {
     pub(crate) kind: &'static ServedKind,
     pub(crate) component: &'static str,
     pub(crate) status_manager: &'static str,
     pub(crate) finalizer: &'static str,
+    /// The part of a status whose `observedGeneration` says which spec has been reported on.
+    pub(crate) verdict: fn(&Value) -> Option<&Value>,
+}
+
+pub(crate) fn ready_condition(status: &Value) -> Option<&Value> {
+    status["conditions"].as_array()?.iter().find(|condition| condition["type"] == READY)
 }
 
 /// A state of the spec, and of the annotation that adds dependencies to it.
@@ -212,6 +219,12 @@ impl Task {
         }
     }
 
+    /// For a unit that renders within its turn, and has kept the last render in `memo`.
+    pub(crate) fn need_for<T>(&self, snapshot: Option<&Snapshot>, memo: &Memo<T>) -> Need {
+        let unchanged = snapshot.filter(|it| memo.is_outdated_by(&it.artifact.tree) == Some(false));
+        unchanged.map_or(Need::Change, |snapshot| self.need_at(Some(&snapshot.edition.revision)))
+    }
+
     pub(crate) async fn end_pass(&mut self) {
         if self.is_deferred {
             return;
@@ -256,13 +269,12 @@ impl Task {
 
     pub(crate) fn has_reported_on(&self, resource: &Object) -> bool {
         let is_current = |it: &Value| it["observedGeneration"].as_i64() == resource.generation();
-        self.read_status(resource, |status| match self.id.is(APP.group, APP.kind) {
-            // It has no Ready condition, and its others state no generation.
-            true => is_current(status),
-            false => {
-                status["conditions"].as_array().into_iter().flatten().any(|it| it["type"] == READY && is_current(it))
-            }
-        })
+        self.read_status(resource, |status| (self.signature.verdict)(status).is_some_and(is_current))
+    }
+
+    /// Whether the unit has objects and has yet to render, as after a restart.
+    pub(crate) fn is_resuming(&self) -> bool {
+        self.unit.edition().is_none() && !self.unit.ledger().entries.is_empty()
     }
 
     fn read_status<T>(&self, resource: &Object, read: impl FnOnce(&Value) -> T) -> T {
