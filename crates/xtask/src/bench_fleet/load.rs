@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Report;
 use super::apps::{Dialect, VERSION};
-use super::fleet::{Applies, Fleet, Rollout};
+use super::fleet::{Applies, Fleet, Rollout, floor};
 use super::gauges::{Requests, renders};
 
 const STRANGERS_PER_APP: usize = 50;
@@ -36,6 +36,8 @@ pub(super) fn scale(binary: &Path, apps: usize, report: &mut Report) -> Result<(
     for (count, rollout) in [(few, small), (many, large)] {
         report.note(format_args!("{count} apps: {}; {:.0} MiB", rollout.describe(), rollout.peak_mib));
     }
+    let floors = (floor(few)?, floor(many)?);
+    report.note(format_args!("the floor grows {:.1}x: {floors:.1?}", floors.1.div_duration_f64(floors.0)));
     Ok(())
 }
 
