@@ -98,6 +98,16 @@ impl Graph {
         waits.flatten().map(|target| &target.id)
     }
 
+    /// Whether nothing runs beside the first step, nor after it if it fails.
+    pub fn hinges_on(&self, first: StepId) -> bool {
+        let mut walk = self.walk();
+        let is_alone = walk.next_step().is_some_and(|(id, _)| id == first) && walk.next_step().is_none();
+        is_alone && {
+            walk.finish(first, End::Failed);
+            walk.next_step().is_none()
+        }
+    }
+
     pub fn walk(&self) -> Walk<'_> {
         let mut successors = vec![Vec::new(); self.nodes.len()];
         for (index, (_, edges)) in self.nodes.iter().enumerate() {
@@ -199,6 +209,22 @@ mod tests {
 
         assert_eq!(run(&graph, None), (vec![hook, main, cleanup], true));
         assert_eq!(run(&graph, Some(hook)), (vec![hook, rollback, after_rollback, cleanup], false));
+    }
+
+    #[test]
+    fn a_graph_hinges_only_on_a_first_step_whose_failure_stops_all_others() {
+        let mut graph = Graph::default();
+        let start = graph.add(Step::Barrier, []);
+        let first = graph.add(work(), [Edge::Success(start)]);
+        let second = graph.add(work(), [Edge::Success(first)]);
+        graph.add(work(), [Edge::Success(first), Edge::Failure(second)]);
+        assert!(graph.hinges_on(first) && !graph.hinges_on(second));
+
+        for edge in [Edge::Success(start), Edge::After(first), Edge::Failure(second)] {
+            let mut graph = graph.clone();
+            graph.add(work(), [edge]);
+            assert!(!graph.hinges_on(first), "{edge:?}");
+        }
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! Dry-running every change before the first write, and recording the intent to make them.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
 
 use bowline_cluster::Error;
 use bowline_manifest::Object;
@@ -55,7 +54,8 @@ impl<'a> Run<'a> {
     }
 
     pub(super) async fn survey(&self) -> Survey<'a> {
-        let (mut plans, mut pending, mut records, mut cleared) = (HashMap::new(), Vec::new(), Vec::new(), Ids::new());
+        let (mut plans, mut pending, mut records, mut cleared) =
+            (HashMap::new(), Vec::new(), BTreeMap::new(), Ids::new());
         for (id, step) in self.graph.steps() {
             match step {
                 Step::Delete(delete) if delete.cause == Cause::Declared => drop(cleared.insert(&delete.id)),
@@ -64,16 +64,13 @@ impl<'a> Run<'a> {
                 }
                 Step::Apply(apply) => pending.push((id, apply, cleared.contains(&apply.desired.id))),
                 // The first state of a record speaks for its later ones.
-                Step::WriteRecord(record) if records.iter().all(|it: &&Arc<Object>| it.id() != record.id()) => {
-                    records.push(record)
-                }
+                Step::WriteRecord(record) => drop(records.entry(record.id()).or_insert((id, record))),
                 _ => {}
             }
         }
 
-        // A record that is written alone, or before all else, is its own trial.
-        let is_alone = self.graph.steps().filter(|(_, step)| !matches!(step, Step::Barrier)).count() == 1;
-        records.retain(|it| self.foresight.is_some() || !(is_alone || self.graph.presumes_absent(&it.id())));
+        // A record that is written before all else is its own trial.
+        records.retain(|_, (id, _)| self.foresight.is_some() || !self.graph.hinges_on(*id));
 
         let attempts = pending.iter().map(|(_, step, is_cleared)| self.first_attempt(step, *is_cleared));
         let attempts: Vec<_> = in_parallel(attempts.collect()).await;
@@ -82,7 +79,7 @@ impl<'a> Run<'a> {
         let decided = pending.iter().zip(attempts).map(|((_, step, _), attempt)| self.decide(step, attempt, &changing));
         let decided = in_parallel(decided.collect()).await;
         let checked =
-            in_parallel(records.into_iter().map(|record| self.check_record(record, &changing)).collect()).await;
+            in_parallel(records.into_values().map(|(_, record)| self.check_record(record, &changing)).collect()).await;
 
         let mut intents = Vec::new();
         let mut stops: Vec<_> = checked.into_iter().filter_map(Result::err).collect();

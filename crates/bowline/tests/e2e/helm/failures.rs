@@ -102,6 +102,22 @@ fn an_upgrade_that_the_server_refuses_changes_nothing_and_uses_no_retry() {
 }
 
 #[test]
+fn a_record_that_the_server_refuses_changes_nothing_and_uses_no_retry() {
+    let world = charted_world();
+    let (spec, in_the_way) = ("upgrade: {remediation: {retries: 0}}", "sh.helm.release.v1.app.v2");
+    release(&world, &config_map("main", "red"), spec);
+    world.apply(&format!("{{apiVersion: v1, kind: Secret, metadata: {{name: {in_the_way}}}}}"));
+    declare(&world, &(config_map("main", "blue") + &config_map("new", "x")), spec);
+    let failed = expect(&world, Expect::not_ready("UpgradeFailed").message(in_the_way));
+    assert!(failed["status"]["upgradeFailures"].is_null() && world.get(SECRET, in_the_way)["data"].is_null());
+    assert!(value_of(&world, "main") == "red" && world.find(CONFIG_MAP, "new").is_none());
+
+    world.delete(SECRET, in_the_way);
+    eventually_eq("the records", ["superseded", "deployed"], || statuses(&world, "app"));
+    assert!(value_of(&world, "main") == "blue" && value_of(&world, "new") == "x");
+}
+
+#[test]
 fn cleanup_on_fail_deletes_only_what_the_upgrade_made() {
     let world = charted_world();
     let spec = "upgrade: {cleanupOnFail: true, remediation: {retries: 0}}";
