@@ -1,10 +1,10 @@
-//! Measures that each need a cluster of their own: a larger fleet, other people's objects, and a large repository.
+//! Measures that each need a cluster of their own: a larger fleet, a blocked one, other people's objects, a large repository.
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use bowline_testbed::kinds::SERVICE_ACCOUNT;
-use bowline_testbed::{Cluster, Fields};
+use bowline_testbed::{Cluster, Fields, World};
 use serde_json::json;
 
 use super::Report;
@@ -38,6 +38,22 @@ pub(super) fn scale(binary: &Path, apps: usize, report: &mut Report) -> Result<(
     }
     let floors = (floor(few)?, floor(many)?);
     report.note(format_args!("the floor grows {:.1}x: {floors:.1?}", floors.1.div_duration_f64(floors.0)));
+    Ok(())
+}
+
+/// Each release has rendered, to make its claims, and must keep those until its turn comes.
+pub(super) fn waiting(binary: &Path, apps: usize, report: &mut Report) -> Result<()> {
+    let cluster = Cluster::start();
+    let fleet = Fleet::commit(binary, &cluster, Dialect::Helm, apps)?;
+    let dependent = |name: &String| {
+        let mut resource = fleet.dialect.resource(&fleet.world, name);
+        resource["spec"]["dependsOn"] = json!([{"name": "absent"}]);
+        resource
+    };
+    fleet.world.source(World::SOURCE, "{interval: 1h, timeout: 10m}");
+    Applies::of(&cluster, &fleet.world.namespace, fleet.names.iter().map(dependent)).send(&cluster)?;
+    fleet.until_all(apps, "DependencyNotReady")?;
+    report.at_most("HelmReleases that wait for a dependency, peak memory", fleet.process()?.peak_mib()?, 100.0, " MiB");
     Ok(())
 }
 

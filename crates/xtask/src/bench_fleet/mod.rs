@@ -44,6 +44,7 @@ enum Measure {
     Restart,
     Growth,
     Scale,
+    Waiting,
     Strangers,
     Monorepo,
 }
@@ -102,8 +103,12 @@ pub(crate) fn run(args: Args) -> Result<()> {
         }
     }
     type Run = fn(&Path, usize, &mut Report) -> Result<()>;
-    let runs: [(Measure, Run); 3] =
-        [(Measure::Scale, load::scale), (Measure::Strangers, load::strangers), (Measure::Monorepo, load::monorepo)];
+    let runs: [(Measure, Run); 4] = [
+        (Measure::Scale, load::scale),
+        (Measure::Waiting, load::waiting),
+        (Measure::Strangers, load::strangers),
+        (Measure::Monorepo, load::monorepo),
+    ];
     runs.iter().filter(|(measure, _)| wants(*measure)).try_for_each(|(_, run)| run(&binary, apps, &mut report))?;
     ensure!(report.missed.is_empty(), "missed: {}", report.missed.join("; "));
     Ok(())
