@@ -223,7 +223,7 @@ impl Rules {
             return Some(Violation::new(Breach::WrongLedger, name, "the unit has no ledger"));
         };
         let expected = if head.units[name].depends_on.iter().any(|dependency| head.is_stalled(dependency)) {
-            let may_be_ready = !head.shows_stall(name) && unit.condition("Ready")["status"] == "True";
+            let may_be_ready = !head.shows_stall(name, &self.trees) && unit.condition("Ready")["status"] == "True";
             if may_be_ready { self.at_head(name, Expect::ready()) } else { Expect::condition("Ready", "False") }
         } else if head.is_stalled(name) {
             self.at_head(name, Expect::condition("Ready", "False"))

@@ -82,11 +82,17 @@ impl Tree {
     }
 
     /// Whether a stalled unit is sure to say so. Some ask their dependencies only when they have something to write,
-    /// which at most commits they have not.
-    pub(super) fn shows_stall(&self, unit: &str) -> bool {
-        let unit = &self.units[unit];
+    /// which at most commits they have not. A release may have written already when it learns of a dependency that one
+    /// of the `round`'s trees lacks.
+    pub(super) fn shows_stall(&self, name: &str, round: &[Tree]) -> bool {
+        let unit = &self.units[name];
         let always_asks = !unit.layout.is_inline() && !Layout::FOR_KLUCTL.contains(&unit.layout);
-        unit.defect.is_some() || (always_asks && unit.depends_on.iter().any(|it| self.shows_stall(it)))
+        let is_known_in_time = |dependency: &&String| {
+            let mut specs = round.iter().filter_map(|tree| tree.units.get(name));
+            unit.layout != Layout::Templates || specs.all(|spec| spec.depends_on.contains(*dependency))
+        };
+        let mut asked = unit.depends_on.iter().filter(is_known_in_time);
+        unit.defect.is_some() || (always_asks && asked.any(|it| self.shows_stall(it, round)))
     }
 
     /// Whether no object is declared in two ways.

@@ -169,6 +169,18 @@ fn a_release_waits_for_its_dependencies_and_may_create_its_namespace() {
 }
 
 #[test]
+fn a_dependency_added_to_a_deployed_release_holds_only_its_next_upgrade() {
+    let (world, spec) = (charted_world(), "dependsOn: [{name: base}]");
+    release(&world, &config_map("settings", "red"), "");
+    let dependent = release(&world, &config_map("settings", "red"), spec);
+    assert_eq!(dependent["status"]["observedGeneration"], 2);
+    declare(&world, &config_map("settings", "blue"), spec);
+    expect(&world, Expect::not_ready("DependencyNotReady").message("/base' not found"));
+    assert_eq!(value_of(&world, "settings"), "red");
+    assert_eq!(statuses(&world, "app"), ["deployed"]);
+}
+
+#[test]
 fn unknown_fields_and_foreign_objects_fail_or_pass_as_the_spec_says() {
     let world = charted_world();
     let mut odd = parse_yaml(&deployment("web", "web:1")).remove(0);
